@@ -1,0 +1,109 @@
+import type { Elements } from "./dtype.js";
+import { BackendError, describeValue } from "./errors.js";
+import type { Graph } from "./graph.js";
+import type { Storage } from "./tensor.js";
+
+export const BACKEND_NAMES = [
+  "reference",
+  "wasm",
+  "gpujs",
+  "gpujs:webgpu",
+  "gpujs:webgl2",
+  "gpujs:webasm",
+  "gpujs:cpu",
+  "webgpu",
+] as const;
+
+/** The name of a backend. */
+export type BackendName = (typeof BACKEND_NAMES)[number];
+
+/** How a backend runs a function. */
+export interface Explanation {
+  readonly backend: BackendName;
+  /** The kernels in order, each with the backend that really runs it. */
+  readonly kernels: readonly { readonly name: string; readonly on: BackendName; readonly source: string }[];
+  /** The most memory held at once, leaving out the arguments. */
+  readonly peakBytes: number;
+}
+
+export interface Executable {
+  /** Returns at once, on every backend. Inputs may come from any backend. */
+  run(inputs: readonly Storage[]): readonly Storage[];
+  explain(): Explanation;
+}
+
+export interface Backend {
+  readonly name: BackendName;
+  /** The graph holds no `constant`, `custom` or `adjoint` node. */
+  compile(graph: Graph): Executable;
+}
+
+/** How the package's entry file offers a backend. Each function throws a `BackendError` where it cannot run. */
+export interface BackendSource {
+  /** A backend for use at once. If it must first load, its calls queue, and a failure surfaces on reading. */
+  get(): Backend;
+  /** A backend that is known to work. */
+  open(): Promise<Backend>;
+}
+
+let sources: Partial<Record<BackendName, BackendSource>> = {};
+let chosen: BackendName = "reference";
+let active: Backend | undefined;
+
+export function installBackends(table: typeof sources, initial: BackendName): void {
+  [sources, chosen, active] = [table, initial, undefined];
+}
+
+function sourceOf(caller: string, name: BackendName): BackendSource {
+  const source = Object.hasOwn(sources, name) ? sources[name] : undefined;
+  if (source) return source;
+  throw new BackendError(
+    `${caller}: ${describeValue(name)} is no backend; use one of ${Object.keys(sources).join(", ")}`,
+  );
+}
+
+export const activeBackend = (): Backend => (active ??= sourceOf("currentBackend", chosen).get());
+
+/** The backend of this name, or the default one. */
+export const backendNamed = (caller: string, name: BackendName | undefined): Backend =>
+  name === undefined ? activeBackend() : sourceOf(caller, name).get();
+
+/**
+ * Sets the default backend. Rejects with a `BackendError` where it cannot run, and never substitutes another.
+ * @example await useBackend("reference");
+ */
+export async function useBackend(name: BackendName): Promise<void> {
+  active = await sourceOf("useBackend", name).open();
+  chosen = name;
+}
+
+/** The name of the default backend. */
+export const currentBackend = (): BackendName => chosen;
+
+/** Results of work that can start only after something asynchronous. */
+export function deferredStorages(count: number, pending: Promise<readonly Storage[]>): Storage[] {
+  pending.catch(() => {}); // A failure belongs to whoever reads a result.
+  return Array.from({ length: count }, (_, i): Storage => {
+    let arrived: Storage | undefined;
+    let waiting: Promise<unknown> | undefined = pending.then(
+      (results) => ([arrived, waiting] = [results[i], undefined]),
+    );
+    waiting.catch(() => {});
+    return {
+      peek: (): Elements | undefined => arrived?.peek(),
+      load: async (): Promise<void> => {
+        await waiting;
+        await arrived!.load();
+      },
+    };
+  });
+}
+
+/** For a backend on the CPU: `run` now if every input can be peeked at, and otherwise once they all can. */
+export function runWhenLoaded(inputs: readonly Storage[], count: number, run: Executable["run"]): readonly Storage[] {
+  if (inputs.every((input) => input.peek() !== undefined)) return run(inputs);
+  return deferredStorages(
+    count,
+    Promise.all(inputs.map((input) => input.load())).then(() => run(inputs)),
+  );
+}

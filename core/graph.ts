@@ -1,0 +1,74 @@
+import type { DType } from "./dtype.js";
+import { showGraph } from "./graph-text.js";
+import { subgraphsOf, type Op } from "./primitive.js";
+import type { ArrayType, Shape } from "./shape.js";
+
+/** A value in a graph, known by its identity. While its trace is open it also stands in for an array. */
+export class Variable implements ArrayType {
+  readonly shape: Shape;
+  readonly dtype: DType;
+  /** The trace that made it. */
+  readonly scope: symbol | undefined;
+
+  constructor({ shape, dtype }: ArrayType, scope?: symbol) {
+    this.shape = shape;
+    this.dtype = dtype;
+    this.scope = scope;
+  }
+}
+
+/** Where a node came from. Recorded only on request, as a stack trace is slow to take. */
+export interface Origin {
+  /** The operation that the user's code asked for, and the stack trace of that call. */
+  readonly title: string;
+  readonly stack: string;
+  /** Whether the node computes that operation, a part of its derivative, or a part of the transpose of that. */
+  readonly role: "value" | "tangent" | "cotangent";
+}
+
+export interface Node<O extends Op = Op> {
+  readonly op: O;
+  readonly inputs: readonly Variable[];
+  readonly outputs: readonly Variable[];
+  readonly origin?: Origin | undefined;
+}
+
+/** An immutable expression graph. It refers to nothing but its inputs, and each node follows those that it reads. */
+export class Graph {
+  /** @internal */
+  readonly inputs: readonly Variable[];
+  /** @internal */
+  readonly nodes: readonly Node[];
+  /** @internal */
+  readonly outputs: readonly Variable[];
+
+  /** @internal */
+  constructor(inputs: readonly Variable[], nodes: readonly Node[], outputs: readonly Variable[]) {
+    this.inputs = inputs;
+    this.nodes = nodes;
+    this.outputs = outputs;
+  }
+
+  /** The number of operations, counting those of loop bodies and branches once each. Plain numbers are none. */
+  get size(): number {
+    return allNodes(this).filter(({ op }) => op.name !== "literal").length;
+  }
+
+  /** The graph as text, one operation to a line. */
+  toString(): string {
+    return showGraph(this);
+  }
+}
+
+/** The nodes of a graph and of the graphs inside it, each holder before what it holds. */
+export function allNodes(graph: Graph, found: Node[] = []): Node[] {
+  for (const node of graph.nodes) {
+    found.push(node);
+    for (const inner of subgraphsOf(node.op)) allNodes(inner, found);
+  }
+  return found;
+}
+
+/** The node that computes each variable. */
+export const producersOf = (graph: Graph): Map<Variable, Node> =>
+  new Map(graph.nodes.flatMap((node) => node.outputs.map((output) => [output, node] as const)));

@@ -1,0 +1,67 @@
+/** Where users' arrays and plain numbers meet values. */
+import { isFloat, RANGES, type DType } from "./dtype.js";
+import { describeValue, DTypeError } from "./errors.js";
+import { NDArray, VALUE, WEAKNESS, type NumberCheck, type Weakness } from "./ndarray.js";
+import { convert, literal } from "./operations.js";
+import { scalarTensor, Tensor } from "./tensor.js";
+import type { Value } from "./trace.js";
+
+/** Whatever is accepted where an array is. */
+export type Operand = NDArray | number | boolean;
+
+/** What a computed weak scalar counts as. */
+export const FRACTION: Weakness = { whole: false };
+const WHOLE: Weakness = { whole: true };
+
+export const isOperand = (x: unknown): x is Operand =>
+  x instanceof NDArray || typeof x === "number" || typeof x === "boolean";
+
+/** Throws unless `x` is an array, a number or a boolean. `what` names it in the message. */
+export function checkOperand(caller: string, x: unknown, what = "an argument"): Operand {
+  if (isOperand(x)) return x;
+  const cure = Array.isArray(x) || ArrayBuffer.isView(x) ? "; make one with array(...)" : "";
+  throw new DTypeError(`${caller}: ${what} should be an array or a number, but is ${describeValue(x)}${cure}`);
+}
+
+/** Only a scalar can be weak. */
+export const wrap = (value: Value, weakness?: Weakness): NDArray =>
+  new NDArray(value, value.shape.length === 0 ? weakness : undefined);
+
+export const weakScalar = (value: number): NDArray => new NDArray(scalarTensor(value, "float64"), FRACTION);
+
+export function weaknessOf(x: Operand): Weakness | undefined {
+  if (typeof x === "number") return Number.isInteger(x) ? WHOLE : FRACTION;
+  return typeof x === "boolean" ? undefined : x[WEAKNESS];
+}
+
+/** The number that a plain or weak operand stands for, unless it is traced or still on a device. */
+export function knownNumber(x: Operand): number | undefined {
+  if (typeof x !== "object") return typeof x === "number" ? x : undefined;
+  return x[WEAKNESS] && x[VALUE] instanceof Tensor ? x[VALUE].storage.peek()?.[0] : undefined;
+}
+
+/** Runs a check on a weak operand's number: now, or at each call of the `jit` function that it was passed to. */
+export function checkNumber(x: Operand, check: NumberCheck): void {
+  const known = knownNumber(x);
+  if (known === undefined) weaknessOf(x)?.checks?.push(check);
+  else check(known);
+}
+
+/** An operand as it is: a plain number gives a float64. */
+export function valueOf(x: Operand): Value {
+  if (typeof x === "object") return x[VALUE];
+  return typeof x === "number" ? literal(x, "float64") : literal(Number(x), "bool");
+}
+
+/** An operand in another dtype. A weak one must fit it exactly, unless it is a float dtype. */
+export function valueAs(caller: string, x: Operand, dtype: DType): Value {
+  if (!weaknessOf(x)) return convert(valueOf(x), dtype);
+  if (!isFloat(dtype)) {
+    checkNumber(x, (value) => {
+      if (Number.isInteger(value) && value >= RANGES[dtype][0] && value <= RANGES[dtype][1]) return;
+      throw new DTypeError(`${caller}: ${value} does not fit ${dtype}; convert the array with astype first`);
+    });
+  }
+  const known = knownNumber(x);
+  return known === undefined ? convert(valueOf(x), dtype) : literal(known, dtype);
+}

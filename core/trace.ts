@@ -1,0 +1,121 @@
+/** Tracing: while a trace is open, every operation adds a node to the innermost one instead of running. */
+import { runEagerly } from "./eager.js";
+import { TraceError } from "./errors.js";
+import { Graph, Variable, type Node } from "./graph.js";
+import { inheritingOrigin, originFor } from "./origin.js";
+import type { Op } from "./primitive.js";
+import { showType, type ArrayType } from "./shape.js";
+import { Tensor } from "./tensor.js";
+import { resultTypes } from "./typing.js";
+
+/** What operations act on. */
+export type Value = Tensor | Variable;
+
+/** A graph, and the values from outside for its leading inputs. */
+export interface Closure {
+  readonly graph: Graph;
+  readonly captured: readonly Value[];
+}
+
+interface Trace {
+  readonly scope: symbol;
+  readonly nodes: Node[];
+  /** The variable that stands for each value from outside. */
+  readonly foreign: Map<Value, Variable>;
+}
+
+const open: Trace[] = [];
+
+export const isTracing = (): boolean => open.length > 0;
+
+/** Whether a variable still means something: its trace is open, or an open one has a stand-in for it. */
+export const isLive = (variable: Variable): boolean =>
+  open.some(({ scope, foreign }) => scope === variable.scope || foreign.has(variable));
+
+export const escapeError = (caller: string, variable: Variable): TraceError =>
+  new TraceError(
+    `${caller}: a traced ${showType(variable)} escaped from the transform that made it, and has no value outside; ` +
+      "return it from the function (with hasAux, under grad) instead of keeping it in an outer variable",
+  );
+
+function variableFor(value: Value, trace: Trace): Variable {
+  if (value instanceof Variable && value.scope === trace.scope) return value;
+  let standIn = trace.foreign.get(value);
+  if (!standIn) {
+    if (value instanceof Variable && !isLive(value)) throw escapeError("trace", value);
+    trace.foreign.set(value, (standIn = new Variable(value, trace.scope)));
+  }
+  return standIn;
+}
+
+export function expectTensor(value: Value, caller: string): Tensor {
+  if (value instanceof Tensor) return value;
+  throw escapeError(caller, value);
+}
+
+/** Applies an operation: adds a node inside a trace, and runs it outside. */
+export function bind(op: Op, operands: readonly Value[]): readonly Value[] {
+  if (open.length === 0) {
+    for (const operand of operands) expectTensor(operand, op.name);
+    return runEagerly(op, operands as readonly Tensor[]);
+  }
+  const trace = open[open.length - 1];
+  const inputs = operands.map((operand) => variableFor(operand, trace));
+  const outputs = resultTypes(op, inputs).map((type) => new Variable(type, trace.scope));
+  trace.nodes.push({ op, inputs, outputs, origin: originFor(op) });
+  return outputs;
+}
+
+export type Traceable = (inputs: readonly Variable[]) => readonly Value[];
+
+/**
+ * Traces `f` on fresh variables. What it reads from outside becomes the graph's leading inputs, except for
+ * `standsFor`: values that the first of the fresh variables replace.
+ */
+export function traceClosure(types: readonly ArrayType[], f: Traceable, standsFor: readonly Value[] = []): Closure {
+  const scope = Symbol();
+  const parameters = types.map((type) => new Variable(type, scope));
+  const trace: Trace = { scope, nodes: [], foreign: new Map(standsFor.map((value, i) => [value, parameters[i]])) };
+  const replaced = trace.foreign.size;
+  open.push(trace);
+  try {
+    const outputs = f(parameters).map((output) => variableFor(output, trace));
+    const inputs = [...[...trace.foreign.values()].slice(replaced), ...parameters];
+    return { graph: new Graph(inputs, trace.nodes, outputs), captured: [...trace.foreign.keys()].slice(replaced) };
+  } finally {
+    open.pop();
+  }
+}
+
+/** The graph of `f`, with exactly these inputs. Arrays that it reads from outside become `constant` nodes. */
+export function buildGraph(types: readonly ArrayType[], f: Traceable, standsFor?: readonly Value[]): Graph {
+  const { graph, captured } = traceClosure(types, f, standsFor);
+  if (captured.length === 0) return graph;
+  const constants = captured.map((value, i): Node => {
+    if (value instanceof Tensor)
+      return { op: { name: "constant", tensor: value }, inputs: [], outputs: [graph.inputs[i]] };
+    throw new TraceError(
+      `a custom rule closes over a traced ${showType(value)}; pass it to the function as an argument`,
+    );
+  });
+  return new Graph(graph.inputs.slice(captured.length), [...constants, ...graph.nodes], graph.outputs);
+}
+
+/** Walks a graph in order, giving each variable a `T`: `args` for its inputs, and what `step` makes for the rest. */
+export function interpret<T>(
+  graph: Graph,
+  args: readonly T[],
+  step: (node: Node, operands: readonly T[]) => readonly T[],
+): T[] {
+  const values = new Map<Variable, T>(graph.inputs.map((input, i) => [input, args[i]]));
+  const read = (variable: Variable): T => values.get(variable)!;
+  for (const node of graph.nodes) {
+    const results = inheritingOrigin(node.origin, () => step(node, node.inputs.map(read)));
+    node.outputs.forEach((output, i) => values.set(output, results[i]));
+  }
+  return graph.outputs.map(read);
+}
+
+/** Copies a graph's operations into the open trace. */
+export const inline = (graph: Graph, args: readonly Value[]): Value[] =>
+  interpret(graph, args, ({ op }, operands) => bind(op, operands));

@@ -1,0 +1,183 @@
+/** The type rule of every primitive: the types of its results, or why its operands do not fit. */
+import { flatMap, isLeft, left, map, mapLeft, right, type Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { DTypeError, ShapeError } from "./errors.js";
+import type { Graph } from "./graph.js";
+import { titleOf, type Op, type PrimitiveName, type Window } from "./primitive.js";
+import { accepts, resultDType, SCALAR_FUNCTIONS } from "./scalar.js";
+import { broadcastShapes, broadcastsTo, MAX_SIZE, sameShape, sameType, showShape, showType, sizeOf } from "./shape.js";
+import type { ArrayType, Shape } from "./shape.js";
+
+interface Fault {
+  readonly kind: typeof ShapeError | typeof DTypeError;
+  readonly reason: string;
+}
+type Types = readonly ArrayType[];
+type Typed = Either<Fault, Types>;
+
+const shapeFault = (reason: string): Fault => ({ kind: ShapeError, reason });
+const badShape = (reason: string): Typed => left(shapeFault(reason));
+const badDType = (reason: string): Typed => left({ kind: DTypeError, reason });
+const showTypes = (types: Types): string => types.map(showType).join(", ");
+const isAxis = (axis: number, { shape }: ArrayType): boolean => shape[axis] !== undefined;
+const isDistinct = (items: readonly number[]): boolean => new Set(items).size === items.length;
+const sameTypes = (a: Types, b: Types): boolean => a.length === b.length && a.every((type, i) => sameType(type, b[i]));
+
+const shaped = ({ dtype }: Pick<ArrayType, "dtype">, shape: Shape): Typed => right([{ shape, dtype }]);
+
+/** Operands of arithmetic share a dtype, which is not bool. */
+const arithmetic = (operands: Types, result: Typed): Typed =>
+  operands.every(({ dtype }) => dtype !== "bool" && dtype === operands[0].dtype)
+    ? result
+    : badDType(`needs numbers of one dtype, got ${showTypes(operands)}`);
+
+const broadcast = (operands: Types): Either<Fault, Shape> =>
+  pipe(broadcastShapes(operands.map(({ shape }) => shape)), mapLeft(shapeFault));
+
+function fitsWindow({ starts, steps }: Window, window: Shape, whole: Shape): boolean {
+  const inside = (index: number, axis: number): boolean => index >= 0 && index < whole[axis];
+  const fits = (extent: number, axis: number): boolean =>
+    extent === 0 || (inside(starts[axis], axis) && inside(starts[axis] + (extent - 1) * steps[axis], axis));
+  return window.length === whole.length && window.every(fits);
+}
+
+/** The type of what indices pick out of `x`. */
+function selection(x: ArrayType, indices: Types): Typed {
+  if (indices.some(({ dtype }) => dtype !== "int32")) return badDType(`needs int32 indices, got ${showTypes(indices)}`);
+  if (indices.length > x.shape.length) return badShape(`${indices.length} indices are too many for ${showType(x)}`);
+  return pipe(
+    broadcast(indices),
+    map((shape) => [{ shape: [...shape, ...x.shape.slice(indices.length)], dtype: x.dtype }]),
+  );
+}
+
+const calling = (graph: Graph, operands: Types, results: Types = graph.outputs): Typed =>
+  sameTypes(graph.inputs, operands)
+    ? right(results)
+    : badShape(`its graph takes ${showTypes(graph.inputs)}, not ${showTypes(operands)}`);
+
+const matching = (what: string, a: Types, b: Types, result: Typed): Typed =>
+  sameTypes(a, b) ? result : badShape(`${what} differ: ${showTypes(a)} and ${showTypes(b)}`);
+
+const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) => Typed } = {
+  literal: (op) => shaped(op, []),
+  constant: ({ tensor }) => shaped(tensor, tensor.shape),
+  iota: ({ size }) => shaped({ dtype: "int32" }, [size]),
+  elementwise: ({ fn }, operands) => {
+    const { dtype } = operands[operands.length - 1];
+    const fits = (operand: ArrayType, i: number): boolean =>
+      operand.dtype === (fn === "select" && i === 0 ? "bool" : dtype);
+    if (operands.length !== SCALAR_FUNCTIONS[fn].arity || !accepts(fn, dtype) || !operands.every(fits)) {
+      return badDType(`does not take ${showTypes(operands)}`);
+    }
+    return map((shape: Shape) => [{ shape, dtype: resultDType(fn, dtype) }])(broadcast(operands));
+  },
+  convert: (op, [x]) => shaped(op, x.shape),
+  stopGradient: (_, [x]) => shaped(x, x.shape),
+  broadcast: ({ shape }, [x]) =>
+    broadcastsTo(x.shape, shape)
+      ? shaped(x, shape)
+      : badShape(`cannot broadcast ${showShape(x.shape)} to ${showShape(shape)}`),
+  reshape: ({ shape }, [x]) =>
+    sizeOf(x.shape) === sizeOf(shape)
+      ? shaped(x, shape)
+      : badShape(`cannot reshape ${showShape(x.shape)} to ${showShape(shape)}`),
+  transpose: ({ axes }, [x]) =>
+    axes.length === x.shape.length && isDistinct(axes) && axes.every((axis) => isAxis(axis, x))
+      ? shaped(
+          x,
+          axes.map((axis) => x.shape[axis]),
+        )
+      : badShape(`${showShape(axes)} is not an order of the axes of ${showShape(x.shape)}`),
+  slice: (op, [x]) =>
+    fitsWindow(op, op.shape, x.shape) ? shaped(x, op.shape) : badShape(`the window leaves ${showShape(x.shape)}`),
+  pad: (op, [x, fill]) =>
+    fitsWindow(op, x.shape, op.shape) && sameType(fill, { shape: [], dtype: x.dtype })
+      ? shaped(x, op.shape)
+      : badShape(`cannot place ${showType(x)} among ${showType(fill)} in ${showShape(op.shape)}`),
+  concatenate: ({ axis }, parts) => {
+    const [first] = parts;
+    const fits = (part: ArrayType): boolean =>
+      isAxis(axis, part) &&
+      part.dtype === first.dtype &&
+      sameShape(part.shape.with(axis, 0), first.shape.with(axis, 0));
+    if (!parts.every(fits)) return badShape(`cannot join ${showTypes(parts)} along axis ${axis}`);
+    const extent = parts.reduce((total, { shape }) => total + shape[axis], 0);
+    return shaped(first, first.shape.with(axis, extent));
+  },
+  reduce: ({ axes }, [x]) => {
+    const kept = x.shape.filter((_, axis) => !axes.includes(axis));
+    return axes.every((axis, i) => isAxis(axis, x) && (i === 0 || axes[i - 1] < axis))
+      ? arithmetic([x], shaped(x, kept))
+      : badShape(`${showShape(axes)} are not rising axes of ${showShape(x.shape)}`);
+  },
+  cumulate: ({ axis }, [x]) =>
+    isAxis(axis, x) ? arithmetic([x], shaped(x, x.shape)) : badShape(`${showShape(x.shape)} has no axis ${axis}`),
+  sort: (_, [x]) =>
+    isAxis(0, x) ? arithmetic([x], right([x, { shape: x.shape, dtype: "int32" }])) : badShape("cannot sort a scalar"),
+  gather: (_, [x, ...indices]) => selection(x, indices),
+  scatter: ({ combine }, [x, update, ...indices]) =>
+    pipe(
+      selection(x, indices),
+      flatMap((selected) => matching("the selection and the update", selected, [update], right([x]))),
+      (result) => (combine === "set" ? result : arithmetic([x], result)),
+    ),
+  contract: (op, [a, b]) => {
+    const extents = new Map([...op.left, ...op.right].map((label, i) => [label, [...a.shape, ...b.shape][i]]));
+    const shapeOf = (labels: readonly number[]): Shape => labels.map((label) => extents.get(label) ?? NaN);
+    const lists = [op.left, op.right, op.out];
+    const isShared = (label: number): boolean => lists.filter((list) => list.includes(label)).length > 1;
+    const isSound = lists.every((list) => isDistinct(list) && list.every(isShared));
+    return isSound && sameShape(shapeOf(op.left), a.shape) && sameShape(shapeOf(op.right), b.shape)
+      ? arithmetic([a, b], shaped(a, shapeOf(op.out)))
+      : badShape(`labels ${lists.map(showShape).join(", ")} do not fit ${showTypes([a, b])}`);
+  },
+  scan: ({ body, consts, carries, length }, operands) => {
+    const stacked = ({ shape, dtype }: ArrayType): ArrayType => ({ shape: [length, ...shape], dtype });
+    const expected = body.inputs.map((input, i) => (i < consts + carries ? input : stacked(input)));
+    const results = body.outputs.map((output, i) => (i < carries ? output : stacked(output)));
+    const carried = matching(
+      "carries",
+      operands.slice(consts, consts + carries),
+      results.slice(0, carries),
+      right(results),
+    );
+    return matching("the body's inputs and the operands", expected, operands, carried);
+  },
+  while: ({ test, body, consts }, operands) =>
+    pipe(
+      calling(test, operands),
+      flatMap((flag) => matching("the test and a bool", flag, [{ shape: [], dtype: "bool" }], calling(body, operands))),
+      flatMap((carry) => matching("carries", operands.slice(consts), carry, right(carry))),
+    ),
+  cond: ({ onTrue, onFalse }, operands) =>
+    pipe(
+      matching("the predicate and a bool", operands.slice(-1), [{ shape: [], dtype: "bool" }], right([])),
+      flatMap(() => calling(onFalse, operands.slice(0, -1))),
+      flatMap((results) => matching("branches", onTrue.outputs, results, calling(onTrue, operands.slice(0, -1)))),
+    ),
+  checkpoint: ({ body }, operands) => calling(body, operands),
+  custom: ({ body }, operands) => calling(body, operands),
+  adjoint: ({ backward, saved }, operands) =>
+    matching("tangents and cotangents", operands.slice(saved), backward.outputs, right(backward.inputs.slice(saved))),
+};
+
+export const PRIMITIVE_NAMES = Object.keys(TYPE_RULES) as readonly PrimitiveName[];
+
+const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Types): Typed => TYPE_RULES[op.name](op, operands);
+
+/** Throws, before anything is allocated, if an array of this shape would be too large to index. */
+export function checkSize(caller: string, shape: Shape): void {
+  const size = sizeOf(shape);
+  if (size > MAX_SIZE) {
+    throw new ShapeError(`${caller}: shape ${showShape(shape)} has ${size} elements, over the limit of ${MAX_SIZE}`);
+  }
+}
+
+/** The types of an operation's results. Throws where its operands do not fit. */
+export function resultTypes(op: Op, operands: Types): Types {
+  const typed = applyRule(op, operands);
+  if (isLeft(typed)) throw new typed.left.kind(`${titleOf(op)}: ${typed.left.reason}`);
+  for (const { shape } of typed.right) checkSize(titleOf(op), shape);
+  return typed.right;
+}

@@ -1,0 +1,6 @@
+import { BACKENDS, DEFAULT_BACKEND } from "./backends/index.js";
+import { installBackends } from "./core/backend.js";
+
+installBackends(BACKENDS, DEFAULT_BACKEND);
+
+export * from "./core/index.js";

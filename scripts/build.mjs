@@ -1,0 +1,77 @@
+// Builds the package into dist/, and the programs that use it (examples, benchmarks, tools) into build/.
+// `--no-types` leaves out the declarations, and with them the type check.
+import { build } from "esbuild";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+
+const require = createRequire(import.meta.url);
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+
+const ENTRIES = {
+  index: "index.ts",
+  fp: "fp.ts",
+  props: "props/index.ts",
+  "props-vitest": "props/vitest.ts",
+  cli: "repl/cli.ts",
+};
+const PROGRAM_FOLDERS = ["examples", "bench", "scripts"];
+
+/** Bundled in, so that a browser can load the package with no further import map entries. */
+const BUNDLED = ["fp-ts", "fflate"];
+
+/** Node can import only the CommonJS build of fp-ts, and only its ES build can be tree-shaken. */
+const shakeableFpTs = {
+  name: "shakeable-fp-ts",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^fp-ts\/lib\// }, ({ path }) => ({
+      path: require.resolve(path.replace("/lib/", "/es6/")),
+      sideEffects: false,
+    })),
+};
+
+const common = { bundle: true, splitting: true, format: "esm", target: "es2022", logLevel: "warning" };
+
+const buildPackage = () =>
+  build({
+    ...common,
+    entryPoints: Object.fromEntries(Object.entries(ENTRIES).filter(([, file]) => existsSync(file))),
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    external: [
+      "node:*",
+      ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+        (name) => !BUNDLED.includes(name),
+      ),
+    ],
+    plugins: [shakeableFpTs],
+  });
+
+const typeScriptIn = (folder) =>
+  readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return entry.name === "node_modules" ? [] : typeScriptIn(path);
+    return /(?<!\.d)\.ts$/.test(path) ? [path] : [];
+  });
+
+/** The programs import "cotangent" as any user does, which Node resolves to dist/. */
+const buildPrograms = () =>
+  build({
+    ...common,
+    entryPoints: PROGRAM_FOLDERS.filter(existsSync).flatMap(typeScriptIn),
+    outdir: "build",
+    outbase: ".",
+    bundle: false,
+    splitting: false,
+  });
+
+function buildDeclarations() {
+  const compiler = join(dirname(require.resolve("typescript/package.json")), "bin", "tsc");
+  execFileSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
+  for (const folder of [...PROGRAM_FOLDERS, "repl"]) rmSync(`dist/types/${folder}`, { recursive: true, force: true });
+}
+
+for (const folder of ["dist", "build"]) rmSync(folder, { recursive: true, force: true });
+await Promise.all([buildPackage(), buildPrograms()]);
+if (!process.argv.includes("--no-types")) buildDeclarations();

@@ -1,0 +1,16 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: /^cotangent$/, replacement: source("index.ts") },
+      { find: /^cotangent\/fp$/, replacement: source("fp.ts") },
+      { find: /^cotangent\/props$/, replacement: source("props/index.ts") },
+      { find: /^cotangent\/props\/vitest$/, replacement: source("props/vitest.ts") },
+    ],
+  },
+  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
+});
