@@ -1,0 +1,63 @@
+/** Which work a GPU backend leaves to the CPU. */
+import { allNodes, type Graph, type Node, type Variable } from "../../core/graph.js";
+import { subgraphsOf } from "../../core/primitive.js";
+import { sizeOf } from "../../core/shape.js";
+
+/** The cost of launching a kernel, in the unit of all costs here: one operation on one element, on the CPU. */
+const LAUNCH = 8192;
+/** The cost of moving one element to or from the device. */
+const TRANSFER = 4;
+/** A guess at the turns that a `while` takes. */
+const TURNS_GUESSED = 100;
+/** About how many operations fuse into one kernel. */
+const OPERATIONS_PER_KERNEL = 4;
+
+const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
+const sizeOfAll = (variables: readonly Variable[]): number => sum(variables.map(({ shape }) => sizeOf(shape)));
+const turnsOf = ({ op }: Node): number => (op.name === "scan" ? op.length : op.name === "while" ? TURNS_GUESSED : 1);
+
+/** The work of a node on the CPU. An indexed read or write costs what it touches, not the size of the array. */
+function workOf(node: Node): number {
+  const { op, inputs, outputs } = node;
+  const graphs = subgraphsOf(op);
+  if (graphs.length > 0) return turnsOf(node) * sum(graphs.flatMap(({ nodes }) => nodes.map(workOf)));
+  switch (op.name) {
+    case "reshape":
+    case "transpose":
+    case "broadcast":
+    case "stopGradient":
+      return 0;
+    case "scatter":
+      return sizeOf(inputs[1].shape);
+    case "reduce":
+      return sizeOf(inputs[0].shape);
+    case "contract": {
+      const extents = new Map<number, number>();
+      [op.left, op.right].forEach((labels, i) => labels.forEach((label, a) => extents.set(label, inputs[i].shape[a])));
+      // The CPU does about eight multiply-adds in the time of one elementwise operation.
+      return sizeOf([...extents.values()]) / 8;
+    }
+    default:
+      return sizeOfAll(outputs);
+  }
+}
+
+const launchesIn = ({ nodes }: Graph): number => nodes.length / OPERATIONS_PER_KERNEL + sum(nodes.map(launchesOf));
+
+/** About how many kernels the graphs inside a node launch on a GPU, with one a turn for the loop itself. */
+function launchesOf(node: Node): number {
+  const graphs = subgraphsOf(node.op);
+  return graphs.length === 0 ? 0 : turnsOf(node) * (1 + sum(graphs.map(launchesIn)));
+}
+
+/** Whether a node is a loop that the CPU would finish, moving its arrays included, before a GPU had launched it all. */
+export function isTinyLoop(node: Node): boolean {
+  if (node.op.name !== "scan" && node.op.name !== "while") return false;
+  return workOf(node) + TRANSFER * sizeOfAll([...node.inputs, ...node.outputs]) < LAUNCH * launchesOf(node);
+}
+
+/** Whether a node, or any node inside it, reads or gives float64. */
+export function touchesFloat64(node: Node): boolean {
+  const nodes = [node, ...subgraphsOf(node.op).flatMap((graph) => allNodes(graph))];
+  return nodes.some(({ inputs, outputs }) => [...inputs, ...outputs].some(({ dtype }) => dtype === "float64"));
+}
