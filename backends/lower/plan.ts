@@ -59,7 +59,7 @@ export interface MapKernel extends LoopNest {
   readonly kind: "map";
 }
 
-/** The first `kept` axes index the whole target in order. `term` is combined over the others, to give `total`. */
+/** The first `kept` axes index the whole target in order. `term` is combined over the others, to give `total`. There is at least one. */
 export interface ReduceKernel extends LoopNest {
   readonly kind: "reduce";
   readonly combine: Reduction;
@@ -165,6 +165,9 @@ export interface Target {
   readonly maxOperations: number;
   /** Whether a map may write a part of a buffer, or the buffer that it reads. Scatters do so in any case. */
   readonly writesInPlace: boolean;
-  /** Whether a node must run on the CPU. Such nodes fuse only with each other, and a loop goes there whole. */
+  /**
+   * Whether a node must run on the CPU. Such nodes fuse only with each other, and a loop goes there whole.
+   * A copy is asked about as a `reshape` of a variable onto itself.
+   */
   readonly needsHost: (node: Node) => boolean;
 }

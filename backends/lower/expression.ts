@@ -1,0 +1,76 @@
+/** Builds a kernel's expressions, so that equal ones are one object and constants are folded. */
+import { convertScalar, isInteger, type DType } from "../../core/dtype.js";
+import { showNumber } from "../../core/graph-text.js";
+import { resultDType, scalarFunction, type ScalarFunction } from "../../core/scalar.js";
+import type { Address, Expr } from "./plan.js";
+
+/** A number stands for an int32 literal. */
+type Argument = Expr | number;
+
+export const variesOf = ({ strides, dynamic }: Pick<Address, "strides" | "dynamic">): number =>
+  strides.reduce((mask, stride, axis) => (stride === 0 ? mask : mask | (1 << axis)), dynamic?.varies ?? 0);
+
+const isLiteral = (expr: Expr, value: number): boolean => expr.kind === "literal" && expr.value === value;
+
+export class Expressions {
+  readonly #known = new Map<string, Expr>();
+  readonly #numbers = new Map<object, number>();
+
+  /** A number that is this object's alone. */
+  numberOf(item: object | undefined): number {
+    if (item === undefined) return -1;
+    if (!this.#numbers.has(item)) this.#numbers.set(item, this.#numbers.size);
+    return this.#numbers.get(item)!;
+  }
+
+  #share(key: string, expr: Expr): Expr {
+    if (!this.#known.has(key)) this.#known.set(key, expr);
+    return this.#known.get(key)!;
+  }
+
+  literal(value: number, dtype: DType): Expr {
+    return this.#share(`${dtype} ${showNumber(value)}`, { kind: "literal", dtype, varies: 0, value });
+  }
+
+  index(axis: number): Expr {
+    return this.#share(`index ${axis}`, { kind: "index", dtype: "int32", varies: 1 << axis, axis });
+  }
+
+  total(dtype: DType, varies: number): Expr {
+    return this.#share("total", { kind: "total", dtype, varies });
+  }
+
+  load(address: Address): Expr {
+    const { buffer, offset, strides, dynamic } = address;
+    const key = `load ${this.numberOf(buffer)} ${offset} ${strides.join()} ${this.numberOf(dynamic)}`;
+    return this.#share(key, { kind: "load", dtype: buffer.dtype, varies: variesOf(address), address });
+  }
+
+  convert(arg: Expr, dtype: DType): Expr {
+    if (arg.kind === "literal") return this.literal(convertScalar(arg.value, arg.dtype, dtype), dtype);
+    return this.#share(`convert ${this.numberOf(arg)} ${dtype}`, { kind: "convert", dtype, varies: arg.varies, arg });
+  }
+
+  apply(fn: ScalarFunction, ...given: readonly Argument[]): Expr {
+    const args = given.map((arg) => (typeof arg === "number" ? this.literal(arg | 0, "int32") : arg));
+    const operandDType = args[args.length - 1].dtype;
+    const dtype = resultDType(fn, operandDType);
+    const values = args.flatMap((arg) => (arg.kind === "literal" ? [arg.value] : []));
+    if (values.length === args.length) return this.literal(scalarFunction(fn, operandDType)(...values), dtype);
+
+    const [a, b, c] = args;
+    if (fn === "select" && a.kind === "literal") return a.value ? b : c;
+    const neutral = fn === "add" ? 0 : fn === "mul" ? 1 : NaN;
+    if (isInteger(dtype) && b && isLiteral(b, neutral)) return a;
+    if (isInteger(dtype) && isLiteral(a, neutral)) return b;
+
+    const varies = args.reduce((mask, arg) => mask | arg.varies, 0);
+    return this.#share(`${fn} ${args.map((arg) => this.numberOf(arg)).join()}`, {
+      kind: "apply",
+      dtype,
+      varies,
+      fn,
+      args,
+    });
+  }
+}

@@ -1,0 +1,50 @@
+/** The last rewrite of a graph: only what kernels compute is left, in an order that allows updates in place. */
+import { pipe } from "fp-ts/lib/function.js";
+import type { Graph, Node } from "../../core/graph.js";
+import { concatenate, reshape } from "../../core/operations.js";
+import { readsBeforeWrites } from "../../core/order.js";
+import { mapSubgraphs } from "../../core/primitive.js";
+import { prune } from "../../core/prune.js";
+import { sizeOf } from "../../core/shape.js";
+import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { concatenateByGather, padByGather, thinContraction, wholePower, withoutEmpties } from "./expand.js";
+import type { Target } from "./plan.js";
+
+export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">): Graph {
+  const literals = new Map<Value, number>();
+
+  const cheaper = ({ op, outputs }: Node, operands: readonly Value[]): Value | undefined => {
+    if (op.name === "stopGradient") return operands[0];
+    if (op.name === "reduce" && op.axes.every((axis) => operands[0].shape[axis] === 1))
+      return reshape(operands[0], outputs[0].shape);
+    if (op.name === "contract") return thinContraction(op, operands);
+    if (op.name === "pad" && !target.writesInPlace) return padByGather(op, operands);
+    if (op.name === "concatenate") {
+      const parts = operands.filter(({ shape }) => sizeOf(shape) > 0);
+      return (target.writesInPlace ? concatenate : concatenateByGather)(parts, op.axis);
+    }
+    if (op.name === "elementwise" && op.fn === "pow") return wholePower(operands[0], literals.get(operands[1]) ?? NaN);
+    return undefined;
+  };
+
+  const rewrite = (node: Node, operands: readonly Value[]): readonly Value[] => {
+    const { op } = node;
+    if (op.name === "checkpoint" || op.name === "custom") return interpret(op.body, operands, rewrite);
+    const settled = withoutEmpties(op, operands, node.outputs);
+    if (settled) return settled;
+    const replacement = cheaper(node, operands);
+    if (replacement) return [replacement];
+    const results = bind(
+      mapSubgraphs(op, (inner) => prepare(inner, target)),
+      operands,
+    );
+    if (op.name === "literal") literals.set(results[0], op.value);
+    return results;
+  };
+
+  return pipe(
+    buildGraph(graph.inputs, (inputs) => interpret<Value>(graph, inputs, rewrite)),
+    prune,
+    readsBeforeWrites,
+  );
+}

@@ -1,0 +1,75 @@
+/** An array can be updated in place only if every read of its old value comes first. This arranges for that. */
+import { Graph, type Node, type Variable } from "./graph.js";
+import { subgraphsOf, type Op } from "./primitive.js";
+
+const REARRANGEMENTS = new Set<Op["name"]>(["reshape", "transpose", "broadcast"]);
+
+/** For each variable, the array of which it is merely a rearrangement (often itself). */
+export function basesIn(graph: Graph): (variable: Variable) => Variable {
+  const bases = new Map<Variable, Variable>();
+  const baseOf = (variable: Variable): Variable => bases.get(variable) ?? variable;
+  for (const { op, inputs, outputs } of graph.nodes) {
+    if (REARRANGEMENTS.has(op.name)) bases.set(outputs[0], baseOf(inputs[0]));
+  }
+  return baseOf;
+}
+
+/** The operands that a node would like to update in place. */
+export function overwrittenBy({ op, inputs }: Node): readonly Variable[] {
+  if (op.name === "scatter") return [inputs[0]];
+  if (op.name === "scan") return inputs.slice(op.consts, op.consts + op.carries);
+  if (op.name === "while") return inputs.slice(op.consts);
+  if (op.name !== "cond") return [];
+  return subgraphsOf(op).flatMap((branch) => {
+    const overwritten = new Set(branch.nodes.flatMap(overwrittenBy).map(basesIn(branch)));
+    return inputs.filter((_, i) => overwritten.has(branch.inputs[i]));
+  });
+}
+
+/** Only a read of a part matters: beside a read of the whole, a copy costs little. */
+const readsPart = ({ op }: Node): boolean => op.name === "gather" || op.name === "slice" || subgraphsOf(op).length > 0;
+
+/** The same nodes, with each update put off until the other reads of its array are done, where they can be. */
+export function readsBeforeWrites(graph: Graph): Graph {
+  const writes = new Map(graph.nodes.map((node) => [node, overwrittenBy(node)]));
+  if (![...writes.values()].some((overwritten) => overwritten.length > 0)) return graph;
+
+  const baseOf = basesIn(graph);
+  const partsRead = (node: Node): Variable[] => {
+    const own = writes.get(node)!.map(baseOf);
+    return readsPart(node) ? node.inputs.map(baseOf).filter((base) => !own.includes(base)) : [];
+  };
+  const readsLeft = new Map<Variable, number>();
+  for (const base of graph.nodes.flatMap(partsRead)) readsLeft.set(base, (readsLeft.get(base) ?? 0) + 1);
+
+  const ready = new Set(graph.inputs);
+  const placed = new Set<Node>();
+  const waiting = new Map<Variable, Node[]>();
+  const place = (first: Node, forced: boolean): void => {
+    const queue = [first];
+    const wake = (variable: Variable): void => {
+      for (const node of waiting.get(variable) ?? []) queue.push(node);
+      waiting.delete(variable);
+    };
+    for (const node of queue) {
+      if (placed.has(node)) continue;
+      const stillRead = forced && node === first ? [] : writes.get(node)!.map(baseOf);
+      const obstacle = node.inputs.find((input) => !ready.has(input)) ?? stillRead.find((base) => readsLeft.get(base));
+      if (obstacle) {
+        if (!waiting.get(obstacle)?.push(node)) waiting.set(obstacle, [node]);
+        continue;
+      }
+      placed.add(node);
+      for (const output of node.outputs) ready.add(output);
+      node.outputs.forEach(wake);
+      for (const base of partsRead(node)) {
+        readsLeft.set(base, readsLeft.get(base)! - 1);
+        if (readsLeft.get(base) === 0) wake(base);
+      }
+    }
+  };
+  for (const node of graph.nodes) place(node, false);
+  // What is left waits on a read that depends on the write itself.
+  for (const node of graph.nodes) place(node, true);
+  return new Graph(graph.inputs, [...placed], graph.outputs);
+}
