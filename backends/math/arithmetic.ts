@@ -65,7 +65,15 @@ export interface Arithmetic<T, Mask = T> {
    */
   rarely(test: Mask, usual: T, slow: () => T): T;
 
-  /** The exact function, called lane by lane and rounded to the dtype. It is only used inside `rarely`. */
+  /**
+   * A shortcut for `a · (-1)ⁿ`, where `n` is whole and |n| < 2²². In float32 it is
+   * `a ^ (bits(n + 1.5 · 2²³) << 31)`, and in float64 `a ^ (bits(n + 1.5 · 2⁵²) << 63)`.
+   */
+  negateIfOdd?(a: T, n: T): T;
+  /**
+   * The exact function, called lane by lane and rounded to the dtype. It is only used inside `rarely`.
+   * A float32 target may leave it out, and gets longer code in its place.
+   */
   host?(fn: HostFunction, ...operands: T[]): T;
   /**
    * `a`, hidden from a compiler that would rewrite `(a + b) - b` or `(x - n·c) - n·d` by the rules of real numbers.

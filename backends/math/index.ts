@@ -1,0 +1,51 @@
+/** The float functions that hardware lacks or gets wrong, written once for every code generator. */
+import type { ScalarFunction } from "../../core/scalar.js";
+import type { Arithmetic } from "./arithmetic.js";
+import { cosh, exp, expm1, sinh, tanh } from "./exponential.js";
+import { acosh, asinh, atanh, log, log10, log1p, log2, logaddexp } from "./logarithm.js";
+import { hypot, pow } from "./power.js";
+import { Real } from "./real.js";
+import { floorDiv, mod } from "./remainder.js";
+import { erf, lgamma } from "./special.js";
+import { acos, asin, atan, atan2, cos, sin, tan } from "./trigonometric.js";
+
+export { HOST_FUNCTIONS, type Arithmetic, type FloatType, type HostFunction } from "./arithmetic.js";
+
+const ALGORITHMS = {
+  exp,
+  expm1,
+  log,
+  log1p,
+  log2,
+  log10,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  asinh,
+  acosh,
+  atanh,
+  erf,
+  lgamma,
+  pow,
+  atan2,
+  hypot,
+  logaddexp,
+  mod,
+  floorDiv,
+} satisfies Partial<Record<ScalarFunction, (...operands: Real[]) => Real>>;
+
+export type MathFunction = keyof typeof ALGORITHMS;
+
+export const isMathFunction = (fn: ScalarFunction): fn is MathFunction => Object.hasOwn(ALGORITHMS, fn);
+
+/** Emits `fn` of float operands through `target`, and returns the result. */
+export function emitMath<T, Mask>(target: Arithmetic<T, Mask>, fn: MathFunction, operands: readonly T[]): T {
+  const algorithm: (...operands: Real[]) => Real = ALGORITHMS[fn];
+  return algorithm(...operands.map((name) => new Real(target, name))).name as T;
+}

@@ -1,0 +1,42 @@
+/** The error function and the logarithm of the gamma function. */
+import { ERF, ERF_SMALL, ERFC, LGAMMA, SIN, STIRLING } from "./coefficients.js";
+import { moderateExp } from "./exponential.js";
+import { log } from "./logarithm.js";
+import { horner, pairwise, rational, sigmoidal } from "./polynomial.js";
+import type { Real } from "./real.js";
+
+export function erf(x: Real): Real {
+  if (x.dtype === "float32") return sigmoidal(x, ERF.float32, 4);
+  const size = x.abs().atMost(6);
+  const square = size.square();
+  const inner = size.mulAdd(pairwise(square, ERF_SMALL.float64), size);
+  const outer = moderateExp(square.neg()).mul(rational(size, ERFC.float64)).subFrom(1);
+  return size.less(1).select(inner, outer).copySign(x);
+}
+
+/** Below ½ it is log Γ(x + 1) - log x, and from 8 on it is Stirling's series. The zeros at 1 and 2 are factored out. */
+function lgammaOfPositive(x: Real): Real {
+  const logarithm = log(x);
+  const isSmall = x.less(0.5);
+  const above = (root: number): Real => x.sub(isSmall.select(root - 1, root)).opaque();
+  const middle = above(1)
+    .mul(above(2))
+    .mul(rational(above(0.5), LGAMMA[x.dtype]));
+  const inverse = x.divInto(1);
+  const series = inverse.mulAdd(horner(inverse.square(), STIRLING[x.dtype]), (Math.log(2 * Math.PI) - 1) / 2);
+  const large = x.sub(0.5).mulAdd(logarithm.sub(1), series);
+  return x.less(8).select(middle.sub(isSmall.select(logarithm, 0)).add(0), large);
+}
+
+/** Γ(x) Γ(1 - x) = π / sin πx. */
+export function lgamma(x: Real): Real {
+  const isNegative = x.less(0);
+  const direct = lgammaOfPositive(isNegative.select(x.subFrom(1), x));
+  return direct.unless(isNegative, () => {
+    const whole = x.round();
+    const offset = x.sub(whole).abs();
+    const z = offset.mul(Math.PI).square();
+    const sineOverPi = offset.mul(z).mulAdd(horner(z, SIN[x.dtype]), offset);
+    return x.equal(whole).select(Infinity, log(sineOverPi).add(direct).neg());
+  });
+}
