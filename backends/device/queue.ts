@@ -81,6 +81,11 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
     this.opened.catch(() => {});
   }
 
+  /** The driver, if the device has opened. */
+  get driver(): D | undefined {
+    return this.#open?.driver;
+  }
+
   /** Runs a job that gives `count` results: now if nothing is ahead of it and the budget allows, and otherwise later. */
   call(count: number, job: Job<D>): readonly Storage[] {
     if (this.#last || !this.#open || this.#open.budget.isSpent) return this.#enqueue(count, job);

@@ -1,0 +1,220 @@
+/** A WebGPU device as both GPU backends use it: pooled buffers, batched commands, and errors that reach the reader. */
+import { ELEMENTS, type Elements } from "../../core/dtype.js";
+import { BackendError } from "../../core/errors.js";
+import { bytesIn, type Buffer } from "../lower/index.js";
+import { messageOf, type OpenedDevice } from "./adapter.js";
+import { Batch, type Outcome } from "./batch.js";
+import { budgetFor } from "./budget.js";
+import { Pool } from "./pool.js";
+import type { Driver } from "./queue.js";
+
+/** A pooled buffer. It may be larger than was asked for, and starts out with whatever was left in it. */
+export interface Allocation {
+  readonly id: number;
+  readonly buffer: GPUBuffer;
+  readonly bytes: number;
+  /** That of the call whose result it holds. */
+  outcome: Outcome | undefined;
+  isBroken: boolean;
+}
+
+// The values of GPUBufferUsage and GPUMapMode, which are not globals in Node.
+const [MAP_READ, COPY_SRC, COPY_DST, UNIFORM, STORAGE] = [0x1, 0x4, 0x8, 0x40, 0x80];
+const FOR_KERNELS = STORAGE | UNIFORM | COPY_SRC | COPY_DST;
+const FOR_READING = MAP_READ | COPY_DST;
+
+/** A submit costs tens of microseconds, so calls share one until the device would have this much to do. */
+const MICROS_PER_SUBMIT = 150;
+
+/** A call that makes a buffer this large gets a batch to itself, so that running out of memory fails no other. */
+const LARGE_BYTES = 2 ** 24;
+
+/** The size of the buffer that holds `bytes`: one of four to each doubling, so that near sizes share a pool. */
+export function roomFor(bytes: number): number {
+  const grain = Math.max(256, 2 ** (Math.floor(Math.log2(bytes)) - 2));
+  return Math.ceil(bytes / grain) * grain;
+}
+
+const newPool = (capacity: number): Pool<number, Allocation> => new Pool(capacity, ({ buffer }) => buffer.destroy());
+
+export class Gpu implements Driver<Allocation> {
+  readonly adapter: GPUAdapter;
+  readonly device: GPUDevice;
+  readonly budgetBytes: number;
+  /** Why the device was lost, if it was. */
+  lost: string | undefined;
+
+  readonly #maxBytes: number;
+  /** Scratch buffers are kept apart from results, so that a call meets the same ones, and bind groups, each time. */
+  readonly #pools: Readonly<Record<"results" | "scratch" | "reading", Pool<number, Allocation>>>;
+  /** The scratch bytes of the latest call, which stay pooled however many they are. */
+  #scratchBytes = 0;
+  #made = 0;
+  #batch: Batch | undefined;
+  /** Resolves to the error of the last batch submitted. */
+  #settled: Promise<BackendError | undefined> = Promise.resolve(undefined);
+  #call: Outcome | undefined;
+
+  constructor({ adapter, device }: OpenedDevice) {
+    this.adapter = adapter;
+    this.device = device;
+    const { maxBufferSize, maxStorageBufferBindingSize } = device.limits;
+    this.#maxBytes = Math.floor(Math.min(maxBufferSize, maxStorageBufferBindingSize) / 16) * 16;
+    this.budgetBytes = budgetFor(maxBufferSize);
+    const budget = this.budgetBytes;
+    this.#pools = { results: newPool(2 * budget), scratch: newPool(budget), reading: newPool(budget / 4) };
+    void device.lost.then(({ reason, message }) => (this.lost = message.trim() || reason));
+  }
+
+  /** Starts a call. Until `endCall`, an error of the device fails what `allocate` gives. */
+  beginCall(): void {
+    if (this.lost !== undefined) throw this.#lossError("so this call did not run");
+    this.#call = { sources: [] };
+    this.#scratchBytes = 0;
+  }
+
+  /** Makes the call fail if the one that computed this input did. */
+  dependOn({ outcome }: Allocation): void {
+    if (outcome) this.#call!.sources.push(outcome);
+  }
+
+  endCall(): void {
+    if (this.batch.micros >= MICROS_PER_SUBMIT) this.submit();
+    this.#call = undefined;
+  }
+
+  /** The open batch. Unless it is submitted sooner, it is submitted when the running JavaScript stops. */
+  get batch(): Batch {
+    if (!this.#batch) {
+      this.#batch = new Batch(this.device);
+      queueMicrotask(() => this.submit());
+    }
+    if (this.#call) this.#batch.outcomes.add(this.#call);
+    return this.#batch;
+  }
+
+  /** Call this before writing or submitting to the device's queue directly: it keeps the order, and catches the errors. */
+  handOver(): GPUQueue {
+    if (this.#batch && !this.#batch.isEmpty) this.submit();
+    void this.batch;
+    return this.device.queue;
+  }
+
+  submit(): void {
+    if (!this.#batch) return;
+    this.#settled = this.#batch.submit(this.#settled);
+    this.#batch = undefined;
+    this.#trim();
+    // What is idle may be what the device lacked.
+    void this.#settled.then((error) => error && this.#trim(0));
+  }
+
+  /** A buffer for a result of the call. `release` takes it back. */
+  allocate(bytes: number): Allocation {
+    const allocation = this.#take(this.#pools.results, bytes, FOR_KERNELS);
+    allocation.outcome = this.#call;
+    return allocation;
+  }
+
+  release(allocation: Allocation): void {
+    allocation.outcome = undefined;
+    this.#pools.results.give(allocation.bytes, allocation, allocation.bytes);
+    if (!this.#call && !this.#batch) this.#pools.results.trim();
+  }
+
+  /** A buffer for use during the call. It may be given back as soon as the commands that use it are encoded. */
+  borrow(bytes: number): Allocation {
+    const allocation = this.#take(this.#pools.scratch, bytes, FOR_KERNELS);
+    this.#scratchBytes += allocation.bytes;
+    return allocation;
+  }
+
+  giveBack(allocation: Allocation): void {
+    this.#pools.scratch.give(allocation.bytes, allocation, allocation.bytes);
+  }
+
+  upload(elements: Elements): Allocation {
+    // Buffers are released between batches, so no command that is yet to be submitted uses this one.
+    const allocation = this.#take(this.#pools.results, elements.byteLength, FOR_KERNELS);
+    void this.batch;
+    writeElements(this.device.queue, allocation, elements);
+    return allocation;
+  }
+
+  async download(source: Allocation, buffer: Buffer): Promise<Elements> {
+    const gone = (): BackendError => this.#lossError("and this array, which only it held, is gone");
+    if (this.lost !== undefined) throw gone();
+    const bytes = bytesIn(buffer);
+    const staging = this.#take(this.#pools.reading, bytes, FOR_READING);
+    this.batch.encoder.copyBufferToBuffer(source.buffer, 0, staging.buffer, 0, bytes);
+    // Reads that are asked for together share a submit.
+    await Promise.resolve();
+    this.submit();
+    const mapping = staging.buffer.mapAsync(MAP_READ, 0, bytes).then(() => undefined, messageOf);
+    const [batchError, mapError] = await Promise.all([this.#settled, mapping]);
+    const error = source.outcome?.error ?? batchError;
+    if (error || mapError !== undefined) {
+      staging.buffer.destroy();
+      if (!(await this.isAlive())) throw gone();
+      throw error ?? new BackendError(`webgpu: an array could not be read (${mapError}); compute it again`);
+    }
+    const elements = new ELEMENTS[buffer.dtype](staging.buffer.getMappedRange(0, bytes).slice(0));
+    staging.buffer.unmap();
+    this.#pools.reading.give(staging.bytes, staging, staging.bytes);
+    return elements;
+  }
+
+  idle(): Promise<unknown> {
+    this.submit();
+    return this.device.queue.onSubmittedWorkDone().catch(() => {});
+  }
+
+  /** Waits long enough for a loss that has already happened to be known. */
+  async isAlive(): Promise<boolean> {
+    await this.idle();
+    await new Promise((resolve) => setTimeout(resolve, 0));
+    return this.lost === undefined;
+  }
+
+  #lossError(consequence: string): BackendError {
+    return new BackendError(
+      `webgpu: the device was lost (${this.lost}), ${consequence}; ` +
+        `call useBackend again for a new device, and compute the array afresh`,
+    );
+  }
+
+  #take(pool: Pool<number, Allocation>, needed: number, usage: number): Allocation {
+    if (needed > this.#maxBytes) {
+      throw new BackendError(
+        `webgpu: an array of ${needed} bytes is over the device's limit of ${this.#maxBytes} bytes for one buffer; ` +
+          `work on it in parts, or use the "wasm" backend`,
+      );
+    }
+    const bytes = Math.min(roomFor(needed), this.#maxBytes);
+    for (let idle = pool.take(bytes); idle; idle = pool.take(bytes)) {
+      if (!idle.isBroken) return idle;
+      idle.buffer.destroy();
+    }
+    if (bytes >= LARGE_BYTES) this.handOver();
+    const { batch } = this;
+    if (bytes >= LARGE_BYTES) batch.micros = Infinity;
+    const buffer = this.device.createBuffer({ size: bytes, usage });
+    const allocation = { id: this.#made++, buffer, bytes, outcome: undefined, isBroken: false };
+    batch.created.push(allocation);
+    return allocation;
+  }
+
+  /** Destroying a buffer would fail the commands that use it, unless they have been submitted. */
+  #trim(bytes?: number): void {
+    if (this.#batch) return;
+    this.#pools.results.trim(bytes);
+    this.#pools.reading.trim(bytes);
+    this.#pools.scratch.trim(bytes ?? Math.max(this.budgetBytes, this.#scratchBytes));
+  }
+}
+
+/** Dawn in Node takes no view of shared memory, as the arrays of the threaded Wasm backend may be. */
+export function writeElements(queue: GPUQueue, { buffer }: Allocation, elements: Elements): void {
+  const own = elements.buffer instanceof ArrayBuffer ? elements : elements.slice();
+  queue.writeBuffer(buffer, 0, own.buffer, own.byteOffset, own.byteLength);
+}
