@@ -5,3 +5,39 @@ export { BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceErr
 export type { Graph } from "./graph.js";
 export { NDArray } from "./ndarray.js";
 export type { Shape } from "./shape.js";
+export type { Operand } from "./operand.js";
+export type { TreeDef } from "./tree.js";
+
+export { array } from "./functions/array.js";
+export * from "./functions/binary.js";
+export { allclose, isclose } from "./functions/compare.js";
+export { dot, matmul, outer, tensordot } from "./functions/contract.js";
+export { arange, astype, eye, full, linspace, ones, onesLike, zeros, zerosLike } from "./functions/create.js";
+export { einsum } from "./functions/einsum.js";
+export { pad, repeat, roll, tile } from "./functions/extend.js";
+export { at, take, takeAlongAxis } from "./functions/gather.js";
+export { concatenate, split, stack } from "./functions/join.js";
+export { diag, diagonal, trace, tril, triu } from "./functions/matrix.js";
+export { argsort, searchsorted, sort, topK } from "./functions/order.js";
+export {
+  all,
+  any,
+  argmax,
+  argmin,
+  cumprod,
+  cumsum,
+  logsumexp,
+  max,
+  mean,
+  min,
+  prod,
+  std,
+  sum,
+  variance,
+} from "./functions/reduce.js";
+export { oneHot, segmentMax, segmentMean, segmentSum } from "./functions/segment.js";
+export { clip, where } from "./functions/select.js";
+export { broadcastTo, expandDims, flip, moveaxis, reshape, squeeze, transpose } from "./functions/shape.js";
+export { dynamicSlice, dynamicUpdateSlice, slice } from "./functions/slice.js";
+export * from "./functions/unary.js";
+export * as tree from "./functions/tree.js";

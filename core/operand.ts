@@ -1,10 +1,11 @@
 /** Where users' arrays and plain numbers meet values. */
 import { isFloat, RANGES, type DType } from "./dtype.js";
 import { describeValue, DTypeError } from "./errors.js";
+import { Variable } from "./graph.js";
 import { NDArray, VALUE, WEAKNESS, type NumberCheck, type Weakness } from "./ndarray.js";
 import { convert, literal } from "./operations.js";
 import { scalarTensor, Tensor } from "./tensor.js";
-import type { Value } from "./trace.js";
+import { escapeError, isLive, type Value } from "./trace.js";
 
 /** Whatever is accepted where an array is. */
 export type Operand = NDArray | number | boolean;
@@ -16,8 +17,9 @@ const WHOLE: Weakness = { whole: true };
 export const isOperand = (x: unknown): x is Operand =>
   x instanceof NDArray || typeof x === "number" || typeof x === "boolean";
 
-/** Throws unless `x` is an array, a number or a boolean. `what` names it in the message. */
+/** Throws unless `x` is a number, a boolean, or an array that has not escaped its trace. `what` names it. */
 export function checkOperand(caller: string, x: unknown, what = "an argument"): Operand {
+  if (x instanceof NDArray && x[VALUE] instanceof Variable && !isLive(x[VALUE])) throw escapeError(caller, x[VALUE]);
   if (isOperand(x)) return x;
   const cure = Array.isArray(x) || ArrayBuffer.isView(x) ? "; make one with array(...)" : "";
   throw new DTypeError(`${caller}: ${what} should be an array or a number, but is ${describeValue(x)}${cure}`);
@@ -53,15 +55,18 @@ export function valueOf(x: Operand): Value {
   return typeof x === "number" ? literal(x, "float64") : literal(Number(x), "bool");
 }
 
+/** The check that a number is a value of a dtype other than a float. */
+export const fitCheck =
+  (caller: string, dtype: DType): NumberCheck =>
+  (value) => {
+    if (Number.isInteger(value) && value >= RANGES[dtype][0] && value <= RANGES[dtype][1]) return;
+    throw new DTypeError(`${caller}: ${value} does not fit ${dtype}; convert the array with astype first`);
+  };
+
 /** An operand in another dtype. A weak one must fit it exactly, unless it is a float dtype. */
 export function valueAs(caller: string, x: Operand, dtype: DType): Value {
   if (!weaknessOf(x)) return convert(valueOf(x), dtype);
-  if (!isFloat(dtype)) {
-    checkNumber(x, (value) => {
-      if (Number.isInteger(value) && value >= RANGES[dtype][0] && value <= RANGES[dtype][1]) return;
-      throw new DTypeError(`${caller}: ${value} does not fit ${dtype}; convert the array with astype first`);
-    });
-  }
+  if (!isFloat(dtype)) checkNumber(x, fitCheck(caller, dtype));
   const known = knownNumber(x);
   return known === undefined ? convert(valueOf(x), dtype) : literal(known, dtype);
 }

@@ -1,0 +1,188 @@
+/** Arrays from JavaScript data. */
+import { allocate, convertScalar, ELEMENTS, isFloat, RANGES, type DType, type Elements } from "../dtype.js";
+import { describeValue, DTypeError, ShapeError } from "../errors.js";
+import { NDArray, VALUE } from "../ndarray.js";
+import { checkNumber, checkOperand, knownNumber, valueOf, type Operand } from "../operand.js";
+import { concatenate, convert, literal, reshape } from "../operations.js";
+import { checkOptions } from "../options.js";
+import { sameShape, showShape, sizeOf, type Shape } from "../shape.js";
+import { HostStorage, Tensor } from "../tensor.js";
+import type { Value } from "../trace.js";
+import { checkSize } from "../typing.js";
+import { checkDType, checkReshape, isList } from "./arguments.js";
+import { inexact, isWeak, joinDTypes } from "./promotion.js";
+
+/** A typed array of numbers. */
+export type NumericArray = Elements | Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array;
+
+/** What `array` takes: numbers, booleans, typed arrays and arrays, in lists nested to any depth. */
+export type ArrayData = Operand | NumericArray | readonly ArrayData[];
+
+const MAX_NESTING = 64;
+
+/** By name, as a typed array from another realm fails `instanceof`. */
+const TYPED_DTYPES: Readonly<Record<string, DType | undefined>> = {
+  Float16Array: "float32",
+  Float32Array: "float32",
+  Float64Array: "float64",
+  Int8Array: "int32",
+  Uint8Array: "int32",
+  Uint8ClampedArray: "int32",
+  Int16Array: "int32",
+  Uint16Array: "int32",
+  Int32Array: "int32",
+  Uint32Array: "uint32",
+};
+
+const typedDType = (x: unknown): DType | undefined =>
+  ArrayBuffer.isView(x) ? TYPED_DTYPES[(x as NumericArray)[Symbol.toStringTag]] : undefined;
+
+export const isNumericArray = (x: unknown): x is NumericArray => typedDType(x) !== undefined;
+
+export const hostTensor = (shape: Shape, dtype: DType, elements: Elements): Tensor =>
+  new Tensor({ shape, dtype }, new HostStorage(elements));
+
+/** What nested lists hold at their innermost level. */
+export type Leaf = Operand | NumericArray;
+
+const leafShape = (leaf: unknown): Shape =>
+  leaf instanceof NDArray ? leaf[VALUE].shape : isNumericArray(leaf) ? [leaf.length] : [];
+
+/** The shape of nested lists, going by the first item at each level. */
+export function nestedShape(caller: string, data: unknown): Shape {
+  const extents: number[] = [];
+  let item = data;
+  for (; isList(item); item = item[0]) {
+    if (extents.push(item.length) > MAX_NESTING) {
+      throw new ShapeError(`${caller}: lists are nested more than ${MAX_NESTING} deep; does one contain itself?`);
+    }
+  }
+  const shape = [...extents, ...leafShape(item)];
+  checkSize(caller, shape);
+  return shape;
+}
+
+/** Visits the leaves in order. Throws, with the path to the place, where the data is ragged or not numeric. */
+export function forEachLeaf(caller: string, data: unknown, shape: Shape, visit: (leaf: Leaf) => void): void {
+  const path: number[] = [];
+  const place = (depth: number): string => `data${path.slice(0, depth).reduce((text, i) => `${text}[${i}]`, "")}`;
+  const ragged = (item: unknown, depth: number): ShapeError =>
+    new ShapeError(
+      `${caller}: ragged data: ${place(depth)} has shape ${showShape(nestedShape(caller, item))}, ` +
+        `but ${showShape(shape.slice(depth))} is expected there; give every row the same length`,
+    );
+  const walk = (item: unknown, depth: number): void => {
+    if (typeof item === "number" || typeof item === "boolean") {
+      if (depth !== shape.length) throw ragged(item, depth);
+      visit(item);
+    } else if (isList(item)) {
+      if (item.length !== shape[depth]) throw ragged(item, depth);
+      for (let i = 0; i < item.length; i++) walk(item[(path[depth] = i)], depth + 1);
+    } else if (item instanceof NDArray || isNumericArray(item)) {
+      if (!sameShape(leafShape(item), shape.slice(depth))) throw ragged(item, depth);
+      visit(isNumericArray(item) ? item : checkOperand(caller, item));
+    } else {
+      throw new DTypeError(
+        `${caller}: ${place(depth)} is ${describeValue(item)}; use numbers, booleans, or lists or typed arrays of them`,
+      );
+    }
+  };
+  walk(data, 0);
+}
+
+/** Values that hold the elements of an array of this shape between them, in order. */
+export const assembled = (parts: readonly Value[], shape: Shape): Value =>
+  reshape(
+    concatenate(
+      parts.map((part) => reshape(part, [sizeOf(part.shape)])),
+      0,
+    ),
+    shape,
+  );
+
+/** A plain number in a dtype that the user named. Its fraction may go, but it must be in range. */
+function castNumber(caller: string, number: number, dtype: DType): number {
+  if (isFloat(dtype)) return number;
+  if (dtype === "bool") return Number(number !== 0);
+  const whole = Math.trunc(number);
+  if (whole >= RANGES[dtype][0] && whole <= RANGES[dtype][1]) return whole;
+  throw new DTypeError(`${caller}: ${number} does not fit ${dtype}; use a float dtype`);
+}
+
+/** An operand in a dtype that the user named. */
+export function castValue(caller: string, x: Operand, dtype: DType): Value {
+  const known = knownNumber(x);
+  if (known !== undefined) return literal(castNumber(caller, known, dtype), dtype);
+  checkNumber(x, (number) => castNumber(caller, number, dtype));
+  return convert(valueOf(x), dtype);
+}
+
+function copyInto(elements: Elements, offset: number, source: NumericArray, dtype: DType): void {
+  const from = typedDType(source)!;
+  if (isFloat(dtype) || from === dtype) elements.set(source, offset);
+  else for (let i = 0; i < source.length; i++) elements[offset + i] = convertScalar(source[i], from, dtype);
+}
+
+/** Data that holds no `NDArray`. */
+function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
+  if (typedDType(data) === dtype) return hostTensor(shape, dtype, new ELEMENTS[dtype](data as NumericArray));
+  const elements = allocate(dtype, sizeOf(shape));
+  let next = 0;
+  forEachLeaf("array", data, shape, (leaf) => {
+    if (typeof leaf !== "object") {
+      elements[next++] = castNumber("array", Number(leaf), dtype);
+    } else if (isNumericArray(leaf)) {
+      copyInto(elements, next, leaf, dtype);
+      next += leaf.length;
+    }
+  });
+  return hostTensor(shape, dtype, elements);
+}
+
+function fromArrays(data: unknown, shape: Shape, dtype: DType): Value {
+  const parts: Value[] = [];
+  forEachLeaf("array", data, shape, (leaf) =>
+    parts.push(isNumericArray(leaf) ? fromHost(leaf, [leaf.length], dtype) : castValue("array", leaf, dtype)),
+  );
+  return assembled(parts, shape);
+}
+
+/** The dtype of data that names none, and whether it holds an `NDArray`. A plain number asks for a float. */
+function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holdsArrays: boolean } {
+  const dtypes = new Set<DType>();
+  let [holdsNumbers, holdsArrays] = [false, false];
+  forEachLeaf("array", data, shape, (leaf) => {
+    if (typeof leaf === "number") holdsNumbers = true;
+    else if (typeof leaf === "boolean") dtypes.add("bool");
+    else if (isNumericArray(leaf)) dtypes.add(typedDType(leaf)!);
+    else {
+      holdsArrays = true;
+      if (isWeak(leaf)) holdsNumbers = true;
+      else dtypes.add(leaf[VALUE].dtype);
+    }
+  });
+  const naturalDType = (): DType => {
+    const joined = dtypes.size === 0 ? "float32" : joinDTypes("array", [...dtypes]);
+    return holdsNumbers ? inexact(joined) : joined;
+  };
+  return { naturalDType, holdsArrays };
+}
+
+/**
+ * An array with a copy of the data. Numbers give float32, booleans give bool, and a typed array keeps its dtype.
+ * With `shape`, the elements are laid out in that shape, in row-major order.
+ * @example array([[1, 2], [3, 4]]);
+ * @example array(new Float64Array(6), { shape: [2, 3] });
+ */
+export function array(
+  data: ArrayData,
+  options?: { readonly dtype?: DType | undefined; readonly shape?: Shape | undefined },
+): NDArray {
+  const { dtype: named, shape: wanted } = checkOptions("array", options, ["dtype", "shape"]);
+  const own = nestedShape("array", data);
+  const { naturalDType, holdsArrays } = survey(data, own);
+  const dtype = named === undefined ? naturalDType() : checkDType("array", named);
+  const shape = wanted === undefined ? own : checkReshape("array", own, wanted);
+  if (holdsArrays) return new NDArray(reshape(fromArrays(data, own, dtype), shape));
+  return new NDArray(new Tensor({ shape, dtype }, fromHost(data, own, dtype).storage));
+}

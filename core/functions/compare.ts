@@ -1,0 +1,80 @@
+/** Equality within a tolerance. */
+import { isFloat, STORED, type DType } from "../dtype.js";
+import { NDArray, VALUE } from "../ndarray.js";
+import { valueAs, type Operand } from "../operand.js";
+import * as op from "../operations.js";
+import { checkOptions } from "../options.js";
+import { borrow } from "../read.js";
+import { padRank, sizeOf, stridesOf, type Shape } from "../shape.js";
+import { scalarTensor } from "../tensor.js";
+import type { Value } from "../trace.js";
+import { checkSize } from "../typing.js";
+import { checkStatic } from "./arguments.js";
+import { checkBroadcast, commonDType, storedAs } from "./promotion.js";
+
+/** `a` is close to `b` where `|a - b| <= atol + rtol * |b|`. */
+export interface Tolerance {
+  /** 1e-5 by default. */
+  readonly rtol?: number | undefined;
+  /** 1e-8 by default. */
+  readonly atol?: number | undefined;
+}
+
+/** The tolerances, and the dtype to compare in: integers are exact only in float64. */
+function settings(
+  caller: string,
+  operands: readonly Operand[],
+  options: Tolerance | undefined,
+): { dtype: DType; rtol: number; atol: number } {
+  const { rtol = 1e-5, atol = 1e-8 } = checkOptions(caller, options, ["rtol", "atol"]);
+  const common = commonDType(caller, operands);
+  return { dtype: isFloat(common) ? common : "float64", rtol, atol };
+}
+
+/**
+ * Whether `|a - b| <= atol + rtol * |b|` for each pair. An infinity is close only to itself, and NaN to nothing.
+ * @example isclose(array([1, 2]), array([1.000001, 2.1]));
+ */
+export function isclose(a: Operand, b: Operand, options?: Tolerance): NDArray {
+  const { dtype, rtol, atol } = settings("isclose", [a, b], options);
+  const [x, y] = [a, b].map((operand) => valueAs("isclose", operand, dtype));
+  const [relative, absolute] = [rtol, atol].map((tolerance) => storedAs("isclose", tolerance, dtype));
+  checkBroadcast("isclose", [x, y, relative, absolute]);
+  const gap = op.apply("abs", op.sub(x, y));
+  const within = op.lessEqual(gap, op.add(absolute, op.mul(relative, op.apply("abs", y))));
+  return new NDArray(op.apply("or", op.equal(x, y), op.apply("and", within, op.less(gap, Infinity))));
+}
+
+const heldValue = (x: Operand): Value => (typeof x === "object" ? x[VALUE] : scalarTensor(Number(x), "float64"));
+
+/** Reads element `i` of `x` as if it were broadcast to `shape`. */
+function broadcastReader(x: Value, shape: Shape): (i: number) => number {
+  const elements = borrow("allclose", x).slice();
+  if (elements.length === sizeOf(shape)) return (i) => elements[i];
+  const own = padRank(x.shape, shape.length);
+  const [strides, ownStrides] = [stridesOf(shape), stridesOf(own)];
+  return (i) =>
+    elements[own.reduce((sum, extent, axis) => sum + (Math.floor(i / strides[axis]) % extent) * ownStrides[axis], 0)];
+}
+
+/**
+ * Whether `isclose` holds everywhere, as a JavaScript boolean. It reads both arguments as `item()` does.
+ * @example allclose(sqrt(array([4, 9])), array([2, 3]));
+ */
+export function allclose(a: Operand, b: Operand, options?: Tolerance): boolean {
+  const { dtype, rtol, atol } = settings("allclose", [a, b], options);
+  const stored = STORED[dtype];
+  const [relative, absolute] = [checkStatic("allclose", "rtol", rtol), checkStatic("allclose", "atol", atol)].map(
+    stored,
+  );
+  const values = [a, b].map(heldValue);
+  const shape = op.jointShape("allclose", values);
+  checkSize("allclose", shape);
+  const [left, right] = values.map((value) => broadcastReader(value, shape));
+  for (let i = 0, size = sizeOf(shape); i < size; i++) {
+    const [x, y] = [stored(left(i)), stored(right(i))];
+    const gap = stored(Math.abs(x - y));
+    if (x !== y && !(gap < Infinity && gap <= stored(absolute + stored(relative * Math.abs(y))))) return false;
+  }
+  return true;
+}

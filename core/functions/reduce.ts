@@ -1,0 +1,173 @@
+/** Reductions, and running reductions. */
+import { isFloat } from "../dtype.js";
+import { ShapeError } from "../errors.js";
+import type { NDArray } from "../ndarray.js";
+import type { Operand } from "../operand.js";
+import * as op from "../operations.js";
+import { checkFlag, checkOptions } from "../options.js";
+import { showShape, sizeOf, type Shape } from "../shape.js";
+import type { Value } from "../trace.js";
+import { checkAxesOrAll, checkAxis, checkStatic, isAbsent, type Axes } from "./arguments.js";
+import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
+
+/** The options of a reduction. */
+export interface ReduceOptions {
+  /** The axes to reduce: all of them by default. */
+  readonly axis?: Axes | null | undefined;
+  /** Whether the reduced axes stay, with size 1. */
+  readonly keepDims?: boolean | undefined;
+}
+
+/** The options of `variance` and `std`. */
+export interface SpreadOptions extends ReduceOptions {
+  /** The sum of squares is divided by the count less this: 0 by default, and 1 for an unbiased estimate. */
+  readonly ddof?: number | undefined;
+}
+
+/** The options of a function that works along one axis. */
+export interface AxisOptions {
+  readonly axis?: number | null | undefined;
+}
+
+type Reducer = (x: Value, axes: readonly number[]) => Value;
+
+function reduction(caller: string, x: Operand, options: ReduceOptions | undefined, reducer: Reducer): NDArray {
+  const { axis, keepDims } = checkOptions(caller, options, ["axis", "keepDims"]);
+  const keeps = checkFlag(caller, "keepDims", keepDims);
+  return onValue(caller, x, (value) => {
+    const axes = checkAxesOrAll(caller, axis, value.shape);
+    const reduced = reducer(value, axes);
+    return keeps ? op.keepAxes(reduced, value.shape, axes) : reduced;
+  });
+}
+
+const countOf = (shape: Shape, axes: readonly number[]): number => sizeOf(axes.map((axis) => shape[axis]));
+
+/**
+ * The sum. Bools are counted in int32, and integers wrap.
+ * @example sum(array([[1, 2], [3, 4]]), { axis: 0 });
+ */
+export function sum(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("sum", x, options, (value, axes) => op.reduce("sum", asNumbers(value), axes));
+}
+
+/** The product. Bools become int32, and integers wrap. */
+export function prod(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("prod", x, options, (value, axes) => op.reduce("prod", asNumbers(value), axes));
+}
+
+const meanOf: Reducer = (x, axes) => op.div(op.reduce("sum", asFloats(x), axes), countOf(x.shape, axes));
+
+/** The arithmetic mean, which is NaN of no elements. Integers and bools give float32. */
+export function mean(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("mean", x, options, meanOf);
+}
+
+function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: readonly number[]): Value {
+  if (countOf(x.shape, axes) > 0) return viaNumbers(x, (numbers) => op.reduce(combine, numbers, axes));
+  throw new ShapeError(`${caller}: axes ${showShape(axes)} of shape ${showShape(x.shape)} hold no element to choose`);
+}
+
+/** The greatest element, or NaN if there is one. Ties share the gradient equally. */
+export function max(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("max", x, options, (value, axes) => extremeOf("max", "max", value, axes));
+}
+
+/** The least element, or NaN if there is one. Ties share the gradient equally. */
+export function min(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("min", x, options, (value, axes) => extremeOf("min", "min", value, axes));
+}
+
+const countTrue: Reducer = (flags, axes) => op.reduce("sum", op.convert(flags, "int32"), axes);
+
+/** Whether any element is true, or other than zero. */
+export function any(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("any", x, options, (value, axes) => op.less(0, countTrue(op.convert(value, "bool"), axes)));
+}
+
+/** Whether every element is true, or other than zero. */
+export function all(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("all", x, options, (value, axes) => op.equal(countTrue(op.equal(value, 0), axes), 0));
+}
+
+/** `log(sum(exp(x)))`, with no overflow on the way. */
+export function logsumexp(x: Operand, options?: ReduceOptions): NDArray {
+  return reduction("logsumexp", x, options, (value, axes) => {
+    // Any finite shift gives the same function, so the shift has no part in the derivative.
+    const floats = asFloats(value);
+    const peak = op.reduce("max", op.stopGradient(floats), axes);
+    const shift = op.select(op.less(op.apply("abs", peak), Infinity), peak, 0);
+    const terms = op.apply("exp", op.sub(floats, op.keepAxes(shift, value.shape, axes)));
+    return op.add(op.apply("log", op.reduce("sum", terms, axes)), shift);
+  });
+}
+
+function spread(caller: string, x: Operand, options: SpreadOptions | undefined, finish: (x: Value) => Value): NDArray {
+  const { ddof = 0, ...rest } = checkOptions(caller, options, ["axis", "keepDims", "ddof"]);
+  return reduction(caller, x, rest, (value, axes) => {
+    const floats = asFloats(value);
+    const deviations = op.sub(floats, op.keepAxes(meanOf(floats, axes), value.shape, axes));
+    const freedom = countOf(value.shape, axes) - checkStatic(caller, "ddof", ddof);
+    return finish(op.div(op.reduce("sum", op.mul(deviations, deviations), axes), freedom > 0 ? freedom : NaN));
+  });
+}
+
+/**
+ * The mean squared distance from the mean.
+ * @example variance(array([1, 2, 4]), { ddof: 1 });
+ */
+export function variance(x: Operand, options?: SpreadOptions): NDArray {
+  return spread("variance", x, options, (value) => value);
+}
+
+/** The standard deviation: the square root of `variance`. */
+export function std(x: Operand, options?: SpreadOptions): NDArray {
+  return spread("std", x, options, (value) => op.apply("sqrt", value));
+}
+
+/** An array and one of its axes. With no axis named, that is the flattened array's only one. */
+export function alongAxis(caller: string, x: Value, axis: unknown): [Value, number] {
+  return isAbsent(axis) ? [op.reshape(x, [sizeOf(x.shape)]), 0] : [x, checkAxis(caller, axis, x.shape)];
+}
+
+/** The options of `argmax` and `argmin`. */
+export interface PositionOptions extends AxisOptions {
+  /** Whether the reduced axes stay, with size 1. */
+  readonly keepDims?: boolean | undefined;
+}
+
+function position(caller: string, combine: "max" | "min", x: Operand, options: PositionOptions | undefined): NDArray {
+  return reduction(caller, x, options, (value) => {
+    const [line, axis] = alongAxis(caller, op.stopGradient(asNumbers(value)), options?.axis);
+    const { shape, dtype } = line;
+    const isBest = op.equal(line, op.keepAxes(extremeOf(caller, combine, line, [axis]), shape, [axis]));
+    const isHit = isFloat(dtype) ? op.apply("or", isBest, op.apply("notEqual", line, line)) : isBest;
+    const positions = op.iota(shape[axis], shape.length - 1 - axis);
+    return op.reduce("min", op.select(isHit, positions, shape[axis] - 1), [axis]);
+  });
+}
+
+/** The int32 position of the first greatest element, or of the first NaN. With no axis, in the flattened array. */
+export function argmax(x: Operand, options?: PositionOptions): NDArray {
+  return position("argmax", "max", x, options);
+}
+
+/** The int32 position of the first least element, or of the first NaN. With no axis, in the flattened array. */
+export function argmin(x: Operand, options?: PositionOptions): NDArray {
+  return position("argmin", "min", x, options);
+}
+
+function running(caller: string, combine: "sum" | "prod", x: Operand, options: AxisOptions | undefined): NDArray {
+  const { axis } = checkOptions(caller, options, ["axis"]);
+  return onValue(caller, x, (value) => op.cumulate(combine, ...alongAxis(caller, asNumbers(value), axis)));
+}
+
+/** Running sums along an axis, or along the flattened array. */
+export function cumsum(x: Operand, options?: AxisOptions): NDArray {
+  return running("cumsum", "sum", x, options);
+}
+
+/** Running products along an axis, or along the flattened array. */
+export function cumprod(x: Operand, options?: AxisOptions): NDArray {
+  return running("cumprod", "prod", x, options);
+}

@@ -1,0 +1,82 @@
+/** Floats as NumPy writes them: the fewest digits that tell a value from its neighbours, lined up in columns. */
+import { STORED, type FloatDType } from "./dtype.js";
+
+const MOST_DECIMALS = 8;
+
+/** From this magnitude on, floats are written with an exponent. */
+const LARGE = {
+  inArray: { float32: 1e6, float64: 1e8 },
+  alone: { float32: 1e6, float64: 1e16 },
+} as const;
+const SMALL = 1e-4;
+
+/** The double with the fewest decimal digits that the dtype stores as `value`. */
+function shortest(value: number, dtype: FloatDType): number {
+  if (dtype === "float64") return value;
+  for (let digits = 1; ; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === value) return rounded;
+  }
+}
+
+/** A finite number's text: `whole.fraction`, times ten to the `exponent`. */
+interface Digits {
+  readonly whole: string;
+  readonly fraction: string;
+  readonly exponent: number;
+}
+
+function digitsOf(value: number, write: (magnitude: number) => string): Digits {
+  const [mantissa, exponent = "0"] = write(Math.abs(value)).split("e");
+  const [whole, fraction = ""] = mantissa.split(".");
+  const sign = value < 0 || Object.is(value, -0) ? "-" : "";
+  return { whole: sign + whole, fraction, exponent: Number(exponent) };
+}
+
+/** The shortest digits, or if those are too many, the value rounded to the most decimals that are shown. */
+function abridgedDigits(value: number, dtype: FloatDType, scientific: boolean): Digits {
+  const exact = digitsOf(value, (x) => (scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype))));
+  if (exact.fraction.length <= MOST_DECIMALS) return exact;
+  const rounded = digitsOf(value, (x) => (scientific ? x.toExponential(MOST_DECIMALS) : x.toFixed(MOST_DECIMALS)));
+  return { ...rounded, fraction: rounded.fraction.replace(/0+$/, "") };
+}
+
+const nonFiniteText = (value: number): string => (Number.isNaN(value) ? "nan" : value < 0 ? "-inf" : "inf");
+
+const exponentText = (exponent: number, width: number): string =>
+  `e${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(width, "0")}`;
+
+export const widest = (texts: readonly string[]): number => texts.reduce((most, t) => Math.max(most, t.length), 0);
+
+function needsExponents(finite: readonly number[], dtype: FloatDType): boolean {
+  const magnitudes = finite.filter((value) => value !== 0).map(Math.abs);
+  const least = magnitudes.reduce((a, b) => Math.min(a, b), Infinity);
+  const most = magnitudes.reduce((a, b) => Math.max(a, b), 0);
+  return most >= LARGE.inArray[dtype] || least < STORED[dtype](SMALL) || STORED[dtype](most / least) > 1000;
+}
+
+/** The text of each value, such that their points line up once they are aligned to the right. */
+export function floatColumn(values: readonly number[], dtype: FloatDType): string[] {
+  const finite = values.filter(Number.isFinite);
+  const scientific = needsExponents(finite, dtype);
+  const digits = finite.map((value) => abridgedDigits(value, dtype, scientific));
+  const decimals = widest(digits.map(({ fraction }) => fraction));
+  const exponentWidth = Math.max(2, widest(digits.map(({ exponent }) => String(Math.abs(exponent)))));
+  return values.map((value) => {
+    if (!Number.isFinite(value)) return nonFiniteText(value);
+    const { whole, fraction, exponent } = scientific
+      ? digitsOf(value, (x) => x.toExponential(decimals))
+      : abridgedDigits(value, dtype, false);
+    return `${whole}.${fraction.padEnd(decimals)}${scientific ? exponentText(exponent, exponentWidth) : ""}`;
+  });
+}
+
+/** A float on its own, with every digit that it needs. */
+export function floatText(value: number, dtype: FloatDType): string {
+  if (!Number.isFinite(value)) return nonFiniteText(value);
+  const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= LARGE.alone[dtype]);
+  const { whole, fraction, exponent } = digitsOf(value, (x) =>
+    scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype)),
+  );
+  return scientific ? `${whole}${fraction && "."}${fraction}${exponentText(exponent, 2)}` : `${whole}.${fraction || 0}`;
+}

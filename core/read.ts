@@ -1,0 +1,74 @@
+/** Reading an array's elements into JavaScript. */
+import type { Elements } from "./dtype.js";
+import { BackendError, DTypeError, ShapeError, TraceError } from "./errors.js";
+import type { Variable } from "./graph.js";
+import { range, showShape, showType, sizeOf } from "./shape.js";
+import { Tensor } from "./tensor.js";
+import { escapeError, isLive, type Value } from "./trace.js";
+
+/** Elements as users get them. */
+export type TypedData = Elements | Uint8Array;
+
+/** An item, or lists of them nested to any depth. */
+export type Nested<T> = T | Nested<T>[];
+
+function unreadable(caller: string, variable: Variable): TraceError {
+  if (!isLive(variable)) return escapeError(caller, variable);
+  return new TraceError(
+    `${caller}: cannot read a traced ${showType(variable)}, which has no value until the transformed function runs; ` +
+      "choose with where or cond instead of a JavaScript branch, or return the value and read it outside",
+  );
+}
+
+/** The elements, good only until the next operation. */
+export function borrow(caller: string, value: Value): Elements {
+  if (!(value instanceof Tensor)) throw unreadable(caller, value);
+  const elements = value.storage.peek();
+  if (elements) return elements;
+  throw new BackendError(
+    `${caller}: this ${showType(value)} is only on an asynchronous device; ` +
+      "use `await x.data()`, or `await x.ready()` first",
+  );
+}
+
+/** Resolves once `borrow` works. A function that is being traced could not catch a rejection, so there it throws. */
+export function load(caller: string, value: Value): Promise<void> {
+  if (value instanceof Tensor) return value.storage.load();
+  if (isLive(value)) throw unreadable(caller, value);
+  return Promise.reject(escapeError(caller, value));
+}
+
+export function copyOf(caller: string, value: Value): TypedData {
+  const elements = borrow(caller, value);
+  return value.dtype === "bool" ? new Uint8Array(elements) : elements.slice();
+}
+
+export function nestedOf(caller: string, value: Value): Nested<number | boolean> {
+  const { shape, dtype } = value;
+  const elements = borrow(caller, value);
+  let next = 0;
+  const build = (axis: number): Nested<number | boolean> => {
+    if (axis < shape.length) return range(shape[axis]).map(() => build(axis + 1));
+    return dtype === "bool" ? elements[next++] !== 0 : elements[next++];
+  };
+  return build(0);
+}
+
+export function itemOf(caller: string, value: Value): number | boolean {
+  if (sizeOf(value.shape) !== 1) {
+    throw new ShapeError(
+      `${caller}: needs exactly one element, but the shape is ${showShape(value.shape)}; use toArray() or data()`,
+    );
+  }
+  const element = borrow(caller, value)[0];
+  return value.dtype === "bool" ? element !== 0 : element;
+}
+
+/** What `a + b` and `x > 0` come to. */
+export function refuseAsNumber(value: Value): never {
+  if (!(value instanceof Tensor)) throw unreadable("operator", value);
+  throw new DTypeError(
+    `operator: a ${showType(value)} array is not a JavaScript number; ` +
+      "compute with add, mul, greater and the like, read it with item(), or print it with String(x)",
+  );
+}
