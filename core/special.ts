@@ -1,21 +1,22 @@
 /** Double-precision functions that `Math` lacks. */
 
-/** erf x = 2/√π · e^(-x²) · Σ 2ⁿ x^(2n+1) / (2n+1)!!, whose terms share a sign, so nothing cancels. */
+/** 2/√π - 1. */
+const ERF_SLOPE_EXCESS = 0.1283791670955126;
+
+/** Near zero, erf x = 2/√π · Σ (-1)ⁿ x^(2n+1) / (n! (2n+1)), summed from its smallest term. */
 export function erf(x: number): number {
-  if (Math.abs(x) >= 6) return Math.sign(x);
-  if (Math.abs(x) >= 2) return Math.sign(x) * (1 - erfcOfLarge(Math.abs(x)));
-  let [term, total] = [x, x];
-  for (let n = 1; Math.abs(term) > 1e-18 * Math.abs(total); n++) {
-    term *= (2 * x * x) / (2 * n + 1);
-    total += term;
-  }
-  return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * total;
+  const size = Math.abs(x);
+  if (!(size < 6)) return Math.sign(x);
+  if (size >= 1) return Math.sign(x) * (1 - erfcOfLarge(size));
+  let tail = 0;
+  for (let n = 19; n > 0; n--) tail = ((-x * x) / n) * (1 / (2 * n + 1) + tail);
+  return x + x * (ERF_SLOPE_EXCESS + (1 + ERF_SLOPE_EXCESS) * tail);
 }
 
 /** Laplace's continued fraction: erfc x = e^(-x²)/√π / (x + ½/(x + 1/(x + ³⁄₂/(x + …)))). */
 function erfcOfLarge(x: number): number {
   let tail = x;
-  for (let n = 64; n > 0; n--) tail = x + n / 2 / tail;
+  for (let n = Math.ceil(200 / (x * x)); n > 0; n--) tail = x + n / 2 / tail;
   return Math.exp(-x * x) / Math.sqrt(Math.PI) / tail;
 }
 
@@ -50,6 +51,7 @@ const lgammaNearTwo = ((): ((z: number) => number) => {
 /** log |Γ(x)|. */
 export function lgamma(x: number): number {
   if (!Number.isFinite(x)) return Math.abs(x);
+  if (x <= 0 && Number.isInteger(x)) return Infinity;
   if (x <= -0.5) return Math.log(Math.PI / Math.abs(Math.sin(Math.PI * (x - Math.round(x))))) - lgamma(1 - x);
   if (x < 0.5) return lgammaNearTwo(x) - Math.log1p(x) - Math.log(Math.abs(x));
   if (x < 1.5) return lgammaNearTwo(x - 1) - Math.log(x);

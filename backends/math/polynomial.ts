@@ -31,8 +31,8 @@ export const rational = (x: Real, { p, q }: Rational): Real => horner(x, p).div(
 export function sigmoidal(x: Real, { p, q }: Rational, flatFrom: number): Real {
   const z = x.square().atMost(flatFrom ** 2);
   const square = z.square();
-  const [above, below] = [p, q].map((coefficients) =>
-    pairwise(z, coefficients.slice(1), square).mulAdd(z, coefficients[0]),
-  );
-  return x.mul(above).div(below).within(1);
+  return x
+    .mul(pairwise(z, p, square))
+    .div(pairwise(z, q, square))
+    .within(1);
 }

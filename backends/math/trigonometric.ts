@@ -1,6 +1,6 @@
 /** The circular functions and their inverses. */
 import { ASIN, ATAN, SIN, TAN } from "./coefficients.js";
-import { oddSeries } from "./polynomial.js";
+import { horner, oddSeries } from "./polynomial.js";
 import { halves } from "./precision.js";
 import { Real } from "./real.js";
 
@@ -55,8 +55,11 @@ function periodic(fn: "sin" | "cos" | "tan", moderate: (x: Real) => Real): (x: R
   };
 }
 
-/** (-1)ⁿ sin r, for |r| ≤ π/2. */
-const signedSine = (r: Real, n: Real): Real => oddSeries(r, SIN[r.dtype]).within(1).negateIfOdd(n);
+/** (-1)ⁿ sin r, for |r| ≤ π/2. The clamp takes off what rounding adds at the peaks. */
+function signedSine(r: Real, n: Real): Real {
+  const square = r.square();
+  return r.mul(square).mulAdd(horner(square, SIN[r.dtype]), r).within(1).negateIfOdd(n);
+}
 
 export const sin = periodic("sin", (x) => {
   const n = x.mul(1 / Math.PI).round();

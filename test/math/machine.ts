@@ -1,13 +1,16 @@
 /** Targets that run the float functions on plain numbers, rounding as real machines do. */
 import { emitMath, type Arithmetic, type FloatType, type MathFunction } from "../../backends/math/index.js";
-import { SCALAR_FUNCTIONS, scalarFunction } from "../../core/scalar.js";
+import { STORED } from "../../core/dtype.js";
+import { scalarFunction } from "../../core/scalar.js";
 
 export interface Machine {
   readonly dtype: FloatType;
-  /** "unannounced" fuses without saying so, as a GPU's compiler may. */
-  readonly fusion: "fused" | "unfused" | "unannounced";
+  /** "unannounced" fuses without saying so, as a GPU may. "wide" works in doubles, as gpu.js's cpu mode does. */
+  readonly fusion: "fused" | "unfused" | "unannounced" | "wide";
   /** A GPU has no host to call. */
   readonly hasHost: boolean;
+  /** Whether a denormal result becomes zero. */
+  readonly flushes?: true;
 }
 
 function twoSum(a: number, b: number): [number, number] {
@@ -34,10 +37,11 @@ function fusedMulAdd(a: number, b: number, c: number): number {
 /** What the operations give outside their contracts, so that an algorithm which relies on it is caught. */
 const JUNK = 12345.678;
 
-function arithmetic({ dtype, fusion, hasHost }: Machine): Arithmetic<number, boolean> {
-  const stored = dtype === "float32" ? Math.fround : (a: number) => a;
+function arithmetic({ dtype, fusion, hasHost, flushes }: Machine): Arithmetic<number, boolean> {
   const maxExponent = dtype === "float32" ? 127 : 1023;
   const smallest = 2 ** (1 - maxExponent);
+  const rounded = STORED[fusion === "wide" ? "float64" : dtype];
+  const stored = (a: number): number => (flushes && Math.abs(a) < smallest ? 0 : rounded(a));
   const host: Arithmetic<number>["host"] = (fn, ...operands) => stored(scalarFunction(fn, "float64")(...operands));
   return {
     dtype,
@@ -80,7 +84,7 @@ function arithmetic({ dtype, fusion, hasHost }: Machine): Arithmetic<number, boo
 
 export function functionOn(machine: Machine, fn: MathFunction): (...operands: number[]) => number {
   const target = arithmetic(machine);
-  return (...operands) => emitMath(target, fn, operands.slice(0, SCALAR_FUNCTIONS[fn].arity));
+  return (...operands) => STORED[machine.dtype](emitMath(target, fn, operands));
 }
 
 export const MACHINES: readonly Machine[] = [
@@ -88,6 +92,7 @@ export const MACHINES: readonly Machine[] = [
   { dtype: "float32", fusion: "unfused", hasHost: true },
   { dtype: "float32", fusion: "unannounced", hasHost: false },
   { dtype: "float32", fusion: "unfused", hasHost: false },
+  { dtype: "float32", fusion: "wide", hasHost: false },
   { dtype: "float64", fusion: "fused", hasHost: true },
   { dtype: "float64", fusion: "unfused", hasHost: true },
 ];
