@@ -48,11 +48,8 @@ function extendedLog2(x: Real): Extended {
 /** 2^(high + low). All but the last rounding are small, so a result that a float can hold is exact. */
 function extendedExp2(high: Real, low: Real): Real {
   const [ln2High, ln2Low] = LN2_PARTS[high.dtype];
-  const coarse = high
-    .add(low)
-    .mul(256)
-    .round()
-    .mul(1 / 256);
+  const steps = high.add(low).mul(256).round();
+  const coarse = steps.mul(1 / 256);
   const fine = high.sub(coarse).opaque().add(low);
   const n = coarse.round();
   const fraction = coarse.sub(n).opaque();
@@ -87,17 +84,12 @@ export function hypot(a: Real, b: Real): Real {
   const sumOfSquares = (u: Real, v: Real): Real => u.mulAdd(u, v.square());
   const far = 2 ** (0.75 * (a.format.maxExponent + 1));
   const sum = sumOfSquares(a, b);
-  return sum.sqrt().unless(
-    sum
-      .greater(1 / far)
-      .and(sum.less(Infinity))
-      .not(),
-    () => {
-      const isSmall = sum.less(1);
-      const factor = isSmall.select(far, 1 / far);
-      const scaled = sumOfSquares(a.mul(factor).opaque(), b.mul(factor).opaque()).sqrt();
-      const isInfinite = a.abs().equal(Infinity).or(b.abs().equal(Infinity));
-      return isInfinite.select(Infinity, scaled.mul(isSmall.select(1 / far, far)));
-    },
-  );
+  const isInRange = sum.greater(1 / far).and(sum.less(Infinity));
+  return sum.sqrt().unless(isInRange.not(), () => {
+    const isSmall = sum.less(1);
+    const factor = isSmall.select(far, 1 / far);
+    const scaled = sumOfSquares(a.mul(factor).opaque(), b.mul(factor).opaque()).sqrt();
+    const isInfinite = a.abs().equal(Infinity).or(b.abs().equal(Infinity));
+    return isInfinite.select(Infinity, scaled.mul(isSmall.select(1 / far, far)));
+  });
 }

@@ -25,6 +25,7 @@ function lgammaOfPositive(x: Real): Real {
   const inverse = x.divInto(1);
   const series = inverse.mulAdd(horner(inverse.square(), STIRLING[x.dtype]), (Math.log(2 * Math.PI) - 1) / 2);
   const large = x.sub(0.5).mulAdd(logarithm.sub(1), series);
+  // Adding 0 turns the -0 at x = 1 into 0.
   return x.less(8).select(middle.sub(isSmall.select(logarithm, 0)).add(0), large);
 }
 

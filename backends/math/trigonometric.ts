@@ -74,10 +74,8 @@ export const cos = periodic("cos", (x) => {
 
 /** tan(r + π/2) = -1 / tan r. */
 export const tan = periodic("tan", (x) => {
-  const n = x
-    .mul(2 / Math.PI)
-    .round()
-    .mul(0.5);
+  const quarters = x.mul(2 / Math.PI).round();
+  const n = quarters.mul(0.5);
   const t = oddSeries(minusMultipleOfPi(x, n), TAN[x.dtype]);
   return x.equal(0).select(x, n.floor().less(n).select(t.divInto(-1), t));
 });
@@ -93,11 +91,8 @@ function arcsineOrHalfArccosine(x: Real): Real {
 
 export function asin(x: Real): Real {
   const angle = arcsineOrHalfArccosine(x);
-  return x
-    .abs()
-    .greater(0.5)
-    .select(angle.mulAdd(-2, Math.PI / 2), angle)
-    .copySign(x);
+  const isOuter = x.abs().greater(0.5);
+  return isOuter.select(angle.mulAdd(-2, Math.PI / 2), angle).copySign(x);
 }
 
 export function acos(x: Real): Real {
