@@ -1,14 +1,14 @@
 /** This module and the array functions import each other, so neither uses the other while it loads. */
 import type { DType } from "./dtype.js";
-import { checkFunction } from "./functions/arguments.js";
+import { checkFunction, refuseExtra } from "./functions/arguments.js";
 import { add, div, mul, pow, sub } from "./functions/binary.js";
 import { matmul } from "./functions/contract.js";
 import { astype } from "./functions/create.js";
+import { rowsOf } from "./functions/gather.js";
 import { max, mean, min, sum, type ReduceOptions } from "./functions/reduce.js";
 import { reshape, transpose } from "./functions/shape.js";
 import { slice, type SliceSpec } from "./functions/slice.js";
 import { neg } from "./functions/unary.js";
-import { rowsOf } from "./functions/gather.js";
 import type { Operand } from "./operand.js";
 import { arrayRepr, arrayText } from "./print.js";
 import { copyOf, itemOf, load, nestedOf, refuseAsNumber, type Nested, type TypedData } from "./read.js";
@@ -151,6 +151,7 @@ export class NDArray<S = Shape, D = DType> {
 
   /** `reshape(this, shape)`. */
   reshape(shape: Shape | number): NDArray {
+    refuseExtra("reshape", arguments, 1);
     return reshape(this as NDArray, shape);
   }
 

@@ -10,11 +10,22 @@ const LARGE = {
 } as const;
 const SMALL = 1e-4;
 
+type Writer = (decimals: number) => string;
+
+/** `toFixed` and `toExponential` round an exact half up, where NumPy rounds it to even. */
+function halfToEven(write: Writer, decimals: number): string {
+  const tie = /^(.*[02468]\.?)50{40}(e.*)?$/.exec(write(decimals + 41));
+  return tie ? tie[1] + (tie[2] ?? "") : write(decimals);
+}
+
+const exponential = (x: number, decimals: number): string => halfToEven((count) => x.toExponential(count), decimals);
+const fixed = (x: number, decimals: number): string => halfToEven((count) => x.toFixed(count), decimals);
+
 /** The double with the fewest decimal digits that the dtype stores as `value`. */
 function shortest(value: number, dtype: FloatDType): number {
   if (dtype === "float64") return value;
-  for (let digits = 1; ; digits++) {
-    const rounded = Number(value.toPrecision(digits));
+  for (let decimals = 0; ; decimals++) {
+    const rounded = Number(exponential(value, decimals));
     if (Math.fround(rounded) === value) return rounded;
   }
 }
@@ -33,11 +44,14 @@ function digitsOf(value: number, write: (magnitude: number) => string): Digits {
   return { whole: sign + whole, fraction, exponent: Number(exponent) };
 }
 
+const shortestDigits = (value: number, dtype: FloatDType, scientific: boolean): Digits =>
+  digitsOf(value, (x) => (scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype))));
+
 /** The shortest digits, or if those are too many, the value rounded to the most decimals that are shown. */
 function abridgedDigits(value: number, dtype: FloatDType, scientific: boolean): Digits {
-  const exact = digitsOf(value, (x) => (scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype))));
+  const exact = shortestDigits(value, dtype, scientific);
   if (exact.fraction.length <= MOST_DECIMALS) return exact;
-  const rounded = digitsOf(value, (x) => (scientific ? x.toExponential(MOST_DECIMALS) : x.toFixed(MOST_DECIMALS)));
+  const rounded = digitsOf(value, (x) => (scientific ? exponential : fixed)(x, MOST_DECIMALS));
   return { ...rounded, fraction: rounded.fraction.replace(/0+$/, "") };
 }
 
@@ -65,7 +79,7 @@ export function floatColumn(values: readonly number[], dtype: FloatDType): strin
   return values.map((value) => {
     if (!Number.isFinite(value)) return nonFiniteText(value);
     const { whole, fraction, exponent } = scientific
-      ? digitsOf(value, (x) => x.toExponential(decimals))
+      ? digitsOf(value, (x) => exponential(x, decimals))
       : abridgedDigits(value, dtype, false);
     return `${whole}.${fraction.padEnd(decimals)}${scientific ? exponentText(exponent, exponentWidth) : ""}`;
   });
@@ -75,8 +89,6 @@ export function floatColumn(values: readonly number[], dtype: FloatDType): strin
 export function floatText(value: number, dtype: FloatDType): string {
   if (!Number.isFinite(value)) return nonFiniteText(value);
   const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= LARGE.alone[dtype]);
-  const { whole, fraction, exponent } = digitsOf(value, (x) =>
-    scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype)),
-  );
+  const { whole, fraction, exponent } = shortestDigits(value, dtype, scientific);
   return scientific ? `${whole}${fraction && "."}${fraction}${exponentText(exponent, 2)}` : `${whole}.${fraction || 0}`;
 }

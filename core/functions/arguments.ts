@@ -45,7 +45,7 @@ export function checkCount(caller: string, what: string, x: unknown): number {
 /** A copy of a user's shape. One number stands for a vector's. */
 export function checkShape(caller: string, shape: unknown): Shape {
   const extents = listOf(shape).map((extent) => checkCount(caller, "each size in a shape", extent));
-  checkSize(caller, extents);
+  checkSize(caller, extents.includes(0) ? [Math.max(...extents)] : extents);
   return extents;
 }
 
@@ -98,6 +98,16 @@ export function checkDType(caller: string, dtype: unknown): DType {
   const known = DTYPES.find((name) => name === dtype);
   if (known) return known;
   throw new DTypeError(`${caller}: ${describeValue(dtype)} is no dtype; use one of ${DTYPES.join(", ")}`);
+}
+
+/**
+ * For a function whose namesake in NumPy or JAX takes more: one more argument would be ignored, and the result wrong.
+ * Two more are let through, as a list's `map` passes those.
+ */
+export function refuseExtra(caller: string, given: IArguments, count: number): void {
+  if (given.length !== count + 1 || given[count] === undefined) return;
+  const takes = count === 1 ? "1 argument" : `${count} arguments`;
+  throw new DTypeError(`${caller}: takes ${takes} and no options, but also got ${describeValue(given[count])}`);
 }
 
 export function checkFunction<F>(caller: string, what: string, f: F): F {

@@ -1,10 +1,11 @@
 /** Products that sum over axes. Integers wrap, and bools give bools. */
+import { isLeft } from "fp-ts/lib/Either.js";
 import { ShapeError } from "../errors.js";
 import type { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
-import { range, showShape, sizeOf, type Shape } from "../shape.js";
+import { broadcastShapes, range, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
 import { checkAxes, checkCount, isList, type Axes } from "./arguments.js";
 import { product } from "./labelled.js";
@@ -36,14 +37,16 @@ export function matmul(a: Operand, b: Operand): NDArray {
       throw new ShapeError(`matmul: needs at least 1 axis on each side, got ${showPair(x, y)}; scale with mul`);
     }
     checkInner("matmul", x, x.shape.length - 1, y, innerAxis(y));
-    const [xBatch, yBatch] = [x, y].map(({ shape }) => ({ shape: shape.slice(0, -2) }));
-    const rank = op.jointShape("matmul", [xBatch, yBatch]).length;
+    const [xBatch, yBatch] = [x, y].map(({ shape }) => shape.slice(0, -2));
+    const batch = broadcastShapes([xBatch, yBatch]);
+    if (isLeft(batch)) throw new ShapeError(`matmul: batch ${batch.left}, in ${showPair(x, y)}`);
+    const rank = batch.right.length;
     const batchLabels = ({ length }: Shape): number[] => range(length, rank - length);
     const [rows, inner, columns] = [x.shape.length > 1 ? [rank] : [], rank + 1, y.shape.length > 1 ? [rank + 2] : []];
     return product(
       "matmul",
-      { value: x, labels: [...batchLabels(xBatch.shape), ...rows, inner] },
-      { value: y, labels: [...batchLabels(yBatch.shape), inner, ...columns] },
+      { value: x, labels: [...batchLabels(xBatch), ...rows, inner] },
+      { value: y, labels: [...batchLabels(yBatch), inner, ...columns] },
       [...range(rank), ...rows, ...columns],
     );
   });

@@ -1,14 +1,15 @@
 /** Shifting, repeating and padding. */
 import { ShapeError } from "../errors.js";
 import type { NDArray } from "../ndarray.js";
-import { checkNumber, knownNumber, type Operand } from "../operand.js";
+import { checkNumber, checkOperand, knownNumber, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { padRank, repeated, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
 import { checkSize } from "../typing.js";
-import { checkAxis, checkCount, checkWhole, isAbsent, isList, listOf } from "./arguments.js";
+import { checkAxis, checkCount, checkWhole, isAbsent, isList, listOf, refuseExtra } from "./arguments.js";
 import { hostTensor } from "./array.js";
+import { elementwise } from "./elementwise.js";
 import { gatherAlong, scalarPosition } from "./indices.js";
 import { onValue, storedAs } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
@@ -16,10 +17,10 @@ import type { AxesOptions } from "./shape.js";
 
 function rolled(x: Value, shift: Operand, axis: number): Value {
   const extent = x.shape[axis];
-  checkNumber(shift, (places) => checkWhole("roll", "the shift", places));
-  const known = typeof shift === "object" ? knownNumber(shift) : checkWhole("roll", "the shift", shift);
+  checkNumber(checkOperand("roll", shift, "the shift"), (places) => checkWhole("roll", "the shift", places));
+  const known = knownNumber(shift);
   if (known === undefined) {
-    const offset = op.apply("mod", scalarPosition("roll", shift), extent);
+    const offset = scalarPosition("roll", elementwise("roll", "mod", [shift, extent]));
     const value = op.apply("mod", op.sub(op.iota(extent), offset), extent);
     return gatherAlong("roll", x, { value, inBounds: true, distinct: true }, axis);
   }
@@ -61,6 +62,7 @@ function copied(caller: string, x: Value, spaced: Shape, stretched: Shape, merge
  * @example tile(array([1, 2]), [2, 3]);
  */
 export function tile(x: Operand, reps: number | readonly number[]): NDArray {
+  refuseExtra("tile", arguments, 2);
   const given = listOf(reps).map((count) => checkCount("tile", "each count", count));
   return onValue("tile", x, (value) => {
     const rank = Math.max(given.length, value.shape.length);

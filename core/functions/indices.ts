@@ -79,7 +79,7 @@ export function scalarPosition(caller: string, index: unknown): Value {
 export function placeOnAxis(caller: string, index: number, shape: Shape, axis: number): number {
   const extent = shape[axis];
   if (Number.isInteger(index) && index >= -extent && index < extent) return index < 0 ? index + extent : index + 0;
-  const fault = Number.isInteger(index) ? "is out of range" : "is not a whole number,";
+  const fault = Number.isInteger(index) ? "is out of range" : "is not whole, as it must be";
   const cure = extent === 0 ? "that axis is empty" : `use ${-extent} to ${extent - 1}`;
   throw new IndexError(`${caller}: index ${index} ${fault} for axis ${axis} of shape ${showShape(shape)}; ${cure}`);
 }

@@ -7,7 +7,7 @@ import { checkOptions } from "../options.js";
 import { showShape } from "../shape.js";
 import type { Value } from "../trace.js";
 import { checkSize } from "../typing.js";
-import { checkRank } from "./arguments.js";
+import { checkRank, refuseExtra } from "./arguments.js";
 import { scalarPosition } from "./indices.js";
 import { asNumbers, onValue } from "./promotion.js";
 
@@ -23,6 +23,7 @@ function leadingDiagonal(caller: string, x: Value): Value {
  * @example diag(array([1, 2, 3]));
  */
 export function diag(x: Operand): NDArray {
+  refuseExtra("diag", arguments, 1);
   return onValue("diag", x, (value) => {
     const { shape } = value;
     if (shape.length === 2) return leadingDiagonal("diag", value);
@@ -34,11 +35,13 @@ export function diag(x: Operand): NDArray {
 
 /** The diagonal of the first two axes. It becomes the last axis, after any others. */
 export function diagonal(x: Operand): NDArray {
+  refuseExtra("diagonal", arguments, 1);
   return onValue("diagonal", x, (value) => op.moveAxis(leadingDiagonal("diagonal", value), 0, value.shape.length - 2));
 }
 
 /** The sum along the diagonal of the first two axes. */
 export function trace(x: Operand): NDArray {
+  refuseExtra("trace", arguments, 1);
   return onValue("trace", x, (value) => op.reduce("sum", asNumbers(leadingDiagonal("trace", value)), [0]));
 }
 

@@ -7,7 +7,7 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { showShape } from "../shape.js";
 import type { Value } from "../trace.js";
-import { checkCount, checkRank } from "./arguments.js";
+import { checkCount, checkRank, refuseExtra } from "./arguments.js";
 import { asNumbers, checkedValue, onValue, promote } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
 import { flipped } from "./shape.js";
@@ -37,6 +37,7 @@ export function argsort(x: Operand, options?: AxisOptions): NDArray {
  * @example const [values, indices] = topK(array([3, 9, 4]), 2);
  */
 export function topK(x: Operand, k: number): [values: NDArray, indices: NDArray] {
+  refuseExtra("topK", arguments, 2);
   const value = checkedValue("topK", x);
   checkRank("topK", value.shape, 1);
   const last = value.shape.length - 1;

@@ -6,7 +6,16 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { range, showShape, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
-import { checkAxes, checkAxesOrAll, checkReshape, checkShape, isAbsent, listOf, type Axes } from "./arguments.js";
+import {
+  checkAxes,
+  checkAxesOrAll,
+  checkReshape,
+  checkShape,
+  isAbsent,
+  listOf,
+  refuseExtra,
+  type Axes,
+} from "./arguments.js";
 import { checkedBroadcast, onValue, promote } from "./promotion.js";
 
 /** The options of a function that works along any number of axes. */
@@ -19,6 +28,7 @@ export interface AxesOptions {
  * @example reshape(arange(6), [2, -1]);
  */
 export function reshape(x: Operand, shape: Shape | number): NDArray {
+  refuseExtra("reshape", arguments, 2);
   return onValue("reshape", x, (value) => op.reshape(value, checkReshape("reshape", value.shape, shape)));
 }
 

@@ -4,6 +4,7 @@ import { NDArray } from "../ndarray.js";
 import { checkOperand, valueAs, valueOf, type Operand } from "../operand.js";
 import { full } from "../operations.js";
 import type { ScalarFunction } from "../scalar.js";
+import { refuseExtra } from "./arguments.js";
 import { elementwise, truthOf } from "./elementwise.js";
 import { dtypeOf } from "./promotion.js";
 
@@ -159,6 +160,7 @@ export function ceil(x: Operand): NDArray {
 
 /** Rounds to the nearest whole number, and halves to the even one. */
 export function round(x: Operand): NDArray {
+  refuseExtra("round", arguments, 1);
   return rounding("round", x);
 }
 
