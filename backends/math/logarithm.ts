@@ -67,10 +67,8 @@ export function asinh(x: Real): Real {
 export function acosh(x: Real): Real {
   const t = x.sub(1).opaque();
   const usual = moderateLog1p(t.add(t.mulAdd(t, t.add(t)).sqrt()));
-  return x
-    .less(1)
-    .select(NaN, usual)
-    .unless(x.greater(LARGE), () => log(x).add(Math.LN2));
+  const checked = x.less(1).select(NaN, usual);
+  return checked.unless(x.greater(LARGE), () => log(x).add(Math.LN2));
 }
 
 /** 2 atanh x = log1p(2x / (1 - x)). */

@@ -31,8 +31,6 @@ export const rational = (x: Real, { p, q }: Rational): Real => horner(x, p).div(
 export function sigmoidal(x: Real, { p, q }: Rational, flatFrom: number): Real {
   const z = x.square().atMost(flatFrom ** 2);
   const square = z.square();
-  return x
-    .mul(pairwise(z, p, square))
-    .div(pairwise(z, q, square))
-    .within(1);
+  const [above, below] = [pairwise(z, p, square), pairwise(z, q, square)];
+  return x.mul(above).div(below).within(1);
 }

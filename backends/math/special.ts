@@ -19,9 +19,8 @@ function lgammaOfPositive(x: Real): Real {
   const logarithm = log(x);
   const isSmall = x.less(0.5);
   const above = (root: number): Real => x.sub(isSmall.select(root - 1, root)).opaque();
-  const middle = above(1)
-    .mul(above(2))
-    .mul(rational(above(0.5), LGAMMA[x.dtype]));
+  const zeros = above(1).mul(above(2));
+  const middle = zeros.mul(rational(above(0.5), LGAMMA[x.dtype]));
   const inverse = x.divInto(1);
   const series = inverse.mulAdd(horner(inverse.square(), STIRLING[x.dtype]), (Math.log(2 * Math.PI) - 1) / 2);
   const large = x.sub(0.5).mulAdd(logarithm.sub(1), series);
