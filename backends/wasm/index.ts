@@ -1,0 +1,40 @@
+/** The `"wasm"` backend: fused SIMD WebAssembly, generated at run time, on all cores. */
+import { runWhenLoaded, type Backend, type Executable } from "../../core/backend.js";
+import { once } from "../../core/cache.js";
+import type { Elements } from "../../core/dtype.js";
+import type { Graph } from "../../core/graph.js";
+import { HostStorage } from "../../core/tensor.js";
+import { CPU_TARGET, lower, type Plan } from "../lower/index.js";
+import { explainPlan } from "./explain.js";
+import { Runner } from "./runner.js";
+import { detectPlatform } from "./runtime/worker.js";
+
+const runner = new Runner(detectPlatform);
+
+function compile(graph: Graph): Executable {
+  const plan = once(() => lower(graph, CPU_TARGET));
+  const compiled = once(() => runner.prepare(plan()));
+  const run: Executable["run"] = (inputs) => compiled()(inputs);
+  return {
+    run: (inputs) => runWhenLoaded(inputs, graph.outputs.length, run),
+    explain: () => explainPlan(plan(), runner.machine.threads),
+  };
+}
+
+export const wasmBackend: Backend = { name: "wasm", compile };
+
+export interface CompiledPlan {
+  /** Takes one array for each of the plan's inputs, and gives one for each output. An output may be an input. */
+  run(inputs: readonly Elements[]): Elements[];
+  /** Its kernels, for `explain`. */
+  explain(): ReturnType<Executable["explain"]>;
+}
+
+/** Runs a plan that was lowered for any target: for the steps that another backend leaves to the CPU. */
+export function compilePlan(plan: Plan): CompiledPlan {
+  const run = runner.prepare(plan);
+  return {
+    run: (inputs) => run(inputs.map((elements) => new HostStorage(elements))).map((result) => result.peek()!),
+    explain: () => explainPlan(plan, runner.machine.threads),
+  };
+}

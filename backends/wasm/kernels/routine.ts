@@ -1,0 +1,39 @@
+/** What a kernel becomes: code for one tile, which any thread may run. */
+import type { Buffer } from "../../lower/index.js";
+import type { Value } from "../assembly/function.js";
+import type { Lanes, Site } from "../vector/lanes.js";
+
+/** A one-element buffer's value, kept in a local as well as in memory. */
+export interface Cell {
+  get(): Lanes;
+  set(value: Lanes): void;
+}
+
+export interface Context extends Omit<Site, "count"> {
+  readonly pointerOf: (buffer: Buffer) => Value;
+  readonly cellOf: (buffer: Buffer) => Cell | undefined;
+  /** The address of this thread's own `scratchBytes`. */
+  readonly scratch: Value;
+}
+
+export interface Routine {
+  /** They are independent, and how they are shared among threads has no bearing on the result. */
+  readonly tiles: number;
+  /** An estimate for all the tiles. A unit is one plain operation on one lane, or about 0.03 ns. */
+  readonly work: number;
+  readonly scratchBytes: number;
+  readonly emit: (context: Context, tile: Value) => void;
+}
+
+/** Routines to run in turn. */
+export interface Schedule {
+  readonly routines: readonly Routine[];
+  /** A buffer of the schedule's own, which carries results from one routine to the next. */
+  readonly partials?: Buffer | undefined;
+}
+
+/** Enough to hide the cost of taking a tile, and little enough that no thread waits long for another. */
+export const TILE_WORK = 2 ** 18;
+
+/** The least work that repays handing it to other threads. */
+export const PARALLEL_WORK = 2 ** 20;

@@ -1,0 +1,216 @@
+/** Compiles a whole plan, loops and branches included, to one module. */
+import { range } from "../../../core/shape.js";
+import { allSteps, bytesIn, isKernel, readsOf, writesOf } from "../../lower/index.js";
+import type { Buffer, Kernel, Plan, RepeatStep, Step, WhileStep } from "../../lower/index.js";
+import { copyKernel } from "../../lower/kernels.js";
+import { FunctionBuilder, type Value } from "../assembly/function.js";
+import type { ValueType } from "../assembly/instructions.js";
+import { ModuleBuilder } from "../assembly/module.js";
+import { Accumulator } from "../kernels/accumulator.js";
+import { roundUp } from "../kernels/loops.js";
+import { PARALLEL_WORK, type Cell } from "../kernels/routine.js";
+import { schedule } from "../kernels/schedule.js";
+import { loadLanes, type Lanes } from "../vector/lanes.js";
+import { CACHE_LINE, layOut, WORKSPACE_SLOT, type Layout, type Location } from "./layout.js";
+import { buffersOf, routineFunction, runInParallel } from "./routines.js";
+
+/** A routine with no more work than this is written out where it is used. */
+const INLINE_WORK = 2 ** 12;
+/** Bounds on one function, which keep the engine's compile time linear. */
+const MOST_STEPS = 200;
+const MOST_LOCALS = 8000;
+/** A loop's function returns after this many turns, so that the next call can enter optimised code. */
+const TURNS_PER_CALL = 1024;
+
+export interface Program {
+  readonly layout: Layout;
+  readonly bytes: Uint8Array<ArrayBuffer>;
+  /** The export that runs it. */
+  readonly main: number;
+  readonly workspaceBytes: number;
+  /** Where in the workspace workers look for `bytes`. */
+  readonly moduleOffset: number;
+  /** All that it needs of the heap. */
+  readonly heapBytes: number;
+}
+
+/** The function being written. */
+interface Host {
+  readonly fn: FunctionBuilder;
+  /** Present in a loop that is small enough to lie in one function. */
+  readonly cells?: ReadonlyMap<Buffer, Cell>;
+}
+
+const countSteps = (steps: readonly Step[]): number => allSteps(steps).length;
+
+class Compiler {
+  readonly module = new ModuleBuilder();
+  scratchBytes = 0;
+  isParallel = false;
+  readonly #layout: Layout;
+  readonly #threads: number;
+
+  constructor(layout: Layout, threads: number) {
+    [this.#layout, this.#threads] = [layout, threads];
+  }
+
+  sequence(host: Host, steps: readonly Step[]): void {
+    if (steps.length === 1 || countSteps(steps) <= MOST_STEPS) {
+      for (const step of steps) this.#step(host, step);
+      return;
+    }
+    const share = Math.ceil(steps.length / Math.min(Math.max(2, steps.length / MOST_STEPS), MOST_STEPS));
+    for (const part of range(Math.ceil(steps.length / share))) {
+      const fn = new FunctionBuilder([]);
+      this.sequence({ fn }, steps.slice(part * share, (part + 1) * share));
+      host.fn.run(this.module.define(fn));
+    }
+  }
+
+  #step(host: Host, step: Step): void {
+    if (isKernel(step)) return this.#kernel(host, step);
+    if (step.kind === "repeat") return this.#repeat(host, step);
+    if (step.kind === "while") return this.#while(host, step);
+    host.fn.when(
+      this.#flag(host, step.flag),
+      () => this.sequence(host, step.onTrue),
+      () => this.sequence(host, step.onFalse),
+    );
+  }
+
+  /** `borrowed` gives the addresses of buffers that are no part of the layout. */
+  #kernel(host: Host, kernel: Kernel, borrowed?: ReadonlyMap<Buffer, Value>): void {
+    const { module } = this;
+    const { fn, cells } = host;
+    const scheduled = schedule(kernel, this.#threads);
+    const { routines, partials } = scheduled;
+    const partialBytes = partials ? roundUp(bytesIn(partials), CACHE_LINE) : 0;
+    const inWorkspace = (offset: number): Value =>
+      this.#address(fn, { slot: WORKSPACE_SLOT, offset: this.#layout.temporaryBytes + offset });
+    const pointerOf = (buffer: Buffer): Value =>
+      buffer === partials ? inWorkspace(0) : (borrowed?.get(buffer) ?? this.#pointer(fn, buffer));
+
+    let keepsCells = kernel.kind === "map";
+    for (const routine of routines) {
+      const { tiles, work } = routine;
+      const width = work < PARALLEL_WORK ? 1 : Math.min(this.#threads, tiles);
+      const scratchBytes = roundUp(routine.scratchBytes, CACHE_LINE);
+      const scratch = scratchBytes > 0 ? inWorkspace(partialBytes) : 0;
+      this.scratchBytes = Math.max(this.scratchBytes, partialBytes + width * scratchBytes);
+      if (routines.length === 1 && tiles === 1 && work <= INLINE_WORK && fn.types.length < MOST_LOCALS) {
+        const cellOf = (buffer: Buffer): Cell | undefined => cells?.get(buffer);
+        fn.fence(() => routine.emit({ module, fn, hot: cells !== undefined, scratch, pointerOf, cellOf }, 0));
+        continue;
+      }
+      keepsCells = false;
+      const buffers = buffersOf(kernel, scheduled);
+      const callee = module.define(routineFunction(module, routine, buffers));
+      const args = [scratch, ...buffers.map(pointerOf)];
+      if (width > 1) runInParallel(module, fn, callee, { tiles, scratchBytes }, args);
+      else fn.loop(0, tiles, 1, (tile) => fn.run(callee, tile, ...args));
+      this.isParallel ||= width > 1;
+    }
+    if (cells && !keepsCells) this.#refresh(host, { ...kernel, onHost: false });
+  }
+
+  #repeat(host: Host, step: Step & RepeatStep): void {
+    const { count, reverse, reads, body, writes } = step;
+    const turns = (inner: Host, first: Value, end: Value): void =>
+      inner.fn.loop(first, end, 1, (turn) => {
+        const { fn } = inner;
+        const position = reverse ? fn.op("i32.sub", count - 1, turn) : turn;
+        const copyRow = (stack: Buffer, row: Buffer, isRead: boolean): void => {
+          const inStack = { ...row };
+          const address = fn.add(this.#pointer(fn, stack), fn.times(position, bytesIn(row)));
+          this.#kernel(inner, isRead ? copyKernel(inStack, row) : copyKernel(row, inStack), new Map([[inStack, address]]));
+        };
+        for (const { stack, row } of reads) copyRow(stack, row, true);
+        this.sequence(inner, body);
+        for (const { stack, row } of writes) copyRow(stack, row, false);
+      });
+    if (host.cells && count <= TURNS_PER_CALL) return turns(host, 0, count);
+
+    const inner = this.#loopHost(step, ["i32", "i32"]);
+    turns(inner, inner.fn.params[0], inner.fn.params[1]);
+    const { fn } = host;
+    const callee = this.module.define(inner.fn);
+    const share = Math.min(TURNS_PER_CALL, Math.ceil(count / 16));
+    fn.loop(0, count, share, (first) => fn.run(callee, first, fn.min(fn.add(first, share), count)));
+    this.#refresh(host, step);
+  }
+
+  #while(host: Host, step: Step & WhileStep): void {
+    const turns = (inner: Host, again: () => Value): void =>
+      inner.fn.doWhile((exitIf) => {
+        this.sequence(inner, step.test);
+        exitIf(inner.fn.op("i32.eqz", this.#flag(inner, step.flag)));
+        this.sequence(inner, step.body);
+        return again();
+      });
+    if (host.cells) return turns(host, () => 1);
+
+    // The function gives 1 if it used up its turns, and so must be called again.
+    const inner = this.#loopHost(step, [], "i32");
+    const left = inner.fn.variable(TURNS_PER_CALL);
+    turns(inner, () => {
+      left.set(inner.fn.add(left.get(), -1));
+      return left.get();
+    });
+    inner.fn.return(inner.fn.op("i32.eqz", left.get()));
+    const callee = this.module.define(inner.fn);
+    host.fn.doWhile(() => host.fn.call(callee));
+  }
+
+  /** A function for a loop. Its scalars are read from locals, and written to memory as well, where all else finds them. */
+  #loopHost(loop: Step, params: readonly ValueType[], result?: ValueType): Host {
+    const fn = new FunctionBuilder(params, result);
+    if (countSteps([loop]) > MOST_STEPS) return { fn };
+    const scalars = readsOf(loop).filter(({ size }) => size === 1);
+    const written = new Set(writesOf(loop));
+    const cellFor = (buffer: Buffer): Cell => {
+      const initial = this.#scalar(fn, buffer);
+      return written.has(buffer) ? new Accumulator(fn, initial, 1) : { get: () => initial, set: () => {} };
+    };
+    return { fn, cells: new Map(scalars.map((buffer) => [buffer, cellFor(buffer)])) };
+  }
+
+  /** Reloads the cells that a step wrote only to memory. */
+  #refresh({ fn, cells }: Host, step: Step): void {
+    if (cells) for (const buffer of writesOf(step)) cells.get(buffer)?.set(this.#scalar(fn, buffer));
+  }
+
+  #scalar(fn: FunctionBuilder, buffer: Buffer): Lanes {
+    const place = { base: this.#pointer(fn, buffer), delta: 0 };
+    return fn.fence(() => loadLanes(fn, buffer.dtype, [place]));
+  }
+
+  #flag({ fn, cells }: Host, flag: Buffer): Value {
+    const { parts } = cells?.get(flag)?.get() ?? this.#scalar(fn, flag);
+    return fn.opWith("i32x4.extract_lane", [0], parts[0]);
+  }
+
+  #pointer(fn: FunctionBuilder, buffer: Buffer): Value {
+    return this.#address(fn, this.#layout.locations.get(buffer)!);
+  }
+
+  #address(fn: FunctionBuilder, { slot, offset }: Location): Value {
+    if (slot === undefined) return offset;
+    const base = fn.derive(`slot ${slot}`, [], () => fn.fence(() => fn.load("i32.load", { base: slot, delta: 0 })));
+    return fn.add(base, offset);
+  }
+}
+
+export function compileProgram(plan: Plan, threads: number): Program {
+  const layout = layOut(plan);
+  const compiler = new Compiler(layout, threads);
+  const { module } = compiler;
+  const fn = new FunctionBuilder(["i32"]);
+  compiler.sequence({ fn }, plan.steps);
+  const main = module.export(module.define(fn));
+  const bytes = module.encode(threads > 1);
+  const moduleOffset = layout.temporaryBytes + compiler.scratchBytes;
+  const workspaceBytes = moduleOffset + (compiler.isParallel ? bytes.length : 0);
+  const ports = [...layout.largeInputs, ...layout.largeResults];
+  const heapBytes = ports.reduce((total, { buffer }) => total + bytesIn(buffer), workspaceBytes);
+  return { layout, bytes, main, workspaceBytes, moduleOffset, heapBytes };
+}

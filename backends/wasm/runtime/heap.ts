@@ -1,0 +1,98 @@
+/** The Wasm memory, and blocks of it. */
+import { bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
+import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
+
+export interface Block {
+  readonly address: number;
+  readonly bytes: number;
+}
+
+/** Blocks are padded, as arrays a multiple of 4 KiB apart would compete for the same cache sets. */
+const paddedSize = (bytes: number): number => Math.ceil(bytes / 64) * 64 + 320;
+
+/** A shared memory reserves its maximum at once, which a small device may refuse. */
+function createMemory(shared: boolean): { readonly memory: WebAssembly.Memory; readonly limit: number } {
+  for (let limit = ADDRESS_SPACE; ; limit /= 2) {
+    try {
+      return { memory: new WebAssembly.Memory({ initial: HEAP / PAGE, maximum: limit / PAGE, shared }), limit };
+    } catch (error) {
+      if (limit <= 2 ** 27) throw error;
+    }
+  }
+}
+
+const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Elements>> => ({
+  float32: new Float32Array(buffer),
+  float64: new Float64Array(buffer),
+  int32: new Int32Array(buffer),
+  uint32: new Uint32Array(buffer),
+  bool: new Int32Array(buffer),
+});
+
+export class Heap {
+  readonly memory: WebAssembly.Memory;
+  /** The most bytes that blocks can take. */
+  readonly capacity: number;
+  #views: Readonly<Record<DType, Elements>>;
+  #size = HEAP;
+  /** In order of address. */
+  readonly #holes: { start: number; end: number }[];
+
+  constructor(shared: boolean) {
+    const { memory, limit } = createMemory(shared);
+    // The last page stays unused, as older engines have no typed array of 2³² bytes.
+    const end = limit - PAGE;
+    [this.memory, this.capacity, this.#views] = [memory, end - HEAP, viewsOf(memory)];
+    this.#holes = [{ start: HEAP, end }];
+  }
+
+  /** The lowest block that fits, so that pages already touched are used again. */
+  allocate(wanted: number): Block | undefined {
+    const bytes = paddedSize(wanted);
+    const hole = this.#holes.find(({ start, end }) => end - start > bytes);
+    if (!hole || !this.#reach(hole.start + bytes)) return undefined;
+    hole.start += bytes;
+    return { address: hole.start - bytes, bytes };
+  }
+
+  free({ address, bytes }: Block): void {
+    const holes = this.#holes;
+    const i = holes.findIndex(({ start }) => start > address);
+    if (holes[i].start === address + bytes) holes[i].start = address;
+    else holes.splice(i, 0, { start: address, end: address + bytes });
+    if (i > 0 && holes[i - 1].end === address) holes[i - 1].end = holes.splice(i, 1)[0].end;
+  }
+
+  write(address: number, dtype: DType, elements: Elements): void {
+    this.#views[dtype].set(elements, address / bytesPerElement(dtype));
+  }
+
+  writeWord(address: number, word: number): void {
+    this.#views.uint32[address / 4] = word;
+  }
+
+  /** A copy, in memory that the collector can see. */
+  read(address: number, dtype: DType, size: number): Elements {
+    const start = address / bytesPerElement(dtype);
+    // `slice` is quicker to start, but clears its result before it fills it.
+    if (size <= 1024) return this.#views[dtype].slice(start, start + size);
+    return new ELEMENTS[dtype](this.#views[dtype].subarray(start, start + size));
+  }
+
+  /** Grows the memory as far as `end`. A page costs nothing until it is touched, so it grows in large steps. */
+  #reach(end: number): boolean {
+    if (end <= this.#size) return true;
+    for (const size of [Math.min(2 * end, HEAP + this.capacity), end]) {
+      const pages = Math.ceil((size - this.#size) / PAGE);
+      try {
+        this.memory.grow(pages);
+      } catch {
+        continue;
+      }
+      this.#size += pages * PAGE;
+      this.#views = viewsOf(this.memory);
+      return true;
+    }
+    return false;
+  }
+}

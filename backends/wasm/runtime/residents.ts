@@ -1,0 +1,88 @@
+/**
+ * Large arrays that stay in the heap between calls. Nothing says when an array dies, so each holds a lease, counted in
+ * calls: a result's lasts for the next call, and every use makes the next lease four times as long.
+ */
+import type { DType } from "../../../core/dtype.js";
+import type { Storage } from "../../../core/tensor.js";
+import type { Block, Heap } from "./heap.js";
+
+const LONGEST_LEASE = 1024;
+
+/** The most bytes held for arrays that the current call does not use. */
+const IDLE_BYTES = 2 ** 29;
+
+interface Tenancy {
+  block: Block | undefined;
+  lease: number;
+  lastUse: number;
+}
+
+export class Residents {
+  readonly #heap: Heap;
+  readonly #tenancies = new WeakMap<Storage, Tenancy>();
+  /** Those that hold a block, least recently used first. */
+  readonly #held = new Set<Tenancy>();
+  #now = 0;
+
+  constructor(heap: Heap) {
+    this.#heap = heap;
+  }
+
+  /** Starts a call with these inputs, and frees the blocks whose time is up. */
+  open(inputs: readonly Storage[]): void {
+    this.#now++;
+    for (const storage of inputs) {
+      const tenancy = this.#tenancyOf(storage);
+      if (tenancy.lastUse === this.#now) continue;
+      tenancy.lease = Math.min(4 * tenancy.lease, LONGEST_LEASE);
+      tenancy.lastUse = this.#now;
+      if (this.#held.delete(tenancy)) this.#held.add(tenancy);
+    }
+    let idle = 0;
+    for (const tenancy of this.#held) {
+      if (tenancy.lastUse + tenancy.lease <= this.#now) this.#evict(tenancy);
+      else if (tenancy.lastUse < this.#now) idle += tenancy.block!.bytes;
+    }
+    for (const tenancy of this.#held) {
+      if (idle <= IDLE_BYTES) break;
+      idle -= tenancy.block!.bytes;
+      this.#evict(tenancy);
+    }
+  }
+
+  /** Where an input of the current call lies, copied in if need be, or `undefined` if there is no room. */
+  addressOf(storage: Storage, dtype: DType): number | undefined {
+    const tenancy = this.#tenancyOf(storage);
+    if (!tenancy.block) {
+      const elements = storage.peek()!;
+      tenancy.block = this.#heap.allocate(elements.byteLength);
+      if (!tenancy.block) return undefined;
+      this.#heap.write(tenancy.block.address, dtype, elements);
+      this.#held.add(tenancy);
+    }
+    return tenancy.block.address;
+  }
+
+  /** Takes over the block in which a result was computed. */
+  admit(storage: Storage, block: Block): void {
+    const tenancy = { block, lease: 1, lastUse: this.#now };
+    this.#tenancies.set(storage, tenancy);
+    this.#held.add(tenancy);
+  }
+
+  clear(): void {
+    for (const tenancy of this.#held) this.#evict(tenancy);
+  }
+
+  #tenancyOf(storage: Storage): Tenancy {
+    let tenancy = this.#tenancies.get(storage);
+    if (!tenancy) this.#tenancies.set(storage, (tenancy = { block: undefined, lease: 1, lastUse: -1 }));
+    return tenancy;
+  }
+
+  #evict(tenancy: Tenancy): void {
+    this.#heap.free(tenancy.block!);
+    tenancy.block = undefined;
+    this.#held.delete(tenancy);
+  }
+}
