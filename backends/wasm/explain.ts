@@ -21,6 +21,10 @@ export const explainPlan = (plan: Plan, threads: number): Explanation => ({
   backend: "wasm",
   kernels: allSteps(plan.steps)
     .filter(isKernel)
-    .map((kernel) => ({ name: `${kernel.kind} ${showShape(kernel.extents)}`, on: "wasm", source: kernelSource(kernel, threads) })),
+    .map((kernel) => ({
+      name: `${kernel.kind} ${showShape(kernel.extents)}`,
+      on: "wasm",
+      source: kernelSource(kernel, threads),
+    })),
   peakBytes: planMemory(plan).peakBytes,
 });

@@ -97,7 +97,10 @@ function layOut(kernel: ContractKernel, roles: Roles, threads: number): Layout {
   const most = work < PARALLEL_WORK ? 1 : Math.min(2 ** 17 / (work / depth), depth / 1024, work / TILE_WORK, 64);
   const segments = Math.ceil(stretches / Math.ceil(stretches / Math.max(1, Math.floor(most))));
   const wanted = threads === 1 || work < PARALLEL_WORK ? 1 : Math.min(4 * threads, work / TILE_WORK);
-  let [tileRows, tileColumns] = [Math.min(height, TILE_ROWS), Math.min(width, ((isStreamed ? 4 : 1) * TILE_ROW_BYTES) / bytes)];
+  let [tileRows, tileColumns] = [
+    Math.min(height, TILE_ROWS),
+    Math.min(width, ((isStreamed ? 4 : 1) * TILE_ROW_BYTES) / bytes),
+  ];
   while (segments * countTiles(extents, sizesFor(tileRows, tileColumns), [...batch, ...rows, ...columns]) < wanted) {
     const prefersRows = tileRows * (packsTall ? 1 : 4) > tileColumns * (packsWide ? 1 : 4) * (packsTall ? 1 : 16);
     if (tileRows > 4 * BLOCK_ROWS && (prefersRows || tileColumns <= 4 * panel)) tileRows /= 2;
@@ -109,7 +112,9 @@ function layOut(kernel: ContractKernel, roles: Roles, threads: number): Layout {
 
 /** Row-major strides over `axes` of a tile, with `unit` elements at each point. Other axes do not move. */
 function packedStrides(sizes: Sizes, axes: readonly number[], unit: number): number[] {
-  return sizes.map((_, axis) => (axes.includes(axis) ? unit * productOf(sizes, axes.slice(axes.indexOf(axis) + 1)) : 0));
+  return sizes.map((_, axis) =>
+    axes.includes(axis) ? unit * productOf(sizes, axes.slice(axes.indexOf(axis) + 1)) : 0,
+  );
 }
 
 /** The elements that the panels of a tile take, and those that a strip takes. */
@@ -120,7 +125,16 @@ function packedSizes({ sizes, steps, columns, inner, packsTall, packsWide }: Lay
 }
 
 /** Copies `axes` of the tile, as vectors along `axis`. Whole vectors are stored, so none is read half written. */
-function pack(context: Context, tile: Tile, steps: Sizes, outer: Block, axes: readonly number[], axis: number, from: View, to: View): View {
+function pack(
+  context: Context,
+  tile: Tile,
+  steps: Sizes,
+  outer: Block,
+  axes: readonly number[],
+  axis: number,
+  from: View,
+  to: View,
+): View {
   const { fn } = context;
   walk(fn, tile, axes, steps, outer, (block) => {
     for (const vector of vectorsOf(block, axis)) writeView(fn, to, vector, readView(fn, from, vector));
@@ -134,7 +148,10 @@ function packPanels(context: Context, layout: Layout, tile: Tile, outer: Block):
   const inPanel = packedStrides(sizes, inner, steps[axis]);
   const ofPanel = packedStrides(sizes.with(axis, roundUp(sizes[axis], steps[axis])), columns, productOf(sizes, inner));
   const strides = inPanel.map((stride, each) => stride + ofPanel[each]);
-  const panels = { ...viewFrom(context.fn, tile, context.scratch, wide.buffer.dtype, strides), blockStrides: inPanel.with(axis, 1) };
+  const panels = {
+    ...viewFrom(context.fn, tile, context.scratch, wide.buffer.dtype, strides),
+    blockStrides: inPanel.with(axis, 1),
+  };
   const order = wide.strides[axis] === 1 ? [...inner, ...columns] : [...columns, ...inner];
   return pack(context, tile, steps, outer, order, axis, viewOf(context, wide), panels);
 }
@@ -144,12 +161,22 @@ function packStrip(context: Context, layout: Layout, tile: Tile, strip: Block): 
   const { dtype } = tall.buffer;
   const strides = packedStrides(sizes, inner, roundUp(BLOCK_ROWS, LANES));
   const address = context.fn.add(context.scratch, packedSizes(layout)[0] * bytesPerElement(dtype));
-  const packed = { ...viewFrom(context.fn, tile, address, dtype, strides), blockStrides: strides.with(lastOf(rows), 1) };
+  const packed = {
+    ...viewFrom(context.fn, tile, address, dtype, strides),
+    blockStrides: strides.with(lastOf(rows), 1),
+  };
   return pack(context, tile, steps, strip, inner, lastOf(rows), viewOf(context, tall), packed);
 }
 
 /** Adds one stretch's products to a block of `totals`, or stores them there if `resumes` is 0. */
-function multiplyBlock(context: Context, layout: Layout, tile: Tile, block: Block, [tall, wide, totals]: readonly View[], resumes: Value): void {
+function multiplyBlock(
+  context: Context,
+  layout: Layout,
+  tile: Tile,
+  block: Block,
+  [tall, wide, totals]: readonly View[],
+  resumes: Value,
+): void {
   const { fn } = context;
   const { columns, inner } = layout;
   const vectors = vectorsOf(block, lastOf(columns));
@@ -166,20 +193,31 @@ function multiplyBlock(context: Context, layout: Layout, tile: Tile, block: Bloc
   });
   if (resumes !== 0) {
     fn.when(resumes, () =>
-      vectors.forEach((vector, i) => registers[i].set(apply(site, "add", registers[i].get(), readView(fn, totals, vector)))),
+      vectors.forEach((vector, i) =>
+        registers[i].set(apply(site, "add", registers[i].get(), readView(fn, totals, vector))),
+      ),
     );
   }
   vectors.forEach((vector, i) => writeView(fn, totals, vector, registers[i].get()));
 }
 
-function multiplyStretch(context: Context, layout: Layout, tile: Tile, outer: Block, totals: View, resumes: Value): void {
+function multiplyStretch(
+  context: Context,
+  layout: Layout,
+  tile: Tile,
+  outer: Block,
+  totals: View,
+  resumes: Value,
+): void {
   const { fn } = context;
   const { steps, rows, columns } = layout;
   const wide = layout.packsWide ? packPanels(context, layout, tile, outer) : viewOf(context, layout.wide);
   walk(fn, tile, rows, steps, outer, (strip) => {
     const tall = layout.packsTall ? packStrip(context, layout, tile, strip) : viewOf(context, layout.tall);
     fn.fence(() =>
-      walk(fn, tile, columns, steps, strip, (block) => multiplyBlock(context, layout, tile, block, [tall, wide, totals], resumes)),
+      walk(fn, tile, columns, steps, strip, (block) =>
+        multiplyBlock(context, layout, tile, block, [tall, wide, totals], resumes),
+      ),
     );
   });
 }
@@ -221,12 +259,21 @@ export function scheduleContract(kernel: ContractKernel, threads: number): Sched
       if (partials || value.kind === "total") return;
       walk(fn, tile, [...rows, ...columns], stepsOf(extents.length, [axis, LANES]), outer, (block) => {
         const [vector] = vectorsOf(block, axis);
-        new Evaluator(context, vector, fn.fence(() => readView(fn, totals, vector))).store(target, value);
+        new Evaluator(
+          context,
+          vector,
+          fn.fence(() => readView(fn, totals, vector)),
+        ).store(target, value);
       });
     });
   };
   const bytes = bytesPerElement(dtype);
   const work = (sizeOf(extents) * bytes) / 4 + target.buffer.size * (exprCost(value, axis) + 2);
-  const routine = { tiles: tiles * segments, work, scratchBytes: packedSizes(layout).reduce((a, b) => a + b) * bytes, emit };
+  const routine = {
+    tiles: tiles * segments,
+    work,
+    scratchBytes: packedSizes(layout).reduce((a, b) => a + b) * bytes,
+    emit,
+  };
   return { routines: partials ? [routine, combineSegments(kernel, kept.length, partials)] : [routine], partials };
 }

@@ -36,7 +36,12 @@ export function cumulateRoutine({ combine, reverse, extents, source, result }: C
         walk(fn, tile, [ALONG], steps, sequences, (block) =>
           vectorsOf(block, axis).forEach((vector, i) => {
             const site = siteOf(context, vector.count);
-            const total = apply(site, COMBINERS[combine], totals[i].get(), convert(site, readView(fn, from, vector), dtype));
+            const total = apply(
+              site,
+              COMBINERS[combine],
+              totals[i].get(),
+              convert(site, readView(fn, from, vector), dtype),
+            );
             totals[i].set(total);
             writeView(fn, to, vector, convert(site, total, result.dtype));
           }),

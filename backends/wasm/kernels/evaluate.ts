@@ -22,7 +22,8 @@ export interface View {
 
 export const siteOf = ({ module, fn, hot }: Context, count: number): Site => ({ module, fn, hot, count });
 
-export const variesAlong = ({ varies }: Expr, axis: number): boolean => axis !== NO_AXIS && (varies & (1 << axis)) !== 0;
+export const variesAlong = ({ varies }: Expr, axis: number): boolean =>
+  axis !== NO_AXIS && (varies & (1 << axis)) !== 0;
 
 /** The address without its dynamic part. */
 export const viewOf = ({ fn, pointerOf }: Context, { buffer, offset, strides }: Address): View => ({
@@ -111,7 +112,8 @@ export class Evaluator {
     // Only the whole sum is sure not to wrap around, so none of it is left to the instruction's offset.
     const moved = ({ base, delta }: Place, lane: number): Value =>
       fn.add(fn.add(base, delta), fn.times(this.lane(dynamic, lane), bytesPerElement(buffer.dtype)));
-    if (variesAlong(dynamic, this.#vector.axis)) return places.map((place, lane) => ({ base: moved(place, lane), delta: 0 }));
+    if (variesAlong(dynamic, this.#vector.axis))
+      return places.map((place, lane) => ({ base: moved(place, lane), delta: 0 }));
     return places.map(({ delta }) => ({ base: moved(places[0], 0), delta: delta - places[0].delta }));
   }
 

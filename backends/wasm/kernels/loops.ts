@@ -64,7 +64,13 @@ export interface Block {
 export const cornerOf = ({ starts }: Tile): Block => ({ at: starts, widths: repeated(starts.length, 1) });
 
 /** Whole steps in a loop, then what the extent leaves over, whose width is known as it can only end the last tile. */
-function sweep(fn: FunctionBuilder, tile: Tile, axis: number, step: number, body: (at: Value, width: number) => void): void {
+function sweep(
+  fn: FunctionBuilder,
+  tile: Tile,
+  axis: number,
+  step: number,
+  body: (at: Value, width: number) => void,
+): void {
   const [extent, size, start] = [tile.extents[axis], tile.sizes[axis], tile.starts[axis]];
   if (size === 1) return body(start, 1);
   const rest = extent % step;

@@ -45,7 +45,10 @@ function layOut({ extents, kept: rank, term, value }: ReduceKernel): Layout {
   const [kept, reduced] = [range(rank), range(extents.length - rank, rank)];
   const [points, terms] = [sizeOf(extents), productOf(extents, reduced)];
   const folding = (axis: number): number => (axis < rank ? 0 : 16 / terms);
-  const axis = cheapestAxis([...kept, ...reduced], (each) => (exprCost(term, each) + 1) * padding(extents, each) + folding(each));
+  const axis = cheapestAxis(
+    [...kept, ...reduced],
+    (each) => (exprCost(term, each) + 1) * padding(extents, each) + folding(each),
+  );
   const cost = exprCost(term, axis) + 1;
   const copies = points < 64 ? 1 : unrolling(cost / 2);
   const isAcross = axis < rank;
@@ -55,7 +58,9 @@ function layOut({ extents, kept: rank, term, value }: ReduceKernel): Layout {
     : stepsOf(extents.length, [resultAxis, copies > 1 ? LANES : 1], [axis, LANES * (rank > 0 ? 1 : copies)]);
 
   const work = points * cost * padding(extents, axis) + (points / terms) * exprCost(value, resultAxis);
-  const jumps = isAcross && addressesIn(term).some(({ strides }) => Math.abs(strides[extents.length - 1]) >= 256 && strides[axis] !== 0);
+  const jumps =
+    isAcross &&
+    addressesIn(term).some(({ strides }) => Math.abs(strides[extents.length - 1]) >= 256 && strides[axis] !== 0);
   const stretch = isAcross ? (jumps && points > 2 ** 18 ? STRETCH_OF_ROWS : STRETCH) : STRETCH * steps[axis];
   const least = steps.map((step, each) => Math.min(step, extents[each]));
   const stretchSizes = growTile(extents, least, reduced, stretch);
@@ -67,7 +72,17 @@ function layOut({ extents, kept: rank, term, value }: ReduceKernel): Layout {
   const tiles = countTiles(extents, sizes, kept);
   const most = Math.min(ENOUGH_TILES / tiles, work / TILE_WORK / tiles, stretches / 4);
   const perSegment = Math.ceil(stretches / (work < PARALLEL_WORK ? 1 : Math.max(1, Math.floor(most))));
-  return { kept, reduced, axis, resultAxis, steps, sizes, stretches, segments: Math.ceil(stretches / perSegment), work };
+  return {
+    kept,
+    reduced,
+    axis,
+    resultAxis,
+    steps,
+    sizes,
+    stretches,
+    segments: Math.ceil(stretches / perSegment),
+    work,
+  };
 }
 
 type Join = (a: Lanes, b: Lanes) => Lanes;
@@ -104,7 +119,10 @@ function reduceStretch(context: Context, kernel: ReduceKernel, layout: Layout, t
   const identity = literal(fn, term.dtype, identityOf(combine, term.dtype));
 
   // Each vector of the widest block has a register. One of a narrower block uses the register at the same shift.
-  const widest = reduced.reduce((widths, each) => widths.with(each, Math.min(steps[each], tile.extents[each])), results.widths);
+  const widest = reduced.reduce(
+    (widths, each) => widths.with(each, Math.min(steps[each], tile.extents[each])),
+    results.widths,
+  );
   const vectors = vectorsOf({ at: results.at, widths: widest }, axis);
   const registers = new Map(
     vectors.map(({ shift, count }) => [shift.join(), new Accumulator(fn, identity, isAcross ? count : LANES)]),
@@ -201,5 +219,8 @@ export function scheduleReduce(kernel: ReduceKernel): Schedule {
   const layout = layOut(kernel);
   if (layout.segments === 1) return { routines: [reduceRoutine(kernel, layout, undefined)] };
   const partials = { dtype: gatheringDType(kernel), size: layout.segments * kernel.target.buffer.size };
-  return { routines: [reduceRoutine(kernel, layout, partials), combineSegments(kernel, kernel.kept, partials)], partials };
+  return {
+    routines: [reduceRoutine(kernel, layout, partials), combineSegments(kernel, kernel.kept, partials)],
+    partials,
+  };
 }

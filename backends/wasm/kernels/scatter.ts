@@ -86,6 +86,13 @@ export function scheduleScatter(kernel: ScatterKernel): Schedule {
     return { routines: [scatterRoutine(kernel)] };
   }
   const partials: Buffer = { dtype: "float64", size: buffer.size };
-  const wide = scatterRoutine({ ...kernel, target: { ...target, buffer: partials }, value: converted(value, partials) });
-  return { routines: [mapRoutine(conversion(buffer, partials)), wide, mapRoutine(conversion(partials, buffer))], partials };
+  const wide = scatterRoutine({
+    ...kernel,
+    target: { ...target, buffer: partials },
+    value: converted(value, partials),
+  });
+  return {
+    routines: [mapRoutine(conversion(buffer, partials)), wide, mapRoutine(conversion(partials, buffer))],
+    partials,
+  };
 }

@@ -39,7 +39,10 @@ function keyOf(site: Site, dtype: DType, place: Place, word: number): Value {
   if (!isFloat(dtype)) return fn.op("i32.xor", lane(x.parts[0], 0), dtype === "uint32" ? 1 << 31 : 0);
   const [bits] = apply(site, "add", x, literal(fn, dtype, 0)).parts;
   const greatest = fn.op("v128.not", constant(fn, dtype, -0));
-  const signs = dtype === "float32" ? fn.op("i32x4.shr_s", bits, 31) : fn.op("i32x4.shr_s", shuffle(fn, bits, bits, [1, 1, 3, 3]), 31);
+  const signs =
+    dtype === "float32"
+      ? fn.op("i32x4.shr_s", bits, 31)
+      : fn.op("i32x4.shr_s", shuffle(fn, bits, bits, [1, 1, 3, 3]), 31);
   const ordered = fn.op("v128.xor", bits, fn.op("v128.and", signs, greatest));
   const key = lane(blend(fn, apply(site, "notEqual", x, x).parts[0], greatest, ordered), word);
   return dtype === "float64" && word === 0 ? fn.op("i32.xor", key, 1 << 31) : key;
@@ -80,7 +83,9 @@ function sortByRadix(fn: FunctionBuilder, length: number, entries: Entries, spar
     fn.store("i32.store", place, fn.add(count, 1));
     return count;
   };
-  fn.loop(0, passes.length << bits, LANES, (i) => fn.store("v128.store", element(fn, counts, i), constant(fn, "int32", 0)));
+  fn.loop(0, passes.length << bits, LANES, (i) =>
+    fn.store("v128.store", element(fn, counts, i), constant(fn, "int32", 0)),
+  );
   fn.loop(0, length, 1, (i) => {
     const key = read(fn, element(fn, entries.keys, i));
     for (const pass of passes) take(counter(pass, key));
@@ -126,7 +131,10 @@ function sortRow(context: Context, { extents: [, length], source, values, order 
       fn.store("i32.store", element(fn, entries.keys, i), key);
       if (word === 0) fn.store("i32.store", element(fn, entries.positions, i), i);
     });
-    sorted = length <= LONGEST_RANKED ? sortByRank(fn, length, entries, spare) : sortByRadix(fn, length, entries, spare, array(4));
+    sorted =
+      length <= LONGEST_RANKED
+        ? sortByRank(fn, length, entries, spare)
+        : sortByRadix(fn, length, entries, spare, array(4));
   }
   const type = bytes === 8 ? "i64" : "i32";
   fn.loop(0, length, 1, (i) => {

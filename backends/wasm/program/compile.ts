@@ -122,7 +122,11 @@ class Compiler {
         const copyRow = (stack: Buffer, row: Buffer, isRead: boolean): void => {
           const inStack = { ...row };
           const address = fn.add(this.#pointer(fn, stack), fn.times(position, bytesIn(row)));
-          this.#kernel(inner, isRead ? copyKernel(inStack, row) : copyKernel(row, inStack), new Map([[inStack, address]]));
+          this.#kernel(
+            inner,
+            isRead ? copyKernel(inStack, row) : copyKernel(row, inStack),
+            new Map([[inStack, address]]),
+          );
         };
         for (const { stack, row } of reads) copyRow(stack, row, true);
         this.sequence(inner, body);

@@ -25,7 +25,8 @@ export function routineFunction(module: ModuleBuilder, routine: Routine, buffers
   return fn;
 }
 
-const word = (fn: FunctionBuilder, base: Value, index: number): Value => fn.load("i32.load", { base, delta: 4 * index });
+const word = (fn: FunctionBuilder, base: Value, index: number): Value =>
+  fn.load("i32.load", { base, delta: 4 * index });
 
 /** A function of the thread's number that runs tiles, from its own queue and then from each other one, until none is left. */
 function taskFunction(kernel: Callee, buffers: number, scratchBytes: number): FunctionBuilder {

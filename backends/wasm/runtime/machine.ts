@@ -62,7 +62,8 @@ export class Machine {
     const { workspace } = holdings;
     const results: Storage[] = [];
     try {
-      for (const { buffer, address, index } of layout.smallInputs) heap.write(address, buffer.dtype, inputs[index].peek()!);
+      for (const { buffer, address, index } of layout.smallInputs)
+        heap.write(address, buffer.dtype, inputs[index].peek()!);
       if (workspace) this.#running = { loaded, workspace };
       exports[program.main](0);
       for (const { buffer, address } of layout.smallResults) results.push(this.#copyOut(buffer, address));
@@ -74,7 +75,9 @@ export class Machine {
     this.#running = undefined;
     if (workspace) heap.free(workspace);
     holdings.results.forEach((block, i) => this.#residents.admit(results[layout.smallResults.length + i], block));
-    return layout.outputs.map(({ from, index }) => (from === "result" ? results[index] : from === "input" ? inputs[index] : EMPTY));
+    return layout.outputs.map(({ from, index }) =>
+      from === "result" ? results[index] : from === "input" ? inputs[index] : EMPTY,
+    );
   }
 
   /** Ends its workers. */
@@ -86,7 +89,10 @@ export class Machine {
     try {
       return new HostStorage(this.#heap.read(address, buffer.dtype, buffer.size));
     } catch (cause) {
-      throw new BackendError(`wasm: no memory is left for a result of ${showBytes(bytesIn(buffer))}; hold fewer arrays, or smaller ones`, { cause });
+      throw new BackendError(
+        `wasm: no memory is left for a result of ${showBytes(bytesIn(buffer))}; hold fewer arrays, or smaller ones`,
+        { cause },
+      );
     }
   }
 
@@ -100,7 +106,8 @@ export class Machine {
       const holdings = this.#place(program, inputs) ?? (this.#residents.clear(), this.#place(program, inputs));
       if (holdings) return holdings;
     }
-    const limit = heapBytes > capacity ? `WebAssembly can address ${showBytes(capacity)}` : "the engine will not give that much";
+    const limit =
+      heapBytes > capacity ? `WebAssembly can address ${showBytes(capacity)}` : "the engine will not give that much";
     throw new BackendError(
       `wasm: this computation needs ${showBytes(heapBytes)} at once, arguments included, and ${limit}; split it into smaller calls`,
     );
@@ -121,7 +128,8 @@ export class Machine {
     };
     const workspace = workspaceBytes > 0 ? claim(WORKSPACE_SLOT, workspaceBytes) : undefined;
     const results = layout.largeResults.flatMap(({ buffer, address }) => claim(address, bytesIn(buffer)) ?? []);
-    if (results.length === layout.largeResults.length && (workspace || workspaceBytes === 0)) return { workspace, results };
+    if (results.length === layout.largeResults.length && (workspace || workspaceBytes === 0))
+      return { workspace, results };
     this.#release({ workspace, results });
     return undefined;
   }
@@ -134,7 +142,11 @@ export class Machine {
     const running = this.#running!;
     const { id, exports, program } = running.loaded;
     if (!running.published) {
-      running.published = { id, address: running.workspace.address + program.moduleOffset, bytes: program.bytes.length };
+      running.published = {
+        id,
+        address: running.workspace.address + program.moduleOffset,
+        bytes: program.bytes.length,
+      };
       new Uint8Array(this.#heap.memory.buffer, running.published.address, program.bytes.length).set(program.bytes);
     }
     this.#pool.run(running.published, task, tiles, exports[task]);

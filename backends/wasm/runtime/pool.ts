@@ -89,7 +89,7 @@ export class Pool {
     const words = this.#words;
     if (Atomics.and(words, JOB.state, ~OPEN) !== OPEN) {
       let [waited, last] = [0, performance.now()];
-      for (let joined; (joined = Atomics.load(words, JOB.state)) !== 0; ) {
+      for (let joined; (joined = Atomics.load(words, JOB.state)) !== 0;) {
         if (waited > patienceMs) throw new WorkerFailure();
         if (waited > SPIN_MS) this.#nap(joined);
         // Time in which the whole process stood still does not count.

@@ -3,7 +3,12 @@ import type * as WorkerThreads from "node:worker_threads";
 import { JOB, MAX_THREADS, OPEN, THREAD } from "./address-map.js";
 
 /** What float functions call on their slow paths. The worker's source has the same. */
-export const HOST_IMPORTS = { sin: Math.sin, cos: Math.cos, tan: Math.tan, remainder: (a: number, b: number): number => a % b };
+export const HOST_IMPORTS = {
+  sin: Math.sin,
+  cos: Math.cos,
+  tan: Math.tan,
+  remainder: (a: number, b: number): number => a % b,
+};
 
 /** How long a worker stays awake after a job. The next often follows at once, and waking takes some 100 µs. */
 const LINGER_MS = Number(globalThis.process?.env.LINGER ?? 1);
@@ -69,7 +74,9 @@ const startInNode =
   };
 
 const startInBrowser: StartWorker = (data) => {
-  const url = URL.createObjectURL(new Blob([`onmessage = ({ data }) => (${SERVE})(data);`], { type: "text/javascript" }));
+  const url = URL.createObjectURL(
+    new Blob([`onmessage = ({ data }) => (${SERVE})(data);`], { type: "text/javascript" }),
+  );
   const worker = new Worker(url);
   URL.revokeObjectURL(url);
   worker.addEventListener("error", (event) => event.preventDefault());

@@ -36,6 +36,7 @@ function among32Bits({ fn }: Site, { dtype: from, parts: [x] }: Lanes, to: DType
 
 export function convert(site: Site, x: Lanes, to: DType): Lanes {
   if (x.dtype === to) return x;
-  if (to === "float64") return { dtype: to, parts: toFloat64(site, x.dtype === "bool" ? convert(site, x, "int32") : x) };
+  if (to === "float64")
+    return { dtype: to, parts: toFloat64(site, x.dtype === "bool" ? convert(site, x, "int32") : x) };
   return { dtype: to, parts: [x.dtype === "float64" ? fromFloat64(site, x, to) : among32Bits(site, x, to)] };
 }

@@ -44,8 +44,11 @@ function applyFloat(fn: FunctionBuilder, name: FloatFunction, dtype: FloatDType,
     case "absorb":
       return each((a, b) => {
         // A factor needs its test only if the other may be NaN or infinite.
-        const tested = [a, b].filter((_, i) => !Number.isFinite(operands[1 - i].literal) || operands[1 - i].literal === 0);
-        const keep = (product: Local, x: Local): Local => fn.op("v128.and", product, fn.op(`${shape}.ne`, x, number(0)));
+        const tested = [a, b].filter(
+          (_, i) => !Number.isFinite(operands[1 - i].literal) || operands[1 - i].literal === 0,
+        );
+        const keep = (product: Local, x: Local): Local =>
+          fn.op("v128.and", product, fn.op(`${shape}.ne`, x, number(0)));
         return tested.reduce(keep, fn.op(`${shape}.mul`, a, b));
       });
     case "maximum":
@@ -102,7 +105,11 @@ function integerPower(fn: FunctionBuilder, signed: boolean, base: Local, exponen
     return fn.op("v128.any_true", rest.get());
   });
   if (!signed) return result.get();
-  const isFraction = fn.op("v128.and", fn.op("i32x4.shr_s", exponent, 31), fn.op("i32x4.ne", fn.op("i32x4.abs", base), one));
+  const isFraction = fn.op(
+    "v128.and",
+    fn.op("i32x4.shr_s", exponent, 31),
+    fn.op("i32x4.ne", fn.op("i32x4.abs", base), one),
+  );
   return fn.op("v128.andnot", result.get(), isFraction);
 }
 

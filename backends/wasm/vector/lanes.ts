@@ -72,7 +72,9 @@ export const narrow = (fn: FunctionBuilder, wide: Lanes): Local =>
 export function spread(fn: FunctionBuilder, x: Lanes, lane: number): Lanes {
   const low = 2 * (lane % 2);
   const [part, pattern] =
-    x.dtype === "float64" ? [partOf(x, lane >> 1), [low, low + 1, low, low + 1]] : [x.parts[0], [lane, lane, lane, lane]];
+    x.dtype === "float64"
+      ? [partOf(x, lane >> 1), [low, low + 1, low, low + 1]]
+      : [x.parts[0], [lane, lane, lane, lane]];
   return { dtype: x.dtype, parts: [shuffle(fn, part, part, pattern)] };
 }
 
@@ -98,7 +100,8 @@ function loadPart(fn: FunctionBuilder, bits: 32 | 64, places: readonly Place[]):
   }
   const first = bits === 32 && areSpaced(places.slice(0, 2), 4) ? 2 : 1;
   let part = fn.load(first * bits === 64 ? "v128.load64_zero" : "v128.load32_zero", places[0]);
-  for (let lane = first; lane < places.length; lane++) part = fn.load(`v128.load${bits}_lane`, places[lane], part, lane);
+  for (let lane = first; lane < places.length; lane++)
+    part = fn.load(`v128.load${bits}_lane`, places[lane], part, lane);
   return part;
 }
 
