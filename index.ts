@@ -4,3 +4,4 @@ import { installBackends } from "./core/backend.js";
 installBackends(BACKENDS, DEFAULT_BACKEND);
 
 export * from "./core/index.js";
+export * from "./transforms/index.js";

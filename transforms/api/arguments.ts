@@ -1,0 +1,65 @@
+/** The arguments that a derivative is taken by. */
+import { isFloat } from "../../core/dtype.js";
+import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import { FRACTION } from "../../core/operand.js";
+import { showType } from "../../core/shape.js";
+import type { Value } from "../../core/trace.js";
+import { leafPaths, type TreeDef } from "../../core/tree.js";
+import { flattenArrays, invoke, rebuild, valuesOf, type TreeFunction, type TreeType } from "./boundary.js";
+
+/** The position of an argument, or a list of them. Negative ones count from the end. */
+export type Argnums = number | readonly number[];
+
+export function checkArgnums(caller: string, name: string, argnums: unknown): readonly number[] {
+  const list: readonly unknown[] = Array.isArray(argnums) ? argnums : [argnums];
+  if (list.every((item): item is number => Number.isInteger(item))) return list;
+  throw new DTypeError(
+    `${caller}: ${name} should be a whole number or a list of them, but is ${describeValue(argnums)}`,
+  );
+}
+
+export function positionsIn(caller: string, name: string, argnums: readonly number[], count: number): number[] {
+  const positions = argnums.map((argnum) => (argnum < 0 ? argnum + count : argnum));
+  const stray = positions.findIndex(
+    (position, i) => position < 0 || position >= count || positions.indexOf(position) < i,
+  );
+  if (stray < 0) return positions;
+  const fault = positions[stray] in Array.from({ length: count }) ? "twice" : `but the call has only ${count}`;
+  throw new ShapeError(`${caller}: ${name} names argument ${argnums[stray]} ${fault}`);
+}
+
+export interface Differentiated extends TreeType {
+  readonly values: readonly Value[];
+  /** Calls `f` with these values in place of the differentiated ones. */
+  readonly call: (f: TreeFunction, values: readonly Value[]) => unknown;
+}
+
+/** The arguments at `argnums` as one tree: a list of them, unless `argnums` is a single number. */
+export function differentiated(caller: string, args: readonly unknown[], argnums: Argnums): Differentiated {
+  const positions = positionsIn(caller, "argnums", checkArgnums(caller, "argnums", argnums), args.length);
+  const parts = positions.map((position) => {
+    const flat = flattenArrays(caller, `args[${position}]`, args[position]);
+    const stray = flat.leaves.findIndex(({ dtype }) => !isFloat(dtype));
+    if (stray < 0) return flat;
+    const leaf = `${leafPaths(flat.def, `args[${position}]`)[stray]}, which is ${showType(flat.leaves[stray])}`;
+    throw new DTypeError(
+      `${caller}: cannot differentiate by ${leaf}; convert it with astype, or leave it out of the differentiated arguments`,
+    );
+  });
+  const list: TreeDef = { kind: "list", children: parts.map(({ def }) => def) };
+  // Even a whole plain number varies continuously here, so it must never be taken for an integer.
+  const leaves = parts.flatMap((part) => part.leaves).map((leaf) => ({ ...leaf, weakness: leaf.weakness && FRACTION }));
+  return {
+    def: typeof argnums === "number" ? parts[0].def : list,
+    leaves,
+    values: parts.flatMap(valuesOf),
+    call: (f, values) => {
+      const trees = rebuild({ def: list, leaves }, values) as readonly unknown[];
+      return invoke(
+        caller,
+        f,
+        args.map((arg, position) => (positions.includes(position) ? trees[positions.indexOf(position)] : arg)),
+      );
+    },
+  };
+}

@@ -1,0 +1,58 @@
+/** Traces a loop's body, settling the dtype of each carry that starts as a plain number. */
+import { FRACTION, valueAs } from "../../core/operand.js";
+import { sameShape, showType, type ArrayType } from "../../core/shape.js";
+import { traceClosure, type Closure, type Value } from "../../core/trace.js";
+import { checkStructure, leafPaths } from "../../core/tree.js";
+import { runsOf } from "../nesting.js";
+import { flattenArrays, mismatchError, rebuild, type LeafType, type TreeType } from "./boundary.js";
+
+export interface Body extends Closure {
+  readonly carry: TreeType;
+  readonly init: readonly Value[];
+}
+
+/** One turn: from the carry, as a tree, and the loop's other inputs, to the next carry and the loop's other outputs. */
+export type Turn = (carry: unknown, inputs: readonly Value[]) => readonly [carry: unknown, outputs: readonly Value[]];
+
+/** What a carry that started as a plain number should be, having seen what the body makes of it. */
+function adopted(now: LeafType, next: LeafType): LeafType {
+  if (!sameShape(now.shape, next.shape)) return now;
+  if (!next.weakness) return now.weakness || now.dtype !== next.dtype ? next : now;
+  return now.weakness?.whole && !next.weakness.whole ? { ...now, weakness: FRACTION } : now;
+}
+
+export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], turn: Turn): Body {
+  const start = flattenArrays(caller, "init", init);
+  const { def } = start;
+  // Checks on a plain argument of `jit` hold for its first value only, so the carry takes none.
+  let leaves = start.leaves.map((leaf): LeafType => ({
+    ...leaf,
+    weakness: leaf.weakness && { whole: leaf.weakness.whole },
+  }));
+  for (let triesLeft = 3 * leaves.length; ; triesLeft--) {
+    const carry = { def, leaves };
+    const closure = traceClosure([...leaves, ...inputTypes], (inputs) => {
+      const [tree, outputs] = turn(rebuild(carry, inputs), runsOf(inputs, carry.leaves.length)[1]);
+      const next = flattenArrays(caller, "carry", tree);
+      checkStructure(caller, "carry", def, next.def);
+      const settled = carry.leaves.map((leaf, i) =>
+        start.leaves[i].weakness && triesLeft > 0 ? adopted(leaf, next.leaves[i]) : leaf,
+      );
+      if (settled.some((leaf, i) => leaf !== carry.leaves[i])) {
+        leaves = settled;
+        return [];
+      }
+      const values = carry.leaves.map((before, i) => {
+        const after = next.leaves[i];
+        if (sameShape(before.shape, after.shape) && (after.weakness || after.dtype === before.dtype)) {
+          return valueAs(caller, next.operands[i], before.dtype);
+        }
+        const change = `${leafPaths(def, "carry")[i]} enters the body as ${showType(before)} and leaves it as ${showType(after)}`;
+        throw mismatchError(before, after, `${caller}: ${change}; a carry must keep its shape and dtype`);
+      });
+      return [...values, ...outputs];
+    });
+    if (leaves === carry.leaves)
+      return { ...closure, carry, init: leaves.map(({ dtype }, i) => valueAs(caller, start.operands[i], dtype)) };
+  }
+}

@@ -1,0 +1,59 @@
+import { isFloat } from "../../core/dtype.js";
+import { ShapeError } from "../../core/errors.js";
+import type { Graph } from "../../core/graph.js";
+import { checkOperand, FRACTION, valueOf } from "../../core/operand.js";
+import { convert } from "../../core/operations.js";
+import { sameShape, showType } from "../../core/shape.js";
+import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
+import { checkStructure, leafPaths } from "../../core/tree.js";
+import { checkFunction, invoke, mismatchError, rebuild, staged, traceTrees } from "./boundary.js";
+import type { LeafType, Traced, TreeFunction, TreeType } from "./boundary.js";
+
+/** A scalar as a bool. A number is true unless it is 0. */
+export function predicateOf(caller: string, what: string, given: unknown): Value {
+  const value = valueOf(checkOperand(caller, given, what));
+  if (value.shape.length === 0) return convert(value, "bool");
+  throw new ShapeError(
+    `${caller}: ${what} should be a scalar, but is ${showType(value)}; reduce it with any or all, or use where`,
+  );
+}
+
+/** The type that both branches' results have, once a plain number has taken the dtype that the other branch gives. */
+function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
+  const { def } = onTrue;
+  checkStructure("cond", "the false branch's result", def, onFalse.def);
+  const givesWay = (weak: LeafType, other: LeafType): boolean =>
+    weak.weakness !== undefined && (isFloat(other.dtype) || (weak.weakness.whole && other.dtype !== "bool"));
+  const leaves = onTrue.leaves.map((a, i) => {
+    const b = onFalse.leaves[i];
+    if (a.weakness && b.weakness) return a.weakness.whole && b.weakness.whole ? a : { ...a, weakness: FRACTION };
+    if (sameShape(a.shape, b.shape) && (a.dtype === b.dtype || givesWay(a, b) || givesWay(b, a)))
+      return a.weakness ? b : a;
+    const types = `${showType(a)} in the true branch and ${showType(b)} in the false one`;
+    throw mismatchError(a, b, `cond: ${leafPaths(def, "result")[i]} is ${types}; the branches must agree`);
+  });
+  return { def, leaves };
+}
+
+/**
+ * `onTrue(...operands)` if the scalar `pred` holds, and otherwise `onFalse(...operands)`. Both are traced, and one runs.
+ * @example cond(greater(2, 1), (x) => neg(x), (x) => x, array([1, 2])); // [-1, -2]
+ */
+export function cond(pred: unknown, onTrue: TreeFunction, onFalse: TreeFunction, ...operands: unknown[]): unknown {
+  checkFunction("cond", onTrue, "onTrue");
+  checkFunction("cond", onFalse, "onFalse");
+  return staged("cond", () => {
+    const predicate = predicateOf("cond", "pred", pred);
+    const [a, b] = [onTrue, onFalse].map((branch) => traceTrees("cond", [], () => invoke("cond", branch, operands)));
+    const result = commonType(a.result, b.result);
+    const captured = [...new Set([...a.captured, ...b.captured])];
+    const widened = (branch: Traced): Graph =>
+      buildGraph(captured, (inputs) =>
+        inline(
+          branch.graph,
+          branch.captured.map((value) => inputs[captured.indexOf(value)]),
+        ).map((output, i) => convert(output, result.leaves[i].dtype)),
+      );
+    return rebuild(result, bind({ name: "cond", onTrue: widened(a), onFalse: widened(b) }, [...captured, predicate]));
+  });
+}

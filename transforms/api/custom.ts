@@ -1,0 +1,156 @@
+/** Functions with a derivative of the user's own, and `checkpoint`. */
+import { once } from "../../core/cache.js";
+import { DTypeError } from "../../core/errors.js";
+import type { Graph } from "../../core/graph.js";
+import { zeros } from "../../core/operations.js";
+import { checkOptions } from "../../core/options.js";
+import { wrap } from "../../core/operand.js";
+import { bind, buildGraph, inline, isTracing, traceClosure, type Value } from "../../core/trace.js";
+import { countLeaves, unflatten, type TreeDef } from "../../core/tree.js";
+import { runsOf } from "../nesting.js";
+import {
+  checkFunction,
+  checkPair,
+  flattenArrays,
+  invoke,
+  rebuild,
+  traceTrees,
+  valuesLike,
+  valuesOf,
+} from "./boundary.js";
+import type { TreeFunction, TreeType } from "./boundary.js";
+import { tangentType } from "./linear.js";
+
+type Values = readonly Value[];
+
+interface CustomCall {
+  readonly label: string;
+  readonly args: TreeType;
+  readonly result: TreeType;
+}
+
+/** Adds a call's outputs and then their tangents to the open trace. */
+type Rule = (call: CustomCall, primals: Values, tangents: Values) => Values;
+
+const argumentsOf = (type: TreeType, values: Values): unknown[] => rebuild(type, values) as unknown[];
+
+let isSurveying = false;
+
+/**
+ * The values from outside that a rule reads. They must be operands of the node, or they would be gone by the time
+ * that it is differentiated. Meanwhile custom functions are plain ones, since a rule may call its own function.
+ */
+function survey(rule: Rule, call: CustomCall): Values {
+  const { leaves } = call.args;
+  isSurveying = true;
+  try {
+    return traceClosure([...leaves, ...leaves], (inputs) =>
+      rule(call, inputs.slice(0, leaves.length), inputs.slice(leaves.length)),
+    ).captured;
+  } catch {
+    return []; // A faulty rule fails again, and is reported, if it is ever needed.
+  } finally {
+    isSurveying = false;
+  }
+}
+
+function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknown[]) => unknown {
+  checkFunction(caller, f);
+  const label = f.name || "a function";
+  return (...given) => {
+    if (!isTracing() || isSurveying) return invoke(caller, f, given);
+    const args = flattenArrays(caller, "args", given);
+    const traced = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
+    const { result } = traced;
+    const consts = [...new Set([...traced.captured, ...survey(rule, { label, args, result })])];
+    const body = buildGraph([...consts, ...args.leaves], (inputs) =>
+      inline(traced.graph, [...inputs.slice(0, traced.captured.length), ...inputs.slice(consts.length)]),
+    );
+    const traceRule = (inputs: Values): Values => {
+      const [, primals, tangents] = runsOf(inputs, consts.length, args.leaves.length);
+      return rule({ label, args, result }, primals, tangents);
+    };
+    const ruleGraph = once((): Graph => buildGraph([...consts, ...args.leaves, ...args.leaves], traceRule, consts));
+    return rebuild(
+      result,
+      bind({ name: "custom", body, consts: consts.length, label, rule: ruleGraph }, [...consts, ...valuesOf(args)]),
+    );
+  };
+}
+
+/**
+ * `f` with your forward rule, `(primals, tangents) => [out, tangentOut]`, which must be linear in the tangents.
+ * Reverse mode follows from it.
+ * @example grad(customJvp(round, ([x], [t]) => [round(x), t]))(0.3); // 1
+ */
+export function customJvp(f: TreeFunction, rule: TreeFunction): (...args: unknown[]) => unknown {
+  checkFunction("customJvp", rule, "rule");
+  return withRule("customJvp", f, ({ args, result }, primals, tangents) => {
+    const given = invoke("customJvp", rule, [argumentsOf(args, primals), argumentsOf(tangentType(args), tangents)]);
+    const [out, tangentOut] = checkPair("customJvp", "[out, tangentOut] from its rule", given);
+    return [
+      ...valuesLike("customJvp", "the rule's out", result, out),
+      ...valuesLike("customJvp", "the rule's tangentOut", result, tangentOut),
+    ];
+  });
+}
+
+export interface CustomVjpRules {
+  /** Gives `[out, saved]`, where `saved` is any tree of arrays that `backward` needs. */
+  readonly forward: TreeFunction;
+  /** Gives a list with a cotangent for each argument, or `null` for one that has none, from `saved` and that of `out`. */
+  readonly backward: TreeFunction;
+}
+
+/** The list that `backward` gave, with zeros for each `null`. */
+function withZeros(args: TreeType, cotangents: unknown): unknown {
+  if (!Array.isArray(cotangents) || args.def.kind !== "list") return cotangents;
+  let start = 0;
+  const zerosFor = (def: TreeDef): unknown =>
+    unflatten(
+      def,
+      args.leaves.slice(start, (start += countLeaves(def))).map((leaf) => wrap(zeros(leaf))),
+    );
+  const fallbacks = args.def.children.map(zerosFor);
+  return cotangents.map((cotangent: unknown, i) => cotangent ?? fallbacks[i]);
+}
+
+/**
+ * `f` with your reverse rule. It has no forward derivative.
+ * @example grad(customVjp((x) => x, { forward: (x) => [x, null], backward: (_, ct) => [neg(ct)] }))(2); // -1
+ */
+export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unknown[]) => unknown {
+  const { forward, backward } = checkOptions("customVjp", rules, ["forward", "backward"]);
+  if (typeof forward !== "function" || typeof backward !== "function") {
+    throw new DTypeError("customVjp: needs two functions, as { forward, backward }");
+  }
+  return withRule("customVjp", f, ({ label, args, result }, primals, tangents) => {
+    const [out, kept] = checkPair(
+      "customVjp",
+      "[out, saved] from forward",
+      invoke("customVjp", forward, argumentsOf(args, primals)),
+    );
+    const saved = flattenArrays("customVjp", "saved", kept);
+    const { graph, captured } = traceClosure([...saved.leaves, ...result.leaves], (inputs) => {
+      const [residuals, cts] = runsOf(inputs, saved.leaves.length);
+      const given = invoke("customVjp", backward, [rebuild(saved, residuals), rebuild(tangentType(result), cts)]);
+      return valuesLike("customVjp", "backward's result", args, withZeros(args, given));
+    });
+    const operands = [...captured, ...valuesOf(saved)];
+    const dots = bind({ name: "adjoint", backward: graph, saved: operands.length, label }, [...operands, ...tangents]);
+    return [...valuesLike("customVjp", "forward's out", result, out), ...dots];
+  });
+}
+
+/**
+ * `f`, whose intermediate values reverse mode computes again instead of storing them.
+ * @example grad(checkpoint((x) => sin(sin(x))))(0); // 1
+ */
+export function checkpoint(f: TreeFunction): (...args: unknown[]) => unknown {
+  checkFunction("checkpoint", f);
+  return (...args) => {
+    if (!isTracing()) return invoke("checkpoint", f, args);
+    const { graph, captured, result } = traceTrees("checkpoint", [], () => invoke("checkpoint", f, args));
+    return rebuild(result, bind({ name: "checkpoint", body: graph }, captured));
+  };
+}

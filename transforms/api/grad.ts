@@ -1,0 +1,107 @@
+import { isFloat } from "../../core/dtype.js";
+import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import { isOperand, knownNumber, valueOf, weaknessOf, weakScalar, wrap } from "../../core/operand.js";
+import { stopGradient as stopValue } from "../../core/operations.js";
+import { checkFlag, checkOptions } from "../../core/options.js";
+import { showType } from "../../core/shape.js";
+import { unflatten } from "../../core/tree.js";
+import { runsOf } from "../nesting.js";
+import { gradient } from "../reverse/linearize.js";
+import { stage, type Rewrite } from "../stage/stage.js";
+import { checkArgnums, differentiated, type Argnums } from "./arguments.js";
+import {
+  checkFunction,
+  checkPair,
+  flattenArrays,
+  leafTypeOf,
+  rebuild,
+  traceTrees,
+  type TreeFunction,
+} from "./boundary.js";
+
+export interface GradOptions {
+  /** Which argument to differentiate by, or a list of them for a list of gradients. The first, by default. */
+  readonly argnums?: Argnums;
+  /** Whether the function returns `[value, aux]`, where `aux` is any tree to be passed out as it is. */
+  readonly hasAux?: boolean;
+}
+
+function checkScalar(caller: string, value: unknown): unknown {
+  const type = isOperand(value) ? leafTypeOf(value) : undefined;
+  if (type?.shape.length !== 0) {
+    const found = type ? showType(type) : describeValue(value);
+    throw new ShapeError(
+      `${caller}: the function should return a scalar, but returned ${found}; reduce it with sum, or use jacrev`,
+    );
+  }
+  if (isFloat(type.dtype)) return value;
+  throw new DTypeError(`${caller}: the function should return a float, but returned ${showType(type)}`);
+}
+
+/** Gives the gradients and then the outputs from `first` on, so that an unwanted value is never computed. */
+const gradientRewrite = (first: number): Rewrite => ({
+  key: `grad ${first}`,
+  apply: (closure, args) => {
+    const [outputs, gradients] = gradient(closure, args);
+    return [...gradients, ...outputs.slice(first)];
+  },
+});
+
+function differentiate(
+  caller: string,
+  f: TreeFunction,
+  options: GradOptions | undefined,
+  wantsValue: boolean,
+): (...args: unknown[]) => unknown {
+  checkFunction(caller, f);
+  const { argnums = 0, ...rest } = checkOptions(caller, options, ["argnums", "hasAux"]);
+  const hasAux = checkFlag(caller, "hasAux", rest.hasAux);
+  checkArgnums(caller, "argnums", argnums);
+  const rewrite = gradientRewrite(wantsValue ? 0 : 1);
+  return (...args) => {
+    const by = differentiated(caller, args, argnums);
+    const traced = traceTrees(caller, by.leaves, (inputs) => {
+      const result = by.call(f, inputs);
+      const [value, aux] = hasAux ? checkPair(caller, "[value, aux], as hasAux is set", result) : [result, null];
+      return [checkScalar(caller, value), aux];
+    });
+    const [gradients, outputs] = runsOf(stage(caller, traced, by.values, rewrite), by.leaves.length);
+    const [value, aux] = rebuild(
+      traced.result,
+      wantsValue ? outputs : [traced.graph.outputs[0], ...outputs],
+    ) as unknown[];
+    const tree = rebuild(by, gradients);
+    return wantsValue ? [hasAux ? [value, aux] : value, tree] : hasAux ? [tree, aux] : tree;
+  };
+}
+
+/**
+ * The gradient of a function with a scalar result: dense, and shaped like the argument.
+ * @example grad((x) => sum(square(x)))(array([1, 2, 3])); // [2, 4, 6]
+ */
+export function grad(f: TreeFunction, options?: GradOptions): (...args: unknown[]) => unknown {
+  return differentiate("grad", f, options, false);
+}
+
+/**
+ * `[value, gradient]` from one pass, or `[[value, aux], gradient]` with `hasAux`.
+ * @example valueAndGrad((x) => sum(square(x)))(array([1, 2, 3])); // [14, [2, 4, 6]]
+ */
+export function valueAndGrad(f: TreeFunction, options?: GradOptions): (...args: unknown[]) => unknown {
+  return differentiate("valueAndGrad", f, options, true);
+}
+
+/**
+ * The same values, with no derivative at any order.
+ * @example grad((x) => mul(x, stopGradient(x)))(3); // 3
+ */
+export function stopGradient(tree: unknown): unknown {
+  const { def, operands } = flattenArrays("stopGradient", "tree", tree);
+  return unflatten(
+    def,
+    operands.map((x) => {
+      const known = knownNumber(x);
+      return known === undefined ? wrap(stopValue(valueOf(x)), weaknessOf(x)) : weakScalar(known);
+    }),
+  );
+}

@@ -1,0 +1,61 @@
+import { backendNamed, type Backend, type BackendName } from "../../core/backend.js";
+import { BoundedCache } from "../../core/cache.js";
+import { Variable } from "../../core/graph.js";
+import { checkOptions } from "../../core/options.js";
+import { expectTensor, isTracing } from "../../core/trace.js";
+import { CALL, compileProgram, type Program } from "../stage/stage.js";
+import { checkArgnums, type Argnums } from "./arguments.js";
+import { checkFunction, rebuild, valuesOf, type TreeFunction } from "./boundary.js";
+import { checkNumbers, describeCall, traceCall, type TracedCall } from "./signature.js";
+
+export interface JitOptions {
+  /** The backend to run on, in place of the default. Inside another transform, that one's backend runs everything. */
+  readonly backend?: BackendName;
+  /** Arguments that are passed as they are, such as an axis or a count. Each new value traces the function again. */
+  readonly staticArgnums?: Argnums;
+}
+
+interface Specialised {
+  readonly traced: TracedCall;
+  readonly programs: WeakMap<Backend, Program>;
+}
+
+const SIGNATURES_KEPT = 128;
+
+/** What each compiled function was made from, so that `explain` and `makeGraph` treat its arguments as it does. */
+export const JIT_SETTINGS = new WeakMap<
+  TreeFunction,
+  { readonly backend?: BackendName; readonly statics: readonly number[] }
+>();
+
+/**
+ * `f`, traced once for each signature, fused and compiled. What it closes over is read when it is traced.
+ * @example jit((x) => sum(square(x)))(array([1, 2, 3])); // 14
+ */
+export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[]) => unknown {
+  checkFunction("jit", f);
+  const { backend: name, staticArgnums = [] } = checkOptions("jit", options, ["backend", "staticArgnums"]);
+  const statics = checkArgnums("jit", "staticArgnums", staticArgnums);
+  if (name !== undefined) backendNamed("jit", name);
+  const cache = new BoundedCache<string, Specialised>(SIGNATURES_KEPT);
+
+  const compiled = (...args: unknown[]): unknown => {
+    const call = describeCall("jit", args, statics);
+    let entry = cache.get(call.key);
+    if (!entry) {
+      entry = { traced: traceCall("jit", f, call), programs: new WeakMap() };
+      // A value of an enclosing trace means nothing at the next call.
+      if (!entry.traced.captured.some((value) => value instanceof Variable)) cache.set(call.key, entry);
+    }
+    const { traced, programs } = entry;
+    checkNumbers(traced, call);
+    if (isTracing()) return rebuild(traced.result, CALL.apply(traced, valuesOf(call)));
+
+    const backend = backendNamed("jit", name);
+    let program = programs.get(backend);
+    if (!program) programs.set(backend, (program = compileProgram(traced, call.leaves, CALL, backend)));
+    return rebuild(traced.result, program.run(valuesOf(call).map((value) => expectTensor(value, "jit"))));
+  };
+  JIT_SETTINGS.set(compiled, { backend: name, statics });
+  return compiled;
+}

@@ -1,0 +1,123 @@
+/** Derivatives as linear maps: `jvp`, `linearize` and `vjp`. */
+import { once } from "../../core/cache.js";
+import { isFloat } from "../../core/dtype.js";
+import type { Graph } from "../../core/graph.js";
+import { FRACTION } from "../../core/operand.js";
+import { checkFlag, checkOptions } from "../../core/options.js";
+import { range, repeated } from "../../core/shape.js";
+import { buildGraph, type Value } from "../../core/trace.js";
+import { countLeaves } from "../../core/tree.js";
+import { pushForward } from "../forward/rules.js";
+import { dense } from "../forward/tangent.js";
+import { runsOf } from "../nesting.js";
+import { linearizeGraph, transposeLinear } from "../reverse/linearize.js";
+import { stage, type Rewrite } from "../stage/stage.js";
+import { differentiated, type Differentiated } from "./arguments.js";
+import { checkFunction, checkList, checkPair, rebuild, traceTrees, valuesLike } from "./boundary.js";
+import type { Traced, TreeFunction, TreeType } from "./boundary.js";
+
+function traceAt(
+  caller: string,
+  f: TreeFunction,
+  primals: unknown,
+  check = (result: unknown): unknown => result,
+): [Differentiated, Traced] {
+  checkFunction(caller, f);
+  const args = checkList(caller, "primals", primals);
+  const by = differentiated(caller, args, range(args.length));
+  return [by, traceTrees(caller, by.leaves, (inputs) => check(by.call(f, inputs)))];
+}
+
+/** The type of a tree's tangents. */
+export const tangentType = ({ def, leaves }: TreeType): TreeType => ({
+  def,
+  leaves: leaves.map((leaf) => ({ ...leaf, weakness: leaf.weakness && FRACTION })),
+});
+
+const JVP: Rewrite = {
+  key: "jvp",
+  apply: ({ graph, captured }, args) => {
+    const [primals, tangents] = runsOf(args, args.length / 2);
+    const [outputs, dots] = pushForward(
+      graph,
+      [...captured, ...primals],
+      [...repeated(captured.length, undefined), ...tangents],
+    );
+    return [...outputs, ...outputs.map((output, i) => dense(dots[i], output))];
+  },
+};
+
+/**
+ * `[out, tangentOut]`: the value of `f` at `primals`, and its derivative there along `tangents`.
+ * @example jvp(sin, [0], [2]); // [0, 2]
+ */
+export function jvp(f: TreeFunction, primals: readonly unknown[], tangents: readonly unknown[]): [unknown, unknown] {
+  const [by, traced] = traceAt("jvp", f, primals);
+  const args = [...by.values, ...valuesLike("jvp", "tangents", by, checkList("jvp", "tangents", tangents))];
+  const [outputs, dots] = runsOf(stage("jvp", traced, args, JVP), traced.result.leaves.length);
+  return [rebuild(traced.result, outputs), rebuild(tangentType(traced.result), dots)];
+}
+
+/** Runs the primal part, and gives its outputs, the residuals and the linear map that takes them. */
+function runPrimal(
+  caller: string,
+  by: Differentiated,
+  traced: Traced,
+): [outputs: Value[], residuals: Value[], linear: Graph] {
+  const { primal, linear } = linearizeGraph(traced);
+  const results = stage(caller, { graph: primal, captured: traced.captured }, by.values);
+  const [outputs, residuals] = runsOf(results, traced.result.leaves.length);
+  return [outputs, residuals, linear];
+}
+
+/**
+ * `[out, pushforward]`, where `pushforward(...tangents)` gives the tangent of `out` without running `f` again.
+ * @example linearize(sin, [0])[1](2); // 2
+ */
+export function linearize(
+  f: TreeFunction,
+  primals: readonly unknown[],
+): [unknown, (...tangents: unknown[]) => unknown] {
+  const [by, traced] = traceAt("linearize", f, primals);
+  const [outputs, captured, graph] = runPrimal("linearize", by, traced);
+  const pushforward = (...tangents: unknown[]): unknown =>
+    rebuild(
+      tangentType(traced.result),
+      stage("linearize", { graph, captured }, valuesLike("linearize", "tangents", by, tangents)),
+    );
+  return [rebuild(traced.result, outputs), pushforward];
+}
+
+export interface VjpOptions {
+  /** Whether the function returns `[out, aux]`, where `aux` is any tree to be passed out as it is. */
+  readonly hasAux?: boolean;
+}
+
+/**
+ * `[out, pullback]`, and then `aux` with `hasAux`. `pullback(cotangent)` gives a list: one cotangent for each primal.
+ * @example vjp(mul, [2, 3])[1](1); // [3, 2]
+ */
+export function vjp(f: TreeFunction, primals: readonly unknown[], options?: VjpOptions): unknown[] {
+  const hasAux = checkFlag("vjp", "hasAux", checkOptions("vjp", options, ["hasAux"]).hasAux);
+  const [by, traced] = traceAt("vjp", f, primals, (result) =>
+    hasAux ? checkPair("vjp", "[out, aux], as hasAux is set", result) : [result],
+  );
+  const [outputs, captured, linear] = runPrimal("vjp", by, traced);
+  const [out, ...aux] = rebuild(traced.result, outputs) as unknown[];
+
+  const [def] = traced.result.def.kind === "list" ? traced.result.def.children : [];
+  const outType = { def, leaves: traced.result.leaves.slice(0, countLeaves(def)) };
+  const transposed = once(() =>
+    buildGraph([...captured, ...outType.leaves], (inputs) => {
+      const [residuals, cts] = runsOf(inputs, captured.length);
+      return transposeLinear(
+        linear,
+        residuals,
+        cts.map((ct) => (isFloat(ct.dtype) ? ct : undefined)),
+      );
+    }),
+  );
+  const pullback = (cotangent: unknown): unknown =>
+    rebuild(by, stage("vjp", { graph: transposed(), captured }, valuesLike("vjp", "cotangent", outType, cotangent)));
+  return [out, pullback, ...aux];
+}

@@ -1,0 +1,162 @@
+/** Loops as graph nodes: the body is traced, never unrolled. */
+import { isInteger } from "../../core/dtype.js";
+import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import { checkOperand, knownNumber, valueAs, wrap } from "../../core/operand.js";
+import { add, iota, less } from "../../core/operations.js";
+import { checkFlag, checkOptions } from "../../core/options.js";
+import { padInputs } from "../../core/prune.js";
+import { MAX_SIZE, showType, type ArrayType } from "../../core/shape.js";
+import { bind, traceClosure, type Value } from "../../core/trace.js";
+import { leafPaths } from "../../core/tree.js";
+import { rearranged, runsOf } from "../nesting.js";
+import { checkFunction, checkPair, flattenArrays, invoke, leafTypeOf, rebuild, staged, valuesOf } from "./boundary.js";
+import type { Flat, TreeFunction, TreeType } from "./boundary.js";
+import { traceBody, type Body } from "./carry.js";
+import { predicateOf } from "./cond.js";
+
+export interface ScanOptions {
+  /** The number of steps. Needed only where `xs` is `null`. */
+  readonly length?: number;
+  /** Whether to go from the last row to the first. `ys` stays in the order of `xs`. */
+  readonly reverse?: boolean;
+}
+
+const INDEX: ArrayType = { shape: [], dtype: "int32" };
+
+/** Up to this many steps the index comes from `iota`, whose range backends know. Beyond, a counter spares the memory. */
+const MOST_LISTED_STEPS = 2 ** 20;
+
+function lengthOf({ def, leaves }: Flat, given: unknown): number {
+  if (
+    given !== undefined &&
+    !(typeof given === "number" && Number.isInteger(given) && given >= 0 && given <= MAX_SIZE)
+  ) {
+    throw new DTypeError(`scan: length should be a whole number from 0 to ${MAX_SIZE}, but is ${describeValue(given)}`);
+  }
+  const describe = (i: number): string => `${leafPaths(def, "xs")[i]} is ${showType(leaves[i])}`;
+  const scalar = leaves.findIndex(({ shape }) => shape.length === 0);
+  if (scalar >= 0) throw new ShapeError(`scan: ${describe(scalar)}, which has no axis to scan over`);
+  const length = given ?? leaves.at(0)?.shape[0];
+  if (length === undefined)
+    throw new ShapeError("scan: xs holds no array, so the option length must give the number of steps");
+  const odd = leaves.findIndex(({ shape }) => shape[0] !== length);
+  if (odd < 0) return length;
+  const first = given === undefined ? describe(0) : `length is ${length}`;
+  throw new ShapeError(`scan: lengths ${length} and ${leaves[odd].shape[0]} differ: ${first}, and ${describe(odd)}`);
+}
+
+const bindScan = (
+  { graph, captured, init }: Body,
+  xs: readonly Value[],
+  length: number,
+  reverse = false,
+): readonly Value[] =>
+  bind({ name: "scan", body: graph, consts: captured.length, carries: init.length, length, reverse }, [
+    ...captured,
+    ...init,
+    ...xs,
+  ]);
+
+/**
+ * `[carry, ys]`: threads a carry through the rows of `xs`, where `f(carry, x)` gives `[carry, y]`, and stacks each `y`.
+ * @example scan((total, x) => [add(total, x), total], 0, array([1, 2, 3])); // [6, [0, 1, 3]]
+ */
+export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: ScanOptions): unknown {
+  checkFunction("scan", f);
+  const given = checkOptions("scan", options, ["length", "reverse"]);
+  const reverse = checkFlag("scan", "reverse", given.reverse);
+  const rows = flattenArrays("scan", "xs", xs);
+  const length = lengthOf(rows, given.length);
+  const rowTypes = rows.leaves.map(({ shape, dtype }) => ({ shape: shape.slice(1), dtype }));
+  return staged("scan", () => {
+    let ys!: TreeType;
+    const body = traceBody("scan", init, rowTypes, (carry, row) => {
+      const [next, y] = checkPair("scan", "[carry, y]", invoke("scan", f, [carry, rebuild(rows, row)]));
+      const flat = flattenArrays("scan", "y", y);
+      ys = flat;
+      return [next, valuesOf(flat)];
+    });
+    const [carry, stacks] = runsOf(bindScan(body, valuesOf(rows), length, reverse), body.init.length);
+    return [rebuild(body.carry, carry), rebuild(ys, stacks)];
+  });
+}
+
+/** `test` gets the carry's values. */
+function bindWhile({ graph, captured, init }: Body, test: (carry: readonly Value[]) => Value): readonly Value[] {
+  const asked = traceClosure(init, (carry) => [test(carry)]);
+  const [testConsts, bodyConsts] = [
+    asked.graph.inputs.slice(0, asked.captured.length),
+    graph.inputs.slice(0, captured.length),
+  ];
+  const testFirst = <T>(inputs: readonly T[]): T[] => {
+    const [unused, own, carry] = runsOf(inputs, bodyConsts.length, testConsts.length);
+    return [...own, ...unused, ...carry];
+  };
+  const consts = [...asked.captured, ...captured];
+  return bind(
+    {
+      name: "while",
+      test: rearranged(padInputs(asked.graph, bodyConsts), testFirst),
+      body: padInputs(graph, testConsts),
+      consts: consts.length,
+    },
+    [...consts, ...init],
+  );
+}
+
+/**
+ * The last carry of `while (test(carry)) carry = body(carry)`. It has forward derivatives, but no reverse ones.
+ * @example whileLoop((x) => less(x, 100), (x) => mul(x, 2), 1); // 128
+ */
+export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown): unknown {
+  checkFunction("whileLoop", test, "test");
+  checkFunction("whileLoop", body, "body");
+  return staged("whileLoop", () => {
+    const traced = traceBody("whileLoop", init, [], (carry) => [invoke("whileLoop", body, [carry]), []]);
+    const asks = (carry: readonly Value[]): Value =>
+      predicateOf("whileLoop", "the test's result", invoke("whileLoop", test, [rebuild(traced.carry, carry)]));
+    return rebuild(traced.carry, bindWhile(traced, asks));
+  });
+}
+
+/** A bound as an int32 value, and as a number if it is a plain one. */
+function boundOf(name: string, given: unknown): [Value, number | undefined] {
+  const bound = checkOperand("foriLoop", given, name);
+  const [type, known] = [leafTypeOf(bound), knownNumber(bound)];
+  if (type.shape.length > 0) throw new ShapeError(`foriLoop: ${name} should be a scalar, but is ${showType(type)}`);
+  if (known === undefined ? type.weakness || isInteger(type.dtype) : Number.isInteger(known)) {
+    return [valueAs("foriLoop", bound, "int32"), known];
+  }
+  throw new DTypeError(`foriLoop: ${name} should be a whole number, but is ${known ?? showType(type)}`);
+}
+
+/**
+ * The last carry of `for (i = lo; i < hi; i++) carry = body(i, carry)`, with `i` an int32 scalar. It has reverse
+ * derivatives too where the bounds are plain numbers.
+ * @example foriLoop(1, 5, (i, product) => mul(product, i), 1); // 24
+ */
+export function foriLoop(lo: unknown, hi: unknown, body: TreeFunction, init: unknown): unknown {
+  checkFunction("foriLoop", body, "body");
+  return staged("foriLoop", () => {
+    const [[start, first], [stop, end]] = [boundOf("lo", lo), boundOf("hi", hi)];
+    const length = first === undefined || end === undefined ? undefined : Math.max(0, end - first);
+    const traced = traceBody("foriLoop", init, [INDEX], (carry, [i]) => [
+      invoke("foriLoop", body, [wrap(i), carry]),
+      [add(i, 1)],
+    ]);
+    if (length !== undefined && length <= MOST_LISTED_STEPS) {
+      const listed = {
+        ...traced,
+        graph: rearranged(
+          traced.graph,
+          (inputs) => inputs,
+          (outputs) => outputs.slice(0, -1),
+        ),
+      };
+      return rebuild(traced.carry, bindScan(listed, [add(iota(length), start)], length));
+    }
+    const counted = { ...traced, init: [...traced.init, start] };
+    const isRunning = (carry: readonly Value[]): Value => less(carry[carry.length - 1], stop);
+    return rebuild(traced.carry, length === undefined ? bindWhile(counted, isRunning) : bindScan(counted, [], length));
+  });
+}

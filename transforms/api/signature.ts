@@ -1,0 +1,88 @@
+/** What `jit` knows of a call: the types of its arrays, and the values of its static arguments. */
+import { TraceError } from "../../core/errors.js";
+import { Variable } from "../../core/graph.js";
+import { showNumber } from "../../core/graph-text.js";
+import { NDArray, VALUE, type NumberCheck } from "../../core/ndarray.js";
+import { checkNumber } from "../../core/operand.js";
+import { flatten, treeKey } from "../../core/tree.js";
+import { flattenArrays, invoke, rebuild, traceTrees, type Flat, type Traced, type TreeFunction } from "./boundary.js";
+
+export interface Call extends Flat {
+  /** Equal for calls that trace alike. */
+  readonly key: string;
+  readonly args: readonly unknown[];
+  readonly isStatic: (position: number) => boolean;
+}
+
+export interface TracedCall extends Traced {
+  /** What each plain number among the arguments must satisfy, such as being in range as an index. */
+  readonly checks: readonly (readonly [leaf: number, check: NumberCheck])[];
+}
+
+const identities = new WeakMap<object, number>();
+let identityCount = 0;
+
+function staticLeafKey(caller: string, leaf: unknown): string {
+  if (leaf instanceof NDArray && leaf[VALUE] instanceof Variable) {
+    throw new TraceError(
+      `${caller}: a static argument is a traced array; make it static in the enclosing transform too`,
+    );
+  }
+  if (typeof leaf === "number") return showNumber(leaf);
+  if (typeof leaf === "string" || typeof leaf === "boolean") return JSON.stringify(leaf);
+  if (typeof leaf === "bigint") return `${leaf}n`;
+  if (leaf === null || (typeof leaf !== "object" && typeof leaf !== "function")) return `#${identityCount++}`;
+  if (!identities.has(leaf)) identities.set(leaf, identityCount++);
+  return `#${identities.get(leaf)}`;
+}
+
+/** Lists and plain objects compare by their contents, and other objects by identity. */
+function staticKey(caller: string, args: readonly unknown[]): string {
+  const [leaves, def] = flatten(args);
+  return treeKey(def) + leaves.map((leaf) => staticLeafKey(caller, leaf)).join();
+}
+
+export function describeCall(caller: string, args: readonly unknown[], staticArgnums: readonly number[]): Call {
+  const isStatic = (position: number): boolean =>
+    staticArgnums.includes(position) || staticArgnums.includes(position - args.length);
+  const hasStatics = staticArgnums.length > 0;
+  const { def, leaves, operands } = flattenArrays(
+    caller,
+    "args",
+    hasStatics ? args.map((arg, i) => (isStatic(i) ? null : arg)) : args,
+  );
+  let key = treeKey(def);
+  for (const { shape, dtype, weakness } of leaves) {
+    key += weakness ? (weakness.whole ? "whole" : "weak") : dtype;
+    for (const extent of shape) key += `,${extent}`;
+  }
+  if (hasStatics)
+    key += staticKey(
+      caller,
+      args.filter((_, i) => isStatic(i)),
+    );
+  return { def, leaves, operands, key, args, isStatic };
+}
+
+export function traceCall(caller: string, f: TreeFunction, { def, leaves: given, args, isStatic }: Call): TracedCall {
+  const leaves = given.map((leaf) => ({
+    ...leaf,
+    weakness: leaf.weakness && { whole: leaf.weakness.whole, checks: [] },
+  }));
+  const traced = traceTrees(caller, leaves, (inputs) => {
+    const dynamic = rebuild({ def, leaves }, inputs) as readonly unknown[];
+    return invoke(
+      caller,
+      f,
+      dynamic.map((arg, i) => (isStatic(i) ? args[i] : arg)),
+    );
+  });
+  return {
+    ...traced,
+    checks: leaves.flatMap(({ weakness }, i) => weakness?.checks.map((check) => [i, check] as const) ?? []),
+  };
+}
+
+export function checkNumbers({ checks }: TracedCall, { operands }: Call): void {
+  for (const [leaf, check] of checks) checkNumber(operands[leaf], check);
+}

@@ -1,0 +1,155 @@
+/** Forward mode: a rule for each primitive, from its operands and their tangents to its results and theirs. */
+import { isFloat } from "../../core/dtype.js";
+import { TraceError } from "../../core/errors.js";
+import type { Graph } from "../../core/graph.js";
+import { absorb, broadcast, contract, convert, div, equal, gather, keepAxes } from "../../core/operations.js";
+import { leadingIndices, reduce, scatter, select } from "../../core/operations.js";
+import { inheritingOrigin, originFor } from "../../core/origin.js";
+import type { Op, PrimitiveName } from "../../core/primitive.js";
+import { keep, merge, type Mask } from "../../core/prune.js";
+import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { forwardCheckpoint, forwardCond, forwardCustom, forwardScan, forwardWhile } from "./control.js";
+import { CONTRIBUTIONS } from "./elementwise.js";
+import { productByHalves, runningProductByPairs } from "./products.js";
+import { dense, isPresent, plus, type Duals, type Tangent } from "./tangent.js";
+
+type Values = readonly Value[];
+type Tangents = readonly Tangent[];
+
+/** At least one tangent is present. */
+type Rule<N extends PrimitiveName> = (op: Op<N>, primals: Values, tangents: Tangents) => Duals;
+
+/** A rule that computes the results as usual, and then the tangent of the first from them. */
+const fromResults =
+  <O extends Op>(tangentOf: (op: O, primals: Values, tangents: Tangents, results: Values) => Tangent) =>
+  (op: O, primals: Values, tangents: Tangents): Duals => {
+    const results = bind(op, primals);
+    const derive = (): Tangent => tangentOf(op, primals, tangents, results);
+    return [results, [isFloat(results[0].dtype) ? inheritingOrigin(originFor(op), derive, "tangent") : undefined]];
+  };
+
+const applied = (op: Op, primals: Values, tangents: Tangents): Value =>
+  bind(
+    op,
+    primals.map((primal, i) => dense(tangents[i], primal)),
+  )[0];
+
+const linear = fromResults(applied);
+const constant = fromResults(() => undefined);
+
+/** The tangent of `f`, found by differentiating its operations. */
+const through = (f: (x: Value) => Value, x: Value, tangent: Tangent): Tangent =>
+  pushForward(
+    buildGraph([x], ([input]) => [f(input)]),
+    [x],
+    [tangent],
+  )[1][0];
+
+const indicator = (a: Value, b: Value): Value => convert(equal(a, b), a.dtype);
+
+export function forwardOnlyError(label: string): TraceError {
+  return new TraceError(
+    `jvp: ${label} has a customVjp, which serves reverse mode only; use grad, vjp or jacrev, or give it a customJvp`,
+  );
+}
+
+export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
+  literal: constant,
+  constant,
+  iota: constant,
+  stopGradient: constant,
+  convert: linear,
+  broadcast: linear,
+  reshape: linear,
+  transpose: linear,
+  slice: linear,
+  pad: linear,
+  concatenate: linear,
+  elementwise: fromResults(({ fn }, [x, y], tangents, [out]) => {
+    const [, onTrue, onFalse] = tangents;
+    const total =
+      fn === "select" && onTrue && onFalse
+        ? select(x, onTrue, onFalse)
+        : tangents.map((tangent, i) => tangent && CONTRIBUTIONS[fn][i]?.(tangent, { x, y, out })).reduce(plus);
+    return total && broadcast(total, out.shape);
+  }),
+  reduce: fromResults((op, [x], [tangent], [out]) => {
+    if (op.combine === "sum") return applied(op, [x], [tangent]);
+    if (op.combine === "prod") return through((input) => productByHalves(input, op.axes), x, tangent);
+    // The extremes share equally.
+    const hits = indicator(x, keepAxes(out, x.shape, op.axes));
+    return absorb(reduce("sum", absorb(tangent!, hits), op.axes), div(1, reduce("sum", hits, op.axes)));
+  }),
+  cumulate: fromResults((op, [x], [tangent]) =>
+    op.combine === "sum"
+      ? applied(op, [x], [tangent])
+      : through((input) => runningProductByPairs(input, op.axis, op.reverse), x, tangent),
+  ),
+  sort: fromResults((_, [{ shape }], [tangent], [, order]) =>
+    gather(tangent!, [...leadingIndices(shape.slice(0, -1), shape.length), order], { inBounds: true, unique: true }),
+  ),
+  gather: fromResults((op, [, ...indices], [tangent]) => gather(tangent!, indices, op)),
+  scatter: fromResults((op, [x, update, ...indices], [tx, tUpdate], [out]) => {
+    if (op.combine === "sum" && !tUpdate) return tx;
+    if (op.combine === "sum" || op.combine === "set")
+      return applied(op, [x, update, ...indices], [tx, tUpdate, ...indices]);
+    const [kept, taken] = [indicator(x, out), indicator(update, gather(out, indices, op))];
+    const total = scatter(
+      "sum",
+      dense(tx && absorb(tx, kept), x),
+      dense(tUpdate && absorb(tUpdate, taken), update),
+      indices,
+      op,
+    );
+    return absorb(total, div(1, scatter("sum", kept, taken, indices, op)));
+  }),
+  contract: fromResults((op, [a, b], [ta, tb]) => plus(ta && contract(ta, b, op), tb && contract(a, tb, op))),
+  scan: forwardScan,
+  while: forwardWhile,
+  cond: forwardCond,
+  checkpoint: forwardCheckpoint,
+  custom: forwardCustom,
+  adjoint: ({ label }) => {
+    throw forwardOnlyError(label);
+  },
+};
+
+const applyRule = <N extends PrimitiveName>(op: Op<N>, primals: Values, tangents: Tangents): Duals =>
+  FORWARD_RULES[op.name](op, primals, tangents);
+
+/** Adds a graph's operations and their tangents to the open trace. */
+export function pushForward(graph: Graph, primals: Values, tangents: Tangents): Duals {
+  const zip = ([values, dots]: Duals): (readonly [Value, Tangent])[] => values.map((value, i) => [value, dots[i]]);
+  const unzip = (pairs: readonly (readonly [Value, Tangent])[]): Duals => [
+    pairs.map(([v]) => v),
+    pairs.map(([, t]) => t),
+  ];
+  return unzip(
+    interpret(graph, zip([primals, tangents]), ({ op }, operands) => {
+      const [values, dots] = unzip(operands);
+      return zip(dots.some(isPresent) ? applyRule(op, values, dots) : [bind(op, values), []]);
+    }),
+  );
+}
+
+export interface ForwardGraph {
+  /** From the inputs and then the tangents that are present, to the outputs and theirs likewise. */
+  readonly graph: Graph;
+  readonly present: Mask;
+}
+
+/** Forward mode as a rewrite. `forced` outputs get a tangent even if it is zero. */
+export function forwardGraph(graph: Graph, present: Mask, forced: Mask = []): ForwardGraph {
+  let results: Tangents = [];
+  const rewritten = buildGraph([...graph.inputs, ...keep(graph.inputs, present)], (inputs) => {
+    const count = graph.inputs.length;
+    const [values, tangents] = pushForward(
+      graph,
+      inputs.slice(0, count),
+      merge<Tangent>(present, inputs.slice(count), []),
+    );
+    results = values.map((value, i) => (forced[i] ? dense(tangents[i], value) : tangents[i]));
+    return [...values, ...results.filter(isPresent)];
+  });
+  return { graph: rewritten, present: results.map(isPresent) };
+}

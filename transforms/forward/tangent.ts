@@ -1,0 +1,13 @@
+import { add, zeros } from "../../core/operations.js";
+import type { ArrayType } from "../../core/shape.js";
+import type { Value } from "../../core/trace.js";
+
+/** A tangent or cotangent. `undefined` is a symbolic zero, which costs nothing. */
+export type Tangent = Value | undefined;
+
+/** Values, and the tangent of each. */
+export type Duals = readonly [values: readonly Value[], tangents: readonly Tangent[]];
+
+export const isPresent = (tangent: Tangent): tangent is Value => tangent !== undefined;
+export const dense = (tangent: Tangent, type: ArrayType): Value => tangent ?? zeros(type);
+export const plus = (a: Tangent, b: Tangent): Tangent => (a && b ? add(a, b) : (a ?? b));

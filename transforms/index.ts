@@ -1,0 +1,10 @@
+/** The public part of the transforms. */
+export { cond } from "./api/cond.js";
+export { checkpoint, customJvp, customVjp } from "./api/custom.js";
+export { grad, stopGradient, valueAndGrad } from "./api/grad.js";
+export { explain, makeGraph } from "./api/inspect.js";
+export { hessian, jacfwd, jacrev } from "./api/jacobians.js";
+export { jit } from "./api/jit.js";
+export { jvp, linearize, vjp } from "./api/linear.js";
+export { foriLoop, scan, whileLoop } from "./api/loops.js";
+export { vmap } from "./api/vmap.js";
