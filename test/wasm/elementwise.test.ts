@@ -1,0 +1,47 @@
+import { array, astype, type DType, type NDArray } from "cotangent";
+import { describe, test } from "vitest";
+import { isMathFunction } from "../../backends/math/index.js";
+import { DTYPES, isFloat, STORED } from "../../core/dtype.js";
+import { valueOf, wrap } from "../../core/operand.js";
+import { apply } from "../../core/operations.js";
+import { accepts, SCALAR_FUNCTIONS, type ScalarFunction } from "../../core/scalar.js";
+import { expectAgreement, sameValue } from "./compare.js";
+
+const WHOLE = [0, 1, -1, 2, -2, 3, 7, -7, 8, 31, 32, 33, 1000, 2 ** 24 + 1, 2 ** 31 - 1, -(2 ** 31), 2 ** 32 - 2];
+const FRACTIONS = [-0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, 1e-40, 1e10, -3e38, 1e300, Infinity, -Infinity, NaN];
+
+const edgesOf = (dtype: DType): number[] =>
+  dtype === "bool" ? [0, 1, 1] : (isFloat(dtype) ? [...WHOLE, ...FRACTIONS] : WHOLE).map(STORED[dtype]);
+
+const edgeArray = (dtype: DType, shape?: number[]): NDArray => array(edgesOf(dtype), { dtype, shape });
+
+const call = (fn: ScalarFunction, ...terms: (NDArray | number)[]): NDArray =>
+  wrap(apply(fn, ...terms.map((term) => (typeof term === "number" ? term : valueOf(term)))));
+
+/** The float functions have their own tests of accuracy: here they need only be wired up rightly. */
+function agreementFor(fn: ScalarFunction, dtype: DType): (a: number, b: number) => boolean {
+  if (fn === "absorb" || fn === "mod" || fn === "floorDiv") return sameValue;
+  if (!isFloat(dtype) || !isMathFunction(fn)) return Object.is;
+  const [relative, absolute] = dtype === "float32" ? [2e-6, 1e-37] : [4e-15, 1e-300];
+  return (a, b) => sameValue(a, b) || Math.abs(a - b) <= relative * Math.abs(b) + absolute;
+}
+
+describe.each(DTYPES)("on the edge values of %s", (dtype) => {
+  const functions = (Object.keys(SCALAR_FUNCTIONS) as ScalarFunction[]).filter((fn) => accepts(fn, dtype));
+  const [row, column] = [edgeArray(dtype), edgeArray(dtype, [edgesOf(dtype).length, 1])];
+
+  test.each(functions)("%s means what it does on the reference backend", (fn) => {
+    const { arity } = SCALAR_FUNCTIONS[fn];
+    const results = (x: NDArray, y: NDArray): NDArray[] => {
+      if (arity === 1) return [call(fn, x)];
+      const test = arity === 3 ? [astype(y, "bool")] : [];
+      const literals = isMathFunction(fn) && isFloat(dtype) ? [] : edgesOf(dtype);
+      return [call(fn, ...test, x, y), ...literals.flatMap((c) => [call(fn, ...test, x, c), call(fn, ...test, c, x)])];
+    };
+    expectAgreement(results, [row, column], agreementFor(fn, dtype));
+  });
+
+  test("so does each conversion", () => {
+    expectAgreement((x) => DTYPES.map((to) => astype(x, to)), [row], Object.is);
+  });
+});
