@@ -45,6 +45,8 @@ const LIMITS_RAISED = [
 export interface OpenedDevice {
   readonly adapter: GPUAdapter;
   readonly device: GPUDevice;
+  /** The extensions of WGSL that it compiles. */
+  readonly language: ReadonlySet<string>;
 }
 
 /** A new device on the fastest adapter, with the adapter's own limits and those of `features` that it has. */
@@ -62,7 +64,7 @@ export async function openDevice(backend: string, features: readonly GPUFeatureN
       requiredFeatures: features.filter((feature) => adapter.features.has(feature)),
       requiredLimits: Object.fromEntries(LIMITS_RAISED.map((limit) => [limit, adapter.limits[limit]])),
     });
-    return { adapter, device };
+    return { adapter, device, language: new Set(gpu.wgslLanguageFeatures) };
   } catch (cause) {
     throw cause instanceof BackendError ? cause : refuse(`WebGPU gave no device (${messageOf(cause)})`, cause);
   }

@@ -40,6 +40,7 @@ const newPool = (capacity: number): Pool<number, Allocation> => new Pool(capacit
 export class Gpu implements Driver<Allocation> {
   readonly adapter: GPUAdapter;
   readonly device: GPUDevice;
+  readonly language: ReadonlySet<string>;
   readonly budgetBytes: number;
   /** Why the device was lost, if it was. */
   lost: string | undefined;
@@ -55,9 +56,10 @@ export class Gpu implements Driver<Allocation> {
   #settled: Promise<BackendError | undefined> = Promise.resolve(undefined);
   #call: Outcome | undefined;
 
-  constructor({ adapter, device }: OpenedDevice) {
+  constructor({ adapter, device, language }: OpenedDevice) {
     this.adapter = adapter;
     this.device = device;
+    this.language = language;
     const { maxBufferSize, maxStorageBufferBindingSize } = device.limits;
     this.#maxBytes = Math.floor(Math.min(maxBufferSize, maxStorageBufferBindingSize) / 16) * 16;
     this.budgetBytes = budgetFor(maxBufferSize);
@@ -147,12 +149,14 @@ export class Gpu implements Driver<Allocation> {
     const bytes = bytesIn(buffer);
     const staging = this.#take(this.#pools.reading, bytes, FOR_READING);
     this.batch.encoder.copyBufferToBuffer(source.buffer, 0, staging.buffer, 0, bytes);
+    const outcome: Outcome = { sources: source.outcome ? [source.outcome] : [] };
+    this.batch.outcomes.add(outcome);
     // Reads that are asked for together share a submit.
     await Promise.resolve();
     this.submit();
     const mapping = staging.buffer.mapAsync(MAP_READ, 0, bytes).then(() => undefined, messageOf);
-    const [batchError, mapError] = await Promise.all([this.#settled, mapping]);
-    const error = source.outcome?.error ?? batchError;
+    const [mapError] = await Promise.all([mapping, this.#settled]);
+    const { error } = outcome;
     if (error || mapError !== undefined) {
       staging.buffer.destroy();
       if (!(await this.isAlive())) throw gone();

@@ -61,3 +61,19 @@ export function touchesFloat64(node: Node): boolean {
   const nodes = [node, ...subgraphsOf(node.op).flatMap((graph) => allNodes(graph))];
   return nodes.some(({ inputs, outputs }) => [...inputs, ...outputs].some(({ dtype }) => dtype === "float64"));
 }
+
+/** A loop or branch stays on the device though it holds float64 values of up to this size, such as a weak counter. */
+const MOST_FLOAT64_ASIDE = 64;
+
+const isFloat64 = ({ dtype }: Variable): boolean => dtype === "float64";
+
+/** `Target.needsHost`, for a backend that can run CPU steps inside its own loops and branches. */
+export function needsHost(node: Node): boolean {
+  const { op, inputs, outputs } = node;
+  const graphs = subgraphsOf(op);
+  if (graphs.length === 0) return inputs.some(isFloat64) || outputs.some(isFloat64);
+  const stacks = op.name === "scan" ? [...inputs.slice(op.consts + op.carries), ...outputs.slice(op.carries)] : [];
+  const values = [...inputs, ...graphs.flatMap((graph) => allNodes(graph)).flatMap((inner) => inner.outputs)];
+  const isLargeFloat64 = (value: Variable): boolean => isFloat64(value) && sizeOf(value.shape) > MOST_FLOAT64_ASIDE;
+  return stacks.some(isFloat64) || values.some(isLargeFloat64) || isTinyLoop(node);
+}

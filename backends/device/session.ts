@@ -14,6 +14,9 @@ export function gpuQueue(backend: string): GpuQueue {
   return (current ??= new DeviceQueue(openDevice(backend, ["subgroups"]).then((opened) => new Gpu(opened))));
 }
 
+/** The current device, if it has opened. */
+export const currentGpu = (): Gpu | undefined => current?.driver;
+
 /** Makes sure that the current device works, by replacing one that was lost or did not open. */
 export async function openGpu(backend: string): Promise<Gpu> {
   const known = current;

@@ -1,0 +1,100 @@
+/** Chooses the tile of a contraction, and into how many parts to split its inner axis, by a model of the cost. */
+import { range } from "../../../core/shape.js";
+import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, MULTIPROCESSORS, type Profile } from "../profile.js";
+import { QUAD } from "../wgsl/point.js";
+
+export interface Problem {
+  readonly batch: number;
+  readonly rows: number;
+  readonly columns: number;
+  readonly inner: number;
+}
+
+/** One side of a tile: the cells that a workgroup spans, and the quads of those that each thread keeps in registers. */
+export interface Edge {
+  readonly cells: number;
+  readonly quads: number;
+}
+
+export interface Tiling {
+  readonly row: Edge;
+  readonly column: Edge;
+  /** The stretch of the inner axis that workgroup memory holds at a time. */
+  readonly depth: number;
+  readonly parts: number;
+  /** How many such stretches make a part. */
+  readonly turns: number;
+  readonly micros: number;
+}
+
+const EDGES: readonly Edge[] = [
+  { cells: 128, quads: 2 },
+  { cells: 64, quads: 1 },
+  { cells: 32, quads: 1 },
+  { cells: 16, quads: 1 },
+];
+
+const DEPTHS = [8, 16, 32];
+const SPLITS = range(11).map((power) => 2 ** power);
+
+/** A turn is unrolled, so its multiply-adds are bounded, as are the registers that hold the values on their way in. */
+const [MOST_UNROLLED, MOST_HELD] = [512, 32];
+
+// One multiprocessor.
+const CYCLES_PER_MICRO = 1700;
+const [REGISTERS, WORKGROUP_BYTES, MOST_GROUPS, WARP] = [65536, 2 ** 17, 32, 32];
+/** The cycles taken by a multiply-add, a read of workgroup memory, and a value brought in from device memory. */
+const [MULTIPLY_ADD_CYCLES, READ_CYCLES, FETCH_CYCLES] = [1 / 128, 1 / 128, 1 / 8];
+/** The wait for device memory, which only other workgroups can fill. */
+const LATENCY_CYCLES = 500;
+
+export const threadsAlong = ({ cells, quads }: Edge): number => cells / (quads * QUAD);
+
+/** A tile, and what a workgroup needs for it. */
+interface Tile extends Pick<Tiling, "row" | "column" | "depth"> {
+  readonly bytes: number;
+  /** How many such workgroups a multiprocessor holds at once. */
+  readonly resident: number;
+  /** How long a turn keeps the multiprocessor busy. */
+  readonly cycles: number;
+}
+
+function tilesOf(row: Edge, column: Edge): Tile[] {
+  const threads = threadsAlong(row) * threadsAlong(column);
+  const lanes = Math.max(threads, WARP);
+  const [totals, reads, fetches] = [
+    row.quads * column.quads * QUAD ** 2,
+    (row.quads + column.quads) * QUAD,
+    row.cells + column.cells,
+  ];
+  return DEPTHS.flatMap((depth) => {
+    const held = (depth * fetches) / threads;
+    if (depth * totals > MOST_UNROLLED || held > MOST_HELD) return [];
+    // Each operand has two stages, whose rows are padded by a quad.
+    const bytes = 2 * depth * (fetches + 2 * QUAD) * 4;
+    const registers = lanes * (totals + 2 * reads + held + 24);
+    const resident = Math.floor(Math.min(MOST_GROUPS, REGISTERS / registers, WORKGROUP_BYTES / bytes));
+    const cycles = depth * (lanes * (totals * MULTIPLY_ADD_CYCLES + reads * READ_CYCLES) + fetches * FETCH_CYCLES);
+    return [{ row, column, depth, bytes, resident, cycles }];
+  });
+}
+
+const TILES = EDGES.flatMap((row) => EDGES.flatMap((column) => tilesOf(row, column)));
+
+function tilingOf({ batch, rows, columns, inner }: Problem, tile: Tile, split: number): Tiling {
+  const { row, column, depth, resident } = tile;
+  const turns = ceilDiv(inner, depth * split);
+  const parts = ceilDiv(inner, depth * turns);
+  const groups = batch * ceilDiv(rows, row.cells) * ceilDiv(columns, column.cells) * parts;
+  const groupsEach = ceilDiv(groups, MULTIPROCESSORS);
+  const waiting = ceilDiv(groupsEach, resident) * (LATENCY_CYCLES + tile.cycles / 2);
+  const micros = (turns * Math.max(groupsEach * tile.cycles, waiting)) / CYCLES_PER_MICRO;
+  // A second kernel costs a launch on the device, and as much again to encode.
+  const combining = parts === 1 ? 0 : 2 * LAUNCH_MICROS + (2 * parts * batch * rows * columns) / ELEMENTS_PER_MICRO;
+  return { row, column, depth, parts, turns, micros: micros + combining };
+}
+
+export const chooseTiling = (problem: Problem, { maxWorkgroupBytes }: Profile): Tiling =>
+  TILES.filter(({ bytes }) => bytes <= maxWorkgroupBytes)
+    .flatMap((tile) => SPLITS.map((split) => tilingOf(problem, tile, split)))
+    .reduce((best, tiling) => (tiling.micros < best.micros ? tiling : best));

@@ -1,0 +1,78 @@
+/** One device's compiled shaders, and the bind groups that launch them. */
+import { BoundedCache } from "../../core/cache.js";
+import { BackendError } from "../../core/errors.js";
+import { messageOf } from "../device/adapter.js";
+import type { Allocation, Gpu } from "../device/gpu.js";
+import type { Dispatch } from "./wgsl/shader.js";
+
+const PIPELINES_KEPT = 512;
+const BIND_GROUPS_KEPT = 16384;
+
+/** A gate is a uniform, of which a binding may cover only so much. */
+const GATE_BYTES = 16;
+
+export interface Pipeline {
+  readonly id: number;
+  readonly compiled: GPUComputePipeline;
+  readonly layout: GPUBindGroupLayout;
+  readonly isGated: boolean;
+}
+
+export class Pipelines {
+  readonly #gpu: Gpu;
+  /** By source. An entry is emptied if its shader fails, so that a later call tries again. */
+  readonly #pipelines = new BoundedCache<string, { building: Promise<Pipeline> | undefined }>(PIPELINES_KEPT);
+  readonly #bindGroups = new BoundedCache<string, GPUBindGroup>(BIND_GROUPS_KEPT);
+  #built = 0;
+
+  constructor(gpu: Gpu) {
+    this.#gpu = gpu;
+  }
+
+  /** Drivers compile on other threads, and several shaders at once. */
+  get(dispatch: Dispatch): Promise<Pipeline> {
+    const entry = this.#pipelines.get(dispatch.source) ?? this.#pipelines.set(dispatch.source, { building: undefined });
+    return (entry.building ??= this.#build(dispatch).catch((error: unknown) => {
+      entry.building = undefined;
+      throw error;
+    }));
+  }
+
+  /** The bind group of the buffers at these places among `allocations`. */
+  bindGroup(
+    { id, layout, isGated }: Pipeline,
+    allocations: readonly Allocation[],
+    places: readonly number[],
+  ): GPUBindGroup {
+    let key = String(id);
+    for (const place of places) key += `,${allocations[place].id}`;
+    const known = this.#bindGroups.get(key);
+    if (known) return known;
+    const entries = places.map((place, binding): GPUBindGroupEntry => {
+      const { buffer } = allocations[place];
+      return {
+        binding,
+        resource: isGated && binding === places.length - 1 ? { buffer, size: GATE_BYTES } : { buffer },
+      };
+    });
+    return this.#bindGroups.set(key, this.#gpu.device.createBindGroup({ layout, entries }));
+  }
+
+  async #build({ name, source, gate }: Dispatch): Promise<Pipeline> {
+    const { device } = this.#gpu;
+    device.pushErrorScope("validation");
+    const module = device.createShaderModule({ code: source });
+    const parsing = device.popErrorScope().catch(() => null);
+    try {
+      const compiled = await device.createComputePipelineAsync({ layout: "auto", compute: { module } });
+      return { id: this.#built++, compiled, layout: compiled.getBindGroupLayout(0), isGated: gate !== undefined };
+    } catch (cause) {
+      const reason = (await parsing)?.message ?? messageOf(cause);
+      throw new BackendError(
+        `webgpu: the device could not compile the kernel "${name}" (${reason.trim()}); ` +
+          `use the "wasm" backend, and report the source that explain gives`,
+        { cause },
+      );
+    }
+  }
+}

@@ -1,0 +1,107 @@
+/** The elementwise functions in WGSL. Operands are names, never constants: WGSL rejects a constant `1 / 0` or overflow. */
+import { RANGES, type DType } from "../../../core/dtype.js";
+import type { ScalarFunction } from "../../../core/scalar.js";
+import { isMathFunction, type MathFunction } from "../../math/index.js";
+import { extremum, floatLiteral, isNaNBits, mathFunction, quotient } from "./float.js";
+import { wgslType, type Shader, type WgslType } from "./shader.js";
+
+export const literal = (value: number, dtype: DType): string =>
+  dtype === "float32" ? floatLiteral(value) : `${wgslType(dtype)}(${value})`;
+
+interface Context {
+  readonly shader: Shader;
+  /** The type of the last operand. */
+  readonly type: WgslType;
+}
+
+type Rule = (context: Context, a: string, b: string, c: string) => string;
+
+const builtin =
+  (name: string): Rule =>
+  (_, a) =>
+    `${name}(${a})`;
+const infix =
+  (operator: string): Rule =>
+  (_, a, b) =>
+    `${a} ${operator} ${b}`;
+const extreme =
+  (name: "max" | "min"): Rule =>
+  ({ shader, type }, a, b) =>
+    `${type === "f32" ? extremum(shader, name) : name}(${a}, ${b})`;
+
+const equal: Rule = ({ type }, a, b) => (type === "f32" && a === b ? `!${isNaNBits(a)}` : `${a} == ${b}`);
+
+/** The quotient rounded down, and 0 for a divisor of 0. It avoids `%`, which some drivers get wrong below zero. */
+const floorDivision = ({ shader, type }: Context): string =>
+  shader.define(`floor_div_${type}`, `(a: ${type}, b: ${type}) -> ${type}`, (code) => {
+    const truncated = code.value("a / b");
+    const overshoots = type === "i32" ? ` - i32(${truncated} * b != a && (a ^ b) < 0)` : "";
+    return `select(${truncated}${overshoots}, 0, b == 0)`;
+  });
+
+const integerPower = ({ shader, type }: Context): string =>
+  shader.define(`pow_${type}`, `(a: ${type}, b: ${type}) -> ${type}`, (code) => {
+    if (type === "i32") code.when(["b < 0", "a != 1", "a != -1"], () => code.line("return 0;"));
+    const [result, square] = [code.variable(`${type}(1)`), code.variable("a")];
+    code.block("for (var rest = u32(b); rest != 0u; rest >>= 1u)", () => {
+      code.when(["(rest & 1u) != 0u"], () => code.line(`${result} *= ${square};`));
+      code.line(`${square} *= ${square};`);
+    });
+    return result;
+  });
+
+/** The math functions that integers have too. */
+const INTEGER_RULES: Partial<Record<MathFunction, Rule>> = {
+  pow: (context, a, b) => `${integerPower(context)}(${a}, ${b})`,
+  floorDiv: (context, a, b) => `${floorDivision(context)}(${a}, ${b})`,
+  mod: (context, a, b) => `select(${a} - ${floorDivision(context)}(${a}, ${b}) * ${b}, 0, ${b} == 0)`,
+};
+
+const RULES: Record<Exclude<ScalarFunction, MathFunction>, Rule> = {
+  neg: ({ type }, a) => (type === "u32" ? `0u - ${a}` : `-${a}`),
+  abs: builtin("abs"),
+  sign: ({ type }, a) =>
+    ({ f32: `select(sign(${a}), ${a}, ${isNaNBits(a)} || ${a} == 0)`, i32: `sign(${a})`, u32: `min(${a}, 1u)` })[type],
+  sqrt: builtin("sqrt"),
+  floor: builtin("floor"),
+  ceil: builtin("ceil"),
+  round: builtin("round"),
+  trunc: builtin("trunc"),
+  not: (_, a) => `1 - ${a}`,
+  add: infix("+"),
+  sub: infix("-"),
+  mul: infix("*"),
+  absorb: (_, a, b) => `select(${a} * ${b}, 0, (${a} == 0) | (${b} == 0))`,
+  div: ({ shader }, a, b) => `${quotient(shader)}(${a}, ${b})`,
+  maximum: extreme("max"),
+  minimum: extreme("min"),
+  equal: (...operands) => `i32(${equal(...operands)})`,
+  notEqual: (...operands) => `1 - i32(${equal(...operands)})`,
+  less: (_, a, b) => `i32(${a} < ${b})`,
+  lessEqual: (_, a, b) => `i32(${a} <= ${b})`,
+  and: infix("&"),
+  or: infix("|"),
+  xor: infix("^"),
+  shiftLeft: (_, a, b) => `select(0, ${a} << u32(${b}), u32(${b}) < 32u)`,
+  shiftRight: ({ type }, a, b) =>
+    type === "i32" ? `${a} >> min(u32(${b}), 31u)` : `select(0, ${a} >> ${b}, ${b} < 32u)`,
+  select: (_, test, ifTrue, ifFalse) => `select(${ifFalse}, ${ifTrue}, ${test} != 0)`,
+};
+
+/** `fn` of the named values, the last of which has this dtype. */
+export function apply(shader: Shader, fn: ScalarFunction, dtype: DType, ...args: readonly string[]): string {
+  const context = { shader, type: wgslType(dtype) };
+  const [a, b, c] = args;
+  if (!isMathFunction(fn)) return RULES[fn](context, a, b, c);
+  if (dtype !== "float32") return INTEGER_RULES[fn]!(context, a, b, c);
+  return `${mathFunction(shader, fn, args.length)}(${args.join(", ")})`;
+}
+
+export function convert(a: string, from: DType, to: DType): string {
+  const type = wgslType(to);
+  if (to === "bool") return from === "float32" ? `i32((bitcast<u32>(${a}) << 1u) != 0u)` : `i32(${a} != 0)`;
+  if (from !== "float32" || to === "float32") return `${type}(${a})`;
+  // WGSL saturates at the greatest integer that a float holds, which is short of the greatest integer.
+  const most = RANGES[to][1];
+  return `select(select(${type}(${a}), ${literal(most, to)}, ${a} >= ${most + 1}f), 0, ${isNaNBits(a)})`;
+}

@@ -1,0 +1,154 @@
+/** A WGSL module under construction: its bindings, its functions and its entry point. */
+import type { DType } from "../../../core/dtype.js";
+import type { Buffer } from "../../lower/index.js";
+import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Profile } from "../profile.js";
+import { Code } from "./code.js";
+
+export type WgslType = "f32" | "i32" | "u32";
+
+/** A bool is an i32 of 0 or 1. No float64 gets this far. */
+export const wgslType = (dtype: DType): WgslType => (dtype === "float32" ? "f32" : dtype === "uint32" ? "u32" : "i32");
+
+/** Where a kernel will run. */
+export interface Site {
+  readonly profile: Profile;
+  /** Inside a branch or a `while`: a bool on the device. Where it holds 0, the kernel returns at once. */
+  readonly gate: Buffer | undefined;
+}
+
+/** A kernel, ready to compile and launch. */
+export interface Dispatch {
+  readonly kind: "dispatch";
+  readonly name: string;
+  readonly source: string;
+  /** The storage buffers, by binding. The gate, if there is one, is a uniform at the next binding. */
+  readonly buffers: readonly Buffer[];
+  readonly gate: Buffer | undefined;
+  readonly written: readonly Buffer[];
+  readonly grid: readonly [x: number, y: number];
+  /** A guess at its duration on a large GPU. */
+  readonly micros: number;
+}
+
+export interface Launch {
+  readonly name: string;
+  readonly groups: number;
+  /** Threads in each workgroup. */
+  readonly threads: number;
+  /** Its work, counted in elements moved. */
+  readonly elements: number;
+}
+
+/** How a buffer's elements are declared. Quads are `vec4`s, for which every buffer is padded to 16 bytes. */
+export type Layout = "scalars" | "quads" | "atomics";
+
+/**
+ * A u32 that is 0, though no compiler can know it. Mixed into a value, it keeps the driver from folding or
+ * reassociating that value.
+ */
+export const UNKNOWN_ZERO = "unknown_zero";
+
+export class Shader {
+  readonly site: Site;
+  /** The body of the entry point, where `group` numbers the workgroup and `local` the thread within it. */
+  readonly main = new Code();
+  readonly #bound: Buffer[] = [];
+  readonly #written = new Set<Buffer>();
+  readonly #layouts = new Map<Buffer, Layout>();
+  readonly #declarations = new Map<string, string>();
+  #usesSubgroups = false;
+
+  constructor(site: Site) {
+    this.site = site;
+  }
+
+  /** Fixes a buffer's layout, unless it is fixed already. The layout is "scalars" from its first use on otherwise. */
+  prefer(buffer: Buffer, layout: Layout): void {
+    if (!this.#layouts.has(buffer)) this.#layouts.set(buffer, layout);
+  }
+
+  layoutOf(buffer: Buffer): Layout {
+    this.prefer(buffer, "scalars");
+    return this.#layouts.get(buffer)!;
+  }
+
+  /** The name of a buffer that is read. */
+  source(buffer: Buffer): string {
+    if (!this.#bound.includes(buffer)) this.#bound.push(buffer);
+    return `b${this.#bound.indexOf(buffer)}`;
+  }
+
+  /** The name of a buffer that is written. */
+  target(buffer: Buffer): string {
+    this.#written.add(buffer);
+    return this.source(buffer);
+  }
+
+  /** Declares an array in workgroup memory. */
+  shared(name: string, type: string): string {
+    this.#declarations.set(name, `var<workgroup> ${name}: ${type};`);
+    return name;
+  }
+
+  /** Declares a function, unless one of this name exists. `body` gives the result, if there is one. */
+  define(name: string, signature: string, body: (code: Code) => string | void): string {
+    if (!this.#declarations.has(name)) {
+      const code = new Code();
+      const result = body(code);
+      if (result) code.line(`return ${result};`);
+      this.#declarations.set(name, `fn ${name}${signature} {\n${code.text}\n}`);
+    }
+    return name;
+  }
+
+  /** Lets the entry point use the subgroup functions, `subgroup`, which numbers its own, and their count `subgroups`. */
+  enableSubgroups(): void {
+    this.#usesSubgroups = true;
+  }
+
+  finish({ name, groups, threads, elements }: Launch): Dispatch {
+    const { gate, profile } = this.site;
+    const rows = ceilDiv(groups, profile.maxGroups);
+    const columns = ceilDiv(groups, rows);
+    const declarations = [...this.#declarations.values()];
+    const hidesValues = [...declarations, this.main.text].some((text) => text.includes(UNKNOWN_ZERO));
+    const builtins = [
+      "@builtin(workgroup_id) workgroup: vec3<u32>",
+      "@builtin(local_invocation_index) local: u32",
+      ...(this.#usesSubgroups ? ["@builtin(subgroup_id) subgroup: u32", "@builtin(num_subgroups) subgroups: u32"] : []),
+    ];
+    const lines = [
+      this.#usesSubgroups && "enable subgroups;",
+      ...this.#bound.map((buffer, binding) => this.#declareBinding(buffer, binding)),
+      gate && `@group(0) @binding(${this.#bound.length}) var<uniform> gate: i32;`,
+      hidesValues && `var<private> ${UNKNOWN_ZERO}: u32;`,
+      ...declarations,
+      `@compute @workgroup_size(${threads})`,
+      `fn main(${builtins.join(", ")}) {`,
+      gate && "  if (gate == 0) { return; }",
+      hidesValues && `  ${UNKNOWN_ZERO} = workgroup.z;`,
+      `  let group = ${rows === 1 ? "workgroup.x" : `workgroup.y * ${columns}u + workgroup.x`};`,
+      rows * columns > groups && `  if (group >= ${groups}u) { return; }`,
+      this.main.text,
+      "}",
+    ];
+    return {
+      kind: "dispatch",
+      name,
+      source: lines.filter((line) => typeof line === "string").join("\n"),
+      buffers: this.#bound,
+      gate,
+      written: [...this.#written],
+      grid: [columns, rows],
+      micros: LAUNCH_MICROS + elements / ELEMENTS_PER_MICRO,
+    };
+  }
+
+  #declareBinding(buffer: Buffer, binding: number): string {
+    const type = wgslType(buffer.dtype);
+    // WGSL has no atomic floats, so those are held as their bits.
+    const element = { scalars: type, quads: `vec4<${type}>`, atomics: `atomic<${type === "f32" ? "u32" : type}>` };
+    const access = this.#written.has(buffer) ? "read_write" : "read";
+    return `@group(0) @binding(${binding}) var<storage, ${access}> b${binding}: array<${element[this.layoutOf(buffer)]}>;`;
+  }
+}
