@@ -1,11 +1,13 @@
 /** Every backend, by name. */
 import type { Backend, BackendName, BackendSource } from "../core/backend.js";
 import { referenceBackend } from "./reference/index.js";
+import { wasmBackend } from "./wasm/index.js";
 
 const alwaysReady = (backend: Backend): BackendSource => ({ get: () => backend, open: () => Promise.resolve(backend) });
 
 export const BACKENDS: Partial<Record<BackendName, BackendSource>> = {
   reference: alwaysReady(referenceBackend),
+  wasm: alwaysReady(wasmBackend),
 };
 
-export const DEFAULT_BACKEND: BackendName = "reference";
+export const DEFAULT_BACKEND: BackendName = "wasm";

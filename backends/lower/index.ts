@@ -19,6 +19,7 @@ export {
   readsOf,
   writesOf,
 } from "./inspect.js";
+export { copyKernel } from "./kernels.js";
 export { bytesIn, planMemory, timelineOf, type MemoryPlan, type Span } from "./memory.js";
 export type * from "./plan.js";
 export { prepare } from "./prepare.js";
