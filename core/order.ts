@@ -1,15 +1,13 @@
 /** An array can be updated in place only if every read of its old value comes first. This arranges for that. */
 import { Graph, type Node, type Variable } from "./graph.js";
-import { subgraphsOf, type Op } from "./primitive.js";
-
-const REARRANGEMENTS = new Set<Op["name"]>(["reshape", "transpose", "broadcast"]);
+import { isRearrangement, subgraphsOf } from "./primitive.js";
 
 /** For each variable, the array of which it is merely a rearrangement (often itself). */
 export function basesIn(graph: Graph): (variable: Variable) => Variable {
   const bases = new Map<Variable, Variable>();
   const baseOf = (variable: Variable): Variable => bases.get(variable) ?? variable;
   for (const { op, inputs, outputs } of graph.nodes) {
-    if (REARRANGEMENTS.has(op.name)) bases.set(outputs[0], baseOf(inputs[0]));
+    if (isRearrangement(op)) bases.set(outputs[0], baseOf(inputs[0]));
   }
   return baseOf;
 }

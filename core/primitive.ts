@@ -105,3 +105,7 @@ export function mapSubgraphs(op: Op, rewrite: (graph: Graph) => Graph): Op {
 
 /** What to call an operation in print: `add` rather than `elementwise`. */
 export const titleOf = (op: Op): string => (op.name === "elementwise" ? op.fn : op.name);
+
+/** Whether an operation shows all of one array's elements in another arrangement. */
+export const isRearrangement = ({ name }: Op): boolean =>
+  name === "reshape" || name === "transpose" || name === "broadcast";

@@ -5,6 +5,7 @@
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
 import { basesIn, overwrittenBy } from "../../core/order.js";
+import { isRearrangement } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { sizeOf } from "../../core/shape.js";
 import type { Target } from "./plan.js";
@@ -48,10 +49,9 @@ const CHEAP = new Set<ScalarFunction>([
 ]);
 
 const isCheap = ({ op }: Node): boolean => op.name === "convert" || (op.name === "elementwise" && CHEAP.has(op.fn));
-const isRearrangement = ({ op }: Node): boolean =>
-  op.name === "reshape" || op.name === "transpose" || op.name === "broadcast" || op.name === "slice";
+const isStrided = ({ op }: Node): boolean => isRearrangement(op) || op.name === "slice";
 const isPointwise = (node: Node): boolean =>
-  isRearrangement(node) || ["elementwise", "convert", "gather", "iota"].includes(node.op.name);
+  isStrided(node) || ["elementwise", "convert", "gather", "iota"].includes(node.op.name);
 const isAnchor = ({ op }: Node): boolean => op.name === "reduce" || op.name === "contract";
 const countOf = (variable: Variable): number => sizeOf(variable.shape);
 
@@ -60,7 +60,7 @@ function findPatterns(graph: Graph, target: Target): ReadonlyMap<Variable, numbe
   const costs = new Map<Variable, number>();
   for (const node of graph.nodes) {
     const { op, inputs, outputs } = node;
-    const qualifies = op.name === "literal" || op.name === "iota" || isCheap(node) || isRearrangement(node);
+    const qualifies = op.name === "literal" || op.name === "iota" || isCheap(node) || isStrided(node);
     if (!qualifies) continue;
     const cost = inputs.reduce((total, input) => total + (costs.get(input) ?? Infinity), 1);
     if (cost <= LARGEST_PATTERN && (op.name === "literal" || !target.needsHost(node))) costs.set(outputs[0], cost);
@@ -81,7 +81,7 @@ function operandUse(node: Node, i: number, use: Use): Use {
     use.manner === "repeats" ||
     (op.name !== "reduce" && op.name !== "pad" && op.name !== "concatenate" && countOf(from) < countOf(walked));
   const manner = op.name === "contract" || use.manner === "strided" ? "strided" : repeats ? "repeats" : "once";
-  if (!isRearrangement(node) && !keepsOrder) return { group: use.group, manner, derived: new Map() };
+  if (!isStrided(node) && !keepsOrder) return { group: use.group, manner, derived: new Map() };
   const key = `${keepsOrder ? "" : opKey(op)} ${from.shape.join()} ${to.shape.join()}`;
   if (!use.derived.has(key)) use.derived.set(key, { group: use.group, manner, derived: new Map() });
   return use.derived.get(key)!;
@@ -106,12 +106,12 @@ export function fuse(graph: Graph, target: Target): Fusion {
   }
 
   const isView = (node: Node): boolean =>
-    isRearrangement(node) ||
+    isStrided(node) ||
     (node.op.name === "gather" && node.op.inBounds && node.inputs.slice(1).every((index) => patterns.has(index)));
 
   function hasRoom(node: Node, { group }: Use): boolean {
     const added = new Set(node.inputs.filter((input) => !patterns.has(input) && !group.frontier.has(input)));
-    const isNeutral = group.onHost && isRearrangement(node);
+    const isNeutral = group.onHost && isStrided(node);
     const isSameSide = isNeutral || group.onHost === target.needsHost(node);
     return (
       isSameSide && group.operations < target.maxOperations && group.frontier.size - 1 + added.size <= target.maxReads

@@ -3,15 +3,38 @@ import { pipe } from "fp-ts/lib/function.js";
 import type { Graph, Node } from "../../core/graph.js";
 import { concatenate, reshape } from "../../core/operations.js";
 import { readsBeforeWrites } from "../../core/order.js";
-import { mapSubgraphs } from "../../core/primitive.js";
+import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
 import { sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { boundsAfter, isWithin, type Bounds } from "./bounds.js";
 import { concatenateByGather, padByGather, thinContraction, wholePower, withoutEmpties } from "./expand.js";
 import type { Target } from "./plan.js";
 
-export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">): Graph {
+export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">, given: readonly Bounds[] = []): Graph {
   const literals = new Map<Value, number>();
+  const bounds = new Map<Value, Bounds>();
+
+  /** The operation, with what the bounds of its operands prove. */
+  const informed = (op: Op, operands: readonly Value[]): Op => {
+    const known = operands.map((operand) => bounds.get(operand));
+    if (op.name === "gather" || op.name === "scatter") {
+      const indices = known.slice(op.name === "gather" ? 1 : 2);
+      return {
+        ...op,
+        inBounds: op.inBounds || indices.every((index, axis) => isWithin(index, operands[0].shape[axis])),
+      };
+    }
+    const isCarry = (i: number): boolean =>
+      "consts" in op && i >= op.consts && (op.name !== "scan" || i < op.consts + op.carries);
+    return mapSubgraphs(op, (inner) =>
+      prepare(
+        inner,
+        target,
+        known.map((each, i) => (isCarry(i) ? undefined : each)),
+      ),
+    );
+  };
 
   const cheaper = ({ op, outputs }: Node, operands: readonly Value[]): Value | undefined => {
     if (op.name === "stopGradient") return operands[0];
@@ -34,16 +57,24 @@ export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">): Gr
     if (settled) return settled;
     const replacement = cheaper(node, operands);
     if (replacement) return [replacement];
-    const results = bind(
-      mapSubgraphs(op, (inner) => prepare(inner, target)),
-      operands,
-    );
+    const results = bind(informed(op, operands), operands);
+    if (results[0].dtype === "int32")
+      bounds.set(
+        results[0],
+        boundsAfter(
+          op,
+          operands.map((operand) => bounds.get(operand)),
+        ),
+      );
     if (op.name === "literal") literals.set(results[0], op.value);
     return results;
   };
 
   return pipe(
-    buildGraph(graph.inputs, (inputs) => interpret<Value>(graph, inputs, rewrite)),
+    buildGraph(graph.inputs, (inputs) => {
+      inputs.forEach((input, i) => bounds.set(input, given[i]));
+      return interpret<Value>(graph, inputs, rewrite);
+    }),
     prune,
     readsBeforeWrites,
   );

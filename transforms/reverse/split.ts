@@ -4,7 +4,7 @@
  */
 import { Graph, Variable, type Node } from "../../core/graph.js";
 import { zeros } from "../../core/operations.js";
-import type { Op } from "../../core/primitive.js";
+import { isRearrangement, type Op } from "../../core/primitive.js";
 import {
   drop,
   fixpoint,
@@ -179,16 +179,24 @@ function separated(graph: Graph, unknownInputs: Mask): [Graph, ReadonlySet<Value
   return [prune(rebuilt), unknown];
 }
 
+/** What costs nothing to compute again is not saved: fills, index patterns, views, and an index moved by a constant. */
+function cheapToRepeat(graph: Graph): (node: Node) => boolean {
+  const free = freeNodesOf(graph);
+  const constants = new Set([...free].flatMap(({ outputs }) => outputs));
+  const movesIndex = ({ op, inputs, outputs }: Node): boolean =>
+    op.name === "elementwise" &&
+    outputs[0].dtype === "int32" &&
+    inputs.filter((input) => !constants.has(input)).length === 1;
+  return (node) => free.has(node) || isRearrangement(node.op) || movesIndex(node);
+}
+
 /** `forced` outputs count as unknown even where they are known. */
 export function splitGraph(whole: Graph, unknownInputs: Mask, forced: Mask = []): Split {
   const [graph, unknown] = separated(whole, unknownInputs);
   const isUnknown = ({ outputs }: Node): boolean => outputs.some((output) => unknown.has(output));
   const unknownOutputs = graph.outputs.map((output, i) => unknown.has(output) || forced[i] === true);
 
-  // What costs nothing to compute again is not saved: fills, index patterns and views.
-  const free = freeNodesOf(graph);
-  const isRepeated = (node: Node): boolean =>
-    free.has(node) || ["broadcast", "reshape", "transpose"].includes(node.op.name);
+  const isRepeated = cheapToRepeat(graph);
   const rest = prune(
     new Graph(
       [],
