@@ -6,7 +6,7 @@
 import * as cotangent from "cotangent";
 import { parseArgs } from "node:util";
 import { worstError, type Worst } from "./exact.js";
-import { isFarAngle, isNormal, MEASURED, samplesOf, type FloatType, type Measured } from "./ulps.js";
+import { isFarAngle, MEASURED, samplesOf, staysNormal, type FloatType, type Measured } from "./ulps.js";
 
 type BackendName = Parameters<typeof cotangent.useBackend>[0];
 
@@ -49,9 +49,7 @@ async function measure(fn: Measured, dtype: FloatType): Promise<Worst> {
   const reference = await evaluate("reference", fn, "float64", samples);
   const trials = samples
     .map((operands, i) => ({ operands, found: found[i], reference: reference[i] }))
-    .filter(
-      (trial) => !isGpu || ([...trial.operands, trial.reference].every(isNormal) && !isFarAngle(fn, trial.operands)),
-    );
+    .filter((trial) => !isGpu || (staysNormal(fn, trial.operands, trial.reference) && !isFarAngle(fn, trial.operands)));
   return worstError(fn, dtype, trials, SUSPECTS);
 }
 

@@ -103,8 +103,13 @@ export function samplesOf(fn: Measured, dtype: FloatType, count: number): number
 export const isFarAngle = (fn: Measured, [x]: readonly number[]): boolean =>
   DOMAINS[fn] === angle && Math.abs(x) > 12000;
 
-/** Whether a float32 can hold `x` as a normal number. A GPU promises nothing about the others. */
-export const isNormal = (x: number): boolean => Math.abs(x) >= 2 ** -126 && Number.isFinite(Math.fround(x));
+const isNormal = (x: number): boolean => Math.abs(x) >= 2 ** -126 && Number.isFinite(Math.fround(x));
+
+/** Whether the operands, the result and any remainder are normal float32 numbers. A GPU promises nothing else. */
+export function staysNormal(fn: Measured, operands: readonly number[], result: number): boolean {
+  const remainder = fn === "mod" || fn === "floorDiv" ? operands[0] % operands[1] : 0;
+  return [...operands, result].every(isNormal) && (remainder === 0 || isNormal(remainder));
+}
 
 /**
  * Two functions cross zero as a difference of larger terms, so their error is counted in the last place of a term:

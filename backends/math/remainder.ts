@@ -5,16 +5,17 @@ import { Real, type Test } from "./real.js";
 /** The bits of quotient that one step of `longRemainder` takes. */
 const STEP = 11;
 
-/** |a| mod |b| in one step, and where the quotient or an operand is too large for that. */
+/** |a| mod |b| in one step, and where the quotient or an operand is out of range for that. */
 function shortRemainder(a: Real, b: Real): { remainder: Real; fails: Test } {
-  const { bits, maxExponent } = a.format;
+  const { bits, maxExponent, minExponent } = a.format;
   const [dividend, divisor] = [a.abs(), b.abs()];
   const quotient = dividend.div(divisor).floor();
   // The rounded division can be off by one.
   const rest = residual(dividend, quotient, divisor);
   const remainder = rest.less(0).select(rest.add(divisor), rest.less(divisor).select(rest, rest.sub(divisor)));
   const holds = quotient.less(2 ** (bits - 3)).and(dividend.atLeast(divisor).less(2 ** (maxExponent - bits)));
-  return { remainder, fails: holds.not() };
+  // The low parts of a tiny product are denormal, and a GPU would flush them.
+  return { remainder, fails: holds.and(divisor.greater(2 ** (minExponent + bits))).not() };
 }
 
 /** |a| mod |b| for any operands, by long division of the mantissas. Every product in it is exact. */
@@ -31,7 +32,10 @@ function longRemainder(a: Real, b: Real): Real {
     rest = parts.reduce((left, part) => digit.mulAdd(part, left).opaque(), shifted);
     gap = gap.sub(shift);
   }
-  const remainder = scaleInTwoSteps(rest.less(0).select(rest.add(below.mantissa), rest), below.exponent);
+  const scaled = scaleInTwoSteps(rest.less(0).select(rest.add(below.mantissa), rest), below.exponent);
+  // A flushed remainder must stay above zero, since flooring turns on that.
+  const isFlushed = scaled.equal(0).and(rest.equal(0).not());
+  const remainder = isFlushed.select(2 ** minExponent, scaled);
   const isDefined = dividend.less(Infinity).and(divisor.greater(0));
   return isDefined.select(dividend.less(divisor).select(dividend, remainder), NaN);
 }

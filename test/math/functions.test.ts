@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { worstError } from "../../bench/exact.js";
-import { isFarAngle, isNormal, MEASURED, samplesOf, ulpError, type Measured } from "../../bench/ulps.js";
+import { isFarAngle, MEASURED, samplesOf, staysNormal, ulpError, type Measured } from "../../bench/ulps.js";
 import { STORED } from "../../core/dtype.js";
 import { SCALAR_FUNCTIONS, scalarFunction } from "../../core/scalar.js";
 import { functionOn, MACHINES, type Machine } from "./machine.js";
@@ -93,12 +93,17 @@ describe.each(MACHINES)("$dtype, $fusion, with a host: $hasHost", (machine) => {
 describe("a GPU that flushes denormals", () => {
   const gpu: Machine = { dtype: "float32", fusion: "unannounced", hasHost: false, flushes: true };
 
-  test.each(MEASURED)("%s keeps its bound clear of them", (fn) => {
-    const isClear = (x: number): boolean => isNormal(x) && isNormal(x * 2 ** -48);
+  test.each(MEASURED)("%s keeps its bound on normal numbers", (fn) => {
     const trials = trialsOf(gpu, fn, samplesOf(fn, "float32", 2000));
-    const clear = trials.filter(({ operands, reference }) => [...operands, reference].every(isClear));
+    const clear = trials.filter(({ operands, reference }) => staysNormal(fn, operands, reference));
     const worst = worstError(fn, "float32", clear, 0);
     expect(worst.ulps, `at ${worst.operands.join(", ")}`).toBeLessThanOrEqual(boundOf(fn));
+  });
+
+  test("a tiny divisor keeps its remainder", () => {
+    expect(functionOn(gpu, "floorDiv")(-2.9309969428423737e-36, 5.861993796001646e-37)).toBe(-6);
+    const operands = [-3.38774763567999e-30, 6.98764007268544e-35];
+    expect(functionOn(gpu, "mod")(...operands)).toBe(scalarFunction("mod", "float32")(...operands));
   });
 
   test.each(["sin", "cos"] as const)("%s of any angle is within 2e-6", (fn) => {
