@@ -3,13 +3,15 @@ import type { ArrayType, Shape } from "./shape.js";
 
 /**
  * Where an array's elements live. They never change, so a backend may key a copy of its own on this object.
- * What the methods give is borrowed: never written to, and good only until the next operation.
+ * What `peek` gives is borrowed: never written to, and good only until the next operation.
  */
 export interface Storage {
   /** The elements, unless reading them would mean waiting. */
   peek(): Elements | undefined;
   /** Resolves once `peek` gives the elements. A failure in computing them rejects here. */
   load(): Promise<void>;
+  /** The elements in a new typed array that is the caller's own, where that is quicker than copying what `peek` gives. */
+  copy?(): Elements;
 }
 
 /** Elements in a typed array that nothing else holds. */
