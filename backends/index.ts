@@ -1,5 +1,6 @@
 /** Every backend, by name. */
 import type { Backend, BackendName, BackendSource } from "../core/backend.js";
+import { GPUJS_SOURCES } from "./gpujs/index.js";
 import { referenceBackend } from "./reference/index.js";
 import { wasmBackend } from "./wasm/index.js";
 import { webgpuSource } from "./webgpu/index.js";
@@ -9,6 +10,7 @@ const alwaysReady = (backend: Backend): BackendSource => ({ get: () => backend, 
 export const BACKENDS: Partial<Record<BackendName, BackendSource>> = {
   reference: alwaysReady(referenceBackend),
   wasm: alwaysReady(wasmBackend),
+  ...GPUJS_SOURCES,
   webgpu: webgpuSource,
 };
 

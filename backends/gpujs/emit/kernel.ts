@@ -1,0 +1,199 @@
+/** One gpu.js kernel: its threads, what they load, and how they give their results. */
+import { isInteger } from "../../../core/dtype.js";
+import { sizeOf, type Shape } from "../../../core/shape.js";
+import { inOrder, type Address, type Buffer, type Expr } from "../../lower/index.js";
+import { Code, expression, joined, type Helper, type Value } from "./code.js";
+import type { Dialect } from "./dialect.js";
+import { whole } from "./integers.js";
+import { Scalars } from "./scalars.js";
+
+/** A buffer as gpu.js holds it. One that is `packed` was returned four elements to a thread. */
+export interface DeviceBuffer extends Buffer {
+  readonly packed?: true;
+}
+
+export interface KernelSource {
+  readonly name: string;
+  readonly source: string;
+  readonly helpers: readonly Helper[];
+  /** gpu.js's `output` setting: the number of threads along x, and perhaps y. */
+  readonly grid: readonly number[];
+  readonly reads: readonly DeviceBuffer[];
+  readonly target: DeviceBuffer;
+  /** Whether the kernel writes all of the target, stores over a part of it, or combines into it atomically. */
+  readonly writes: "all" | "part" | "atomically";
+}
+
+/** `offset + Σ stride · index`. */
+export interface Place {
+  readonly offset: number;
+  readonly terms: readonly (readonly [index: Value, stride: number])[];
+}
+
+/** The place of an index among `extents`, in row-major order. */
+export const placeIn = (extents: Shape, index: readonly Value[]): Place => ({
+  offset: 0,
+  terms: extents.map((_, axis) => [index[axis], sizeOf(extents.slice(axis + 1))]),
+});
+
+/** Whether each element is two floats, its upper and lower 16 bits. One float is exact only up to 2²⁴. */
+export const isHalved = (dialect: Dialect, { dtype }: Buffer): boolean => isInteger(dtype) && !dialect.storesFreely;
+
+/** How many 4-byte words a buffer takes. */
+export const wordsIn = (dialect: Dialect, buffer: Buffer): number => buffer.size * (isHalved(dialect, buffer) ? 2 : 1);
+
+/** webasm runs four threads along x at once, and a load is far cheaper if it is the same for all four. */
+const SHORTEST_SIMD_ROW = 16;
+
+const integer = expression("integer");
+
+export class KernelWriter extends Scalars {
+  readonly code: Code;
+  /** This thread's place among the extents that it was made with. */
+  readonly index: readonly Value[];
+  readonly #grid: number[];
+  readonly #reads: DeviceBuffer[] = [];
+
+  constructor(dialect: Dialect, extents: Shape) {
+    const code = new Code(dialect);
+    super(code);
+    this.code = code;
+    const isRow = (_: number, axis: number): boolean => sizeOf(extents.slice(axis)) >= SHORTEST_SIMD_ROW;
+    const first = dialect.mode === "webasm" ? Math.max(0, extents.findLastIndex(isRow)) : 0;
+    const [down, across] = [extents.slice(0, first), extents.slice(first)];
+    this.#grid = sizeOf(down) === 1 ? [sizeOf(across)] : [sizeOf(across), sizeOf(down)];
+    this.index = [...this.#unravel(integer`this.thread.y`, down), ...this.#unravel(integer`this.thread.x`, across)];
+  }
+
+  /** A place as one int32 expression, with the part that each enclosing loop leaves alone summed outside it. */
+  address({ offset, terms }: Place): Value {
+    const constant = terms.reduce((sum, [index, stride]) => sum + (index.literal ?? 0) * stride, offset);
+    const moving = terms
+      .filter(([index, stride]) => stride !== 0 && index.literal === undefined)
+      .map(([index, stride]) => (stride === 1 ? index : integer`${index} * ${whole(stride)}`));
+    const sum = (parts: readonly Value[]): Value => {
+      const deepest = joined("integer", parts, "").depth;
+      const [outer, inner] = [
+        parts.filter(({ depth }) => depth < deepest),
+        parts.filter(({ depth }) => depth === deepest),
+      ];
+      const base = outer.length === 0 ? [] : [sum(outer)];
+      return joined(
+        "integer",
+        [...base.map((part) => (part.text.includes(" ") ? this.code.name(part) : part)), ...inner],
+        " + ",
+      );
+    };
+    if (moving.length === 0) return whole(constant);
+    return constant === 0 ? sum(moving) : integer`${sum(moving)} + ${whole(constant)}`;
+  }
+
+  load(buffer: DeviceBuffer, place: Place): Value {
+    const { code, integers } = this;
+    if (!this.#reads.includes(buffer)) this.#reads.push(buffer);
+    const word = (at: Place): Value => expression("float")`a${this.#reads.indexOf(buffer)}[${this.address(at)}]`;
+    if (isHalved(code.dialect, buffer)) {
+      const terms = place.terms.map(([index, stride]) => [index, 2 * stride] as const);
+      const [high, low] = [0, 1].map((half) =>
+        integers.fromFloat(code.name(word({ offset: 2 * place.offset + half, terms }))),
+      );
+      return code.integer`${high} * 65536 + ${low}`;
+    }
+    const kind = buffer.dtype !== "float32" && code.dialect.storesFreely ? "integer" : "float";
+    const value = code.name({ ...word(place), kind });
+    return buffer.dtype === "bool" ? integers.less(whole(0), value) : value;
+  }
+
+  /** The value of each expression at a point of the lowering's loops, and the place that an address has there. */
+  at(index: readonly Value[], total?: Value): { valueOf(expr: Expr): Value; placeOf(address: Address): Place } {
+    const values = new Map<Expr, Value>();
+    const placeOf = ({ offset, strides, dynamic }: Address): Place => {
+      const terms = index.map((position, axis) => [position, strides[axis]] as const);
+      return { offset, terms: dynamic ? [...terms, [values.get(dynamic) ?? valueOf(dynamic), 1]] : terms };
+    };
+    const evaluate = (expr: Expr): Value => {
+      switch (expr.kind) {
+        case "literal":
+          return this.literal(expr.value, expr.dtype);
+        case "index":
+          return index[expr.axis];
+        case "total":
+          return total!;
+        case "load":
+          return this.load(expr.address.buffer, placeOf(expr.address));
+        case "convert":
+          return this.convert(values.get(expr.arg)!, expr.arg.dtype, expr.dtype);
+        case "apply":
+          return this.apply(
+            expr.fn,
+            expr.args[expr.args.length - 1].dtype,
+            expr.args.map((arg) => values.get(arg)!),
+          );
+      }
+    };
+    const valueOf = (root: Expr): Value => {
+      for (const expr of inOrder([root])) if (!values.has(expr)) values.set(expr, evaluate(expr));
+      return values.get(root)!;
+    };
+    return { valueOf, placeOf };
+  }
+
+  /** An element as a buffer holds it, in a mode that stores freely. */
+  asStored(value: Value): Value {
+    return value.kind === "mask" ? this.convert(value, "bool", "int32") : value;
+  }
+
+  /** Stores an element of the target, in a mode that stores freely. */
+  store(place: Place, value: Value, guard?: Value): void {
+    const name = value.kind === "float" ? "storeFloat" : "storeInteger";
+    this.code.perform(name, [this.address(place), this.asStored(value)], guard);
+  }
+
+  finish(name: string, target: DeviceBuffer, result?: Value, writes: KernelSource["writes"] = "all"): KernelSource {
+    const source = this.code.finish(
+      "",
+      this.#reads.map((_, i) => `a${i}`),
+      result,
+    );
+    const helpers = [...this.code.helpers.values()];
+    return { name, source, helpers, grid: this.#grid, reads: this.#reads, target, writes };
+  }
+
+  #unravel(flat: Value, extents: Shape): Value[] {
+    const index: Value[] = [];
+    let [rest, bound] = [flat, sizeOf(extents)];
+    for (const extent of extents.toReversed()) {
+      const [quotient, remainder] = extent === 1 ? [rest, whole(0)] : this.integers.split(rest, extent, bound);
+      index.unshift(remainder);
+      [rest, bound] = [quotient, bound / extent];
+    }
+    return index;
+  }
+}
+
+/** Gives the element at an index. */
+export type ElementAt = (writer: KernelWriter, index: readonly Value[]) => Value;
+
+/** A kernel that fills `target`, seen as an array of these extents, with a thread for each word. */
+export function fillKernel(
+  dialect: Dialect,
+  name: string,
+  target: Buffer,
+  extents: Shape,
+  element: ElementAt,
+): KernelSource {
+  const halved = isHalved(dialect, target);
+  const writer = new KernelWriter(dialect, halved ? [...extents, 2] : extents);
+  const { integers, index } = writer;
+  const value = element(writer, index.slice(0, extents.length));
+  if (halved) {
+    const isUpper = integers.equal(index[extents.length], whole(0));
+    const half = integers.select(isUpper, integers.shiftRight(value, 16), integers.bitAnd(value, 0xffff));
+    return writer.finish(name, target, integers.toFloat(half));
+  }
+  if (value.kind === "float" || !dialect.storesFreely) {
+    return writer.finish(name, target, writer.convert(value, target.dtype, "float32"));
+  }
+  writer.store({ offset: 0, terms: [[integer`this.thread.x`, 1]] }, value);
+  return writer.finish(name, target);
+}

@@ -1,0 +1,90 @@
+/** Functions in WGSL and GLSL, for what the kernel language lacks or gpu.js gets wrong. */
+
+export type NumberKind = "float" | "integer";
+
+/** The parameters of each, and its result if it has one. */
+export const NATIVE_SIGNATURES = {
+  bitsOf: [["float"], "integer"],
+  fromBits: [["integer"], "float"],
+  /** The identity, by way of a zero that the shader compiler cannot know. */
+  opaque: [["float"], "float"],
+  nearestEven: [["float"], "float"],
+  wholePart: [["float"], "integer"],
+  divideUnsigned: [["integer", "integer"], "integer"],
+  bitAnd: [["integer", "integer"], "integer"],
+  bitOr: [["integer", "integer"], "integer"],
+  bitXor: [["integer", "integer"], "integer"],
+  shiftLeft: [["integer", "integer"], "integer"],
+  shiftRight: [["integer", "integer"], "integer"],
+  shiftRightUnsigned: [["integer", "integer"], "integer"],
+  storeFloat: [["integer", "float"]],
+  storeInteger: [["integer", "integer"]],
+  sumFloat: [["integer", "float"]],
+  sumInteger: [["integer", "integer"]],
+  maxFloat: [["integer", "float"]],
+  minFloat: [["integer", "float"]],
+  maxInteger: [["integer", "integer"]],
+  minInteger: [["integer", "integer"]],
+  maxUnsigned: [["integer", "integer"]],
+  minUnsigned: [["integer", "integer"]],
+} as const satisfies Record<string, readonly [readonly NumberKind[], NumberKind?]>;
+
+export type NativeName = keyof typeof NATIVE_SIGNATURES;
+
+/** Puts `value` at `result[at]` for as long as `wins` holds of it and the bits `seen` there. */
+const contest = (name: NativeName, type: string, wins: string): string => `fn fn_${name}(at: i32, value: ${type}) {
+  var seen = atomicLoad(&result[at]);
+  while (${wins}) {
+    let attempt = atomicCompareExchangeWeak(&result[at], seen, bitcast<i32>(value));
+    if (attempt.exchanged) { break; }
+    seen = attempt.old_value;
+  }
+}`;
+
+const winsAsFloat = (order: string): string =>
+  `(seen & 0x7fffffff) <= 0x7f800000 &&
+    ((bitcast<i32>(value) & 0x7fffffff) > 0x7f800000 || value ${order} bitcast<f32>(seen))`;
+
+/** gpu.js calls a WGSL function by its name with `fn_` in front, and names the output `result`. */
+export const WGSL_NATIVES: Partial<Record<NativeName, string>> = {
+  bitsOf: "fn fn_bitsOf(x: f32) -> i32 { return bitcast<i32>(x); }",
+  fromBits: "fn fn_fromBits(n: i32) -> f32 { return bitcast<f32>(n); }",
+  opaque: "fn fn_opaque(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ (params.outputZ - 1u)); }",
+  nearestEven: "fn fn_nearestEven(x: f32) -> f32 { return round(x); }",
+  wholePart: "fn fn_wholePart(x: f32) -> i32 { return i32(x); }",
+  divideUnsigned: "fn fn_divideUnsigned(a: i32, b: i32) -> i32 { return i32(u32(a) / u32(b)); }",
+  storeFloat: "fn fn_storeFloat(at: i32, value: f32) { result[at] = value; }",
+  storeInteger: "fn fn_storeInteger(at: i32, value: i32) { result[at] = value; }",
+  // A thread takes what is there, adds its own, and puts that back, taking on whatever came in between. Rivals
+  // thus merge their sums, where with compare-and-swap all but one would start again.
+  sumFloat: `fn fn_sumFloat(at: i32, value: f32) {
+  var carried = bitcast<i32>(value);
+  while (carried != 0) {
+    let total = bitcast<f32>(atomicExchange(&result[at], 0)) + bitcast<f32>(carried);
+    carried = atomicExchange(&result[at], bitcast<i32>(total));
+  }
+}`,
+  sumInteger: "fn fn_sumInteger(at: i32, value: i32) { atomicAdd(&result[at], value); }",
+  maxFloat: contest("maxFloat", "f32", winsAsFloat(">")),
+  minFloat: contest("minFloat", "f32", winsAsFloat("<")),
+  maxInteger: contest("maxInteger", "i32", "value > seen"),
+  minInteger: contest("minInteger", "i32", "value < seen"),
+  maxUnsigned: contest("maxUnsigned", "i32", "u32(value) > u32(seen)"),
+  minUnsigned: contest("minUnsigned", "i32", "u32(value) < u32(seen)"),
+};
+
+/** gpu.js spells GLSL's bit operators as loops that fail once bit 31 is set. Its `index` is never negative. */
+export const GLSL_NATIVES: Partial<Record<NativeName, string>> = {
+  bitsOf: "int bitsOf(float x) { return floatBitsToInt(x); }",
+  fromBits: "float fromBits(int n) { return intBitsToFloat(n); }",
+  opaque: "float opaque(float x) { return intBitsToFloat(floatBitsToInt(x) ^ (index >> 31)); }",
+  nearestEven: "float nearestEven(float x) { return roundEven(x); }",
+  wholePart: "int wholePart(float x) { return int(x); }",
+  divideUnsigned: "int divideUnsigned(int a, int b) { return int(uint(a) / uint(b)); }",
+  bitAnd: "int bitAnd(int a, int b) { return a & b; }",
+  bitOr: "int bitOr(int a, int b) { return a | b; }",
+  bitXor: "int bitXor(int a, int b) { return a ^ b; }",
+  shiftLeft: "int shiftLeft(int a, int b) { return a << b; }",
+  shiftRight: "int shiftRight(int a, int b) { return a >> b; }",
+  shiftRightUnsigned: "int shiftRightUnsigned(int a, int b) { return int(uint(a) >> b); }",
+};

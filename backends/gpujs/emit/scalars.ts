@@ -1,0 +1,167 @@
+/** The elementwise functions and conversions, on values of each dtype. */
+import { RANGES, type DType } from "../../../core/dtype.js";
+import type { ScalarFunction } from "../../../core/scalar.js";
+import { isMathFunction } from "../../math/index.js";
+import type { Code, Value } from "./code.js";
+import { Floats } from "./floats.js";
+import { Integers, whole } from "./integers.js";
+import { maskLiteral } from "./logic.js";
+
+const [ZERO, ONE] = [whole(0), whole(1)];
+
+function unsupported(fn: ScalarFunction, dtype: DType): never {
+  throw new Error(`${fn} has no meaning on ${dtype}`);
+}
+
+export class Scalars {
+  readonly floats: Floats;
+  readonly integers: Integers;
+
+  constructor(code: Code) {
+    this.floats = new Floats(code);
+    this.integers = new Integers(code);
+  }
+
+  literal(value: number, dtype: DType): Value {
+    if (dtype === "float32") return this.floats.literal(Math.fround(value));
+    return dtype === "bool" ? maskLiteral(value) : whole(value);
+  }
+
+  /** `dtype` is that of the last operand. */
+  apply(fn: ScalarFunction, dtype: DType, operands: readonly Value[]): Value {
+    const [a, b, c] = operands;
+    if (fn === "select") return this.floats.select(a, b, c);
+    if (fn === "notEqual") return this.floats.not(this.apply("equal", dtype, operands));
+    if (dtype === "float32") return this.#onFloats(fn, operands);
+    return dtype === "bool" ? this.#onMasks(fn, a, b) : this.#onIntegers(fn, dtype, a, b);
+  }
+
+  convert(a: Value, from: DType, to: DType): Value {
+    const { floats, integers } = this;
+    if (from === to) return a;
+    if (from === "bool") return floats.select(a, this.literal(1, to), this.literal(0, to));
+    if (to === "bool") return this.apply("notEqual", from, [a, this.literal(0, from)]);
+    if (to === "float32") return from === "int32" ? integers.toFloat(a) : integers.unsignedToFloat(a);
+    if (from !== "float32") return a;
+
+    const [least, most] = RANGES[to];
+    const raised = floats.atLeast(a, floats.literal(least));
+    const inRange = to === "int32" ? integers.fromFloat(raised) : integers.unsignedFromFloat(raised);
+    const saturated = floats.select(floats.less(a, floats.literal(most + 1)), inRange, whole(most));
+    return floats.select(floats.isNaN(a), ZERO, saturated);
+  }
+
+  #onFloats(fn: ScalarFunction, operands: readonly Value[]): Value {
+    const [{ floats }, [a, b]] = [this, operands];
+    if (isMathFunction(fn)) return floats.transcendental(fn, operands);
+    switch (fn) {
+      case "neg":
+      case "sign":
+      case "round":
+        return floats[fn](a);
+      case "abs":
+      case "sqrt":
+      case "floor":
+      case "ceil":
+      case "trunc":
+        return floats.builtIn(fn, a);
+      case "add":
+      case "sub":
+      case "mul":
+      case "div":
+      case "equal":
+      case "less":
+      case "lessEqual":
+        return floats[fn](a, b);
+      case "absorb": {
+        const zero = floats.literal(0);
+        return floats.select(floats.or(floats.equal(a, zero), floats.equal(b, zero)), zero, floats.mul(a, b));
+      }
+      case "maximum":
+        return floats.extreme("max", a, b);
+      case "minimum":
+        return floats.extreme("min", a, b);
+      default:
+        return unsupported(fn, "float32");
+    }
+  }
+
+  #onMasks(fn: ScalarFunction, a: Value, b: Value): Value {
+    const { floats: logic } = this;
+    switch (fn) {
+      case "not":
+        return logic.not(a);
+      case "and":
+      case "or":
+        return logic[fn](a, b);
+      case "xor":
+        return logic.differ(a, b);
+      case "equal":
+        return logic.not(logic.differ(a, b));
+      default:
+        return unsupported(fn, "bool");
+    }
+  }
+
+  #onIntegers(fn: ScalarFunction, dtype: DType, a: Value, b: Value): Value {
+    const { integers } = this;
+    const isSigned = dtype === "int32";
+    const rank = (x: Value): Value => (isSigned ? x : integers.unsignedRank(x));
+    const isNegative = (x: Value): Value => (isSigned ? integers.less(x, ZERO) : maskLiteral(0));
+    /** `shift` by `b`, or `otherwise` where that is no count of bits. */
+    const shifted = (shift: (count: Value) => Value, otherwise: Value): Value =>
+      integers.select(integers.equal(integers.bitAnd(b, ~31), ZERO), shift(integers.bitAnd(b, 31)), otherwise);
+
+    switch (fn) {
+      case "neg":
+        return integers.sub(0, a);
+      case "abs":
+        return isSigned ? integers.abs(a) : a;
+      case "sign":
+        return integers.select(isNegative(a), whole(-1), integers.select(integers.equal(a, ZERO), ZERO, ONE));
+      case "add":
+      case "sub":
+      case "mul":
+      case "equal":
+        return integers[fn](a, b);
+      case "less":
+      case "lessEqual":
+        return integers[fn](rank(a), rank(b));
+      case "maximum":
+        return integers.select(integers.less(rank(a), rank(b)), b, a);
+      case "minimum":
+        return integers.select(integers.less(rank(a), rank(b)), a, b);
+      case "and":
+        return integers.bitAnd(a, b);
+      case "or":
+        return integers.bitOr(a, b);
+      case "xor":
+        return integers.bitXor(a, b);
+      case "shiftLeft":
+        return shifted((count) => integers.shiftLeft(a, count), ZERO);
+      case "shiftRight":
+        return isSigned
+          ? integers.shiftRight(
+              a,
+              shifted((count) => count, whole(31)),
+            )
+          : shifted((count) => integers.shiftRightUnsigned(a, count), ZERO);
+      case "floorDiv":
+      case "mod": {
+        const byZero = integers.equal(b, ZERO);
+        const divisor = integers.select(byZero, ONE, b);
+        const quotient = isSigned ? integers.floorDivide(a, divisor) : integers.divideUnsigned(a, divisor);
+        return fn === "mod"
+          ? integers.sub(a, integers.mul(quotient, divisor))
+          : integers.select(byZero, ZERO, quotient);
+      }
+      case "pow": {
+        // A negative power is a fraction, unless the base is ±1, when only the exponent's last bit matters.
+        const isFraction = integers.and(isNegative(b), integers.not(integers.equal(integers.abs(a), ONE)));
+        return integers.select(isFraction, ZERO, integers.power(a, b));
+      }
+      default:
+        return unsupported(fn, dtype);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+/** The modes that run on this thread, webasm and cpu. Their arrays are typed arrays, and their calls synchronous. */
+import { runWhenLoaded } from "../../../core/backend.js";
+import type { Elements } from "../../../core/dtype.js";
+import { HostStorage, type Storage } from "../../../core/tensor.js";
+import type { Task } from "../../device/queue.js";
+import type { Buffer } from "../../lower/index.js";
+import { DIALECTS, wordsIn, type KernelSource } from "../emit/index.js";
+import { interpret, type Machine, type Run } from "./interpreter.js";
+import { buildFailure, createKernel, KernelCache, type Library } from "./library.js";
+import { fromWords, toWords } from "./words.js";
+
+/** Takes the words of each array that the kernel reads, and gives a new array. Words never change once it has them. */
+export type Launch = (reads: readonly Float32Array[]) => Float32Array;
+
+interface Slot {
+  readonly length: number;
+  words: Float32Array | undefined;
+  /** Whether nothing else has seen `words`, so that rows may be written into it. */
+  isPrivate: boolean;
+}
+
+const holding = (words: Float32Array): Slot => ({ length: words.length, words, isPrivate: false });
+
+function lend(slot: Slot): Float32Array {
+  slot.isPrivate = false;
+  return slot.words!;
+}
+
+/** A task that has nothing to wait for. */
+function* immediately<T>(value: T): Task<T> {
+  yield* [];
+  return value;
+}
+
+class Memory implements Machine<Slot> {
+  readonly #kernels: KernelCache<Launch>;
+  readonly #arguments = new WeakMap<Storage, Slot>();
+
+  constructor(kernels: KernelCache<Launch>) {
+    this.#kernels = kernels;
+  }
+
+  allocate(buffer: Buffer): Slot {
+    return { length: wordsIn(DIALECTS.cpu, buffer), words: undefined, isPrivate: false };
+  }
+
+  free(): void {}
+
+  adopt(slot: Slot, buffer: Buffer): Storage {
+    return new HostStorage(fromWords(lend(slot), buffer));
+  }
+
+  bring(storage: Storage, buffer: Buffer): Task<Slot> {
+    if (!this.#arguments.has(storage)) {
+      // Other storages only lend their elements.
+      const elements = storage instanceof HostStorage ? storage.peek() : storage.peek()!.slice();
+      this.#arguments.set(storage, holding(toWords(elements, buffer)));
+    }
+    return immediately(this.#arguments.get(storage)!);
+  }
+
+  write(slot: Slot, elements: Elements, buffer: Buffer): void {
+    Object.assign(slot, holding(toWords(elements, buffer)));
+  }
+
+  read(slot: Slot, buffer: Buffer): Task<Elements> {
+    return immediately(fromWords(lend(slot), buffer));
+  }
+
+  copy(from: Slot, fromStart: number, to: Slot, toStart: number, count: number): void {
+    const words = count === from.length ? lend(from) : from.words!.slice(fromStart, fromStart + count);
+    if (count === to.length) return void Object.assign(to, holding(words));
+    if (!to.isPrivate) [to.words, to.isPrivate] = [to.words?.slice() ?? new Float32Array(to.length), true];
+    to.words!.set(words, toStart);
+  }
+
+  launch(kernel: KernelSource, reads: readonly Slot[], target: Slot): void {
+    Object.assign(target, holding(this.#kernels.get(kernel)(reads.map(lend))));
+  }
+}
+
+export function runInMemory(kernels: KernelCache<Launch>): Run {
+  const memory = new Memory(kernels);
+  // With every input loaded there is nothing to wait for, so the task ends in its first step.
+  return (program, inputs) =>
+    runWhenLoaded(inputs, program.outputs.length, () => interpret(memory, program, inputs).next().value as Storage[]);
+}
+
+/** The cpu mode, in which gpu.js turns a kernel into a JavaScript loop. */
+export function javaScriptKernels(library: Library): KernelCache<Launch> {
+  class Kernel extends library.CPUKernel {
+    /** In a browser, each kernel would otherwise make a canvas. */
+    initCanvas(): void {}
+  }
+  return new KernelCache<Launch>((source) => {
+    const kernel = createKernel(library, "cpu", Kernel, source, { argumentTypes: source.reads.map(() => "Array") });
+    try {
+      kernel.build(...source.reads.map(() => []));
+    } catch (cause) {
+      throw buildFailure("cpu", source, cause);
+    }
+    return (reads) => kernel.run(...reads) as Float32Array;
+  });
+}

@@ -1,0 +1,173 @@
+/**
+ * The webgpu mode, on the device and the pooled buffers that the "webgpu" backend uses. Left alone, gpu.js would open
+ * a device of its own, make a buffer for every result, submit every kernel by itself, and give zeros for a failure.
+ */
+import type { Elements } from "../../../core/dtype.js";
+import type { Storage } from "../../../core/tensor.js";
+import { writeElements, type Allocation, type Gpu } from "../../device/gpu.js";
+import { awaited, type Task } from "../../device/queue.js";
+import { bringInput, type GpuQueue } from "../../device/session.js";
+import { bytesIn, type Buffer } from "../../lower/index.js";
+import type { KernelSource } from "../emit/index.js";
+import { kernelsIn, type Program } from "../program.js";
+import { interpret, type Machine } from "./interpreter.js";
+import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
+
+interface Internals {
+  _device: object;
+  outputBuffer: GPUBuffer;
+  bindGroupDirty: boolean;
+  assembleWGSL(): string;
+  _buildAsync(): Promise<void>;
+}
+
+type Launch = (reads: readonly Allocation[], target: Allocation) => void;
+
+/** A kernel that is being built. After a failure it is built afresh. */
+interface Building {
+  launch?: Launch;
+  pending?: Promise<void> | undefined;
+}
+
+/** A rough cost of a kernel, from which the device decides when to submit. */
+const [MICROS_PER_LAUNCH, ELEMENTS_PER_MICRO] = [10, 2 ** 14];
+const MOST_MICROS_UNSUBMITTED = 5000;
+
+/** gpu.js declares every buffer as floats, which a driver may flush or quiet were they to carry an integer's bits. */
+function withIntegerBuffers(wgsl: string, { reads, target, writes }: KernelSource): string {
+  const stored = writes === "atomically" ? "atomic<i32>" : target.dtype === "float32" ? "f32" : "i32";
+  return wgsl
+    .replace("result : array<f32>", `result : array<${stored}>`)
+    .replaceAll(/(user_a(\d+)(?: : array<|\(z : i32, y : i32, x : i32\) -> ))f32/g, (all, head: string, i: string) =>
+      reads[Number(i)].dtype === "float32" ? all : `${head}i32`,
+    );
+}
+
+/** The device as a built kernel sees it: its dispatch joins the open batch, and its sizes are written only once. */
+function batching(gpu: Gpu): object {
+  const { device } = gpu;
+  const pass = {
+    setPipeline: (pipeline: GPUComputePipeline) => gpu.batch.pass.setPipeline(pipeline),
+    setBindGroup: (index: number, group: GPUBindGroup) => gpu.batch.pass.setBindGroup(index, group),
+    dispatchWorkgroups: (x: number, y: number, z: number) => gpu.batch.pass.dispatchWorkgroups(x, y, z),
+    end() {},
+  };
+  let hasSizes = false;
+  const writeBuffer = (buffer: GPUBuffer, offset: number, sizes: ArrayBuffer): void => {
+    if (!hasSizes) device.queue.writeBuffer(buffer, offset, sizes);
+    hasSizes = true;
+  };
+  return {
+    limits: { maxComputeWorkgroupsPerDimension: device.limits.maxComputeWorkgroupsPerDimension },
+    createBindGroup: (descriptor: GPUBindGroupDescriptor) => device.createBindGroup(descriptor),
+    createCommandEncoder: () => ({ beginComputePass: () => pass, finish() {} }),
+    queue: { writeBuffer, submit() {} },
+  };
+}
+
+async function buildKernel(library: Library, gpu: Gpu, source: KernelSource): Promise<Launch> {
+  const { WebGPUContext } = library;
+  const context = { device: gpu.device, isLost: false };
+  class Kernel extends (library.WebGPUKernel as KernelClass<Internals>) {
+    override assembleWGSL(): string {
+      return withIntegerBuffers(super.assembleWGSL(), source);
+    }
+    /** It asks for its device before it first waits, so no other user of gpu.js sees the exchange. */
+    override _buildAsync(): Promise<void> {
+      const { acquire } = WebGPUContext;
+      WebGPUContext.acquire = () => Promise.resolve(context);
+      const built = super._buildAsync();
+      WebGPUContext.acquire = acquire;
+      return built;
+    }
+    _ensureOutputBuffer(): void {}
+  }
+  const argumentsFor = (reads: readonly Partial<Allocation>[]): object[] =>
+    reads.map(({ buffer }, i) => ({ buffer, output: [source.reads[i].size], componentCount: 1, context }));
+  try {
+    const settings = { argumentTypes: source.reads.map(() => "WebGPUBuffer"), pipeline: true };
+    const kernel = createKernel(library, "webgpu", Kernel, source, settings);
+    await kernel.build(...argumentsFor(source.reads.map(() => ({}))));
+    kernel._device = batching(gpu);
+    return (reads, { buffer }) => {
+      kernel.bindGroupDirty ||= kernel.outputBuffer !== buffer;
+      kernel.outputBuffer = buffer;
+      kernel.run(...argumentsFor(reads));
+    };
+  } catch (cause) {
+    throw buildFailure("webgpu", source, cause);
+  }
+}
+
+export class WebGpuDevice implements Machine<Allocation> {
+  readonly #library: Library;
+  readonly #queue: GpuQueue;
+  readonly #gpu: Gpu;
+  readonly #kernels = new KernelCache<Building>(() => ({}));
+  readonly #linked = new WeakSet<Program>();
+
+  constructor(library: Library, queue: GpuQueue, gpu: Gpu) {
+    this.#library = library;
+    this.#queue = queue;
+    this.#gpu = gpu;
+  }
+
+  *run(program: Program, inputs: readonly Storage[]): Task<readonly Storage[]> {
+    if (!this.#linked.has(program) && this.#gpu.lost === undefined) {
+      const pending = kernelsIn(program).flatMap((source) => this.#build(source) ?? []);
+      if (pending.length > 0) yield Promise.all(pending);
+      this.#linked.add(program);
+    }
+    this.#gpu.beginCall();
+    try {
+      return yield* interpret(this, program, inputs);
+    } finally {
+      this.#gpu.endCall();
+    }
+  }
+
+  allocate(buffer: Buffer, isResult: boolean): Allocation {
+    return isResult ? this.#gpu.allocate(bytesIn(buffer)) : this.#gpu.borrow(bytesIn(buffer));
+  }
+
+  free(allocation: Allocation): void {
+    allocation.outcome = undefined;
+    this.#gpu.giveBack(allocation);
+  }
+
+  adopt(allocation: Allocation, buffer: Buffer): Storage {
+    return this.#queue.adopt(allocation, buffer);
+  }
+
+  bring(storage: Storage, buffer: Buffer): Task<Allocation> {
+    return bringInput(this.#queue, this.#gpu, storage, buffer);
+  }
+
+  write(allocation: Allocation, elements: Elements): void {
+    writeElements(this.#gpu.handOver(), allocation, elements);
+  }
+
+  read(allocation: Allocation, buffer: Buffer): Task<Elements> {
+    return awaited(this.#gpu.download(allocation, buffer));
+  }
+
+  copy(from: Allocation, fromStart: number, to: Allocation, toStart: number, count: number): void {
+    this.#gpu.batch.encoder.copyBufferToBuffer(from.buffer, 4 * fromStart, to.buffer, 4 * toStart, 4 * count);
+  }
+
+  launch(source: KernelSource, reads: readonly Allocation[], target: Allocation): void {
+    const { batch } = this.#gpu;
+    this.#kernels.get(source).launch!(reads, target);
+    batch.micros += source.reads.reduce((sum, { size }) => sum + size, source.target.size) / ELEMENTS_PER_MICRO;
+    batch.micros += MICROS_PER_LAUNCH;
+    if (batch.micros > MOST_MICROS_UNSUBMITTED) this.#gpu.submit();
+  }
+
+  #build(source: KernelSource): Promise<void> | undefined {
+    const building = this.#kernels.get(source);
+    if (building.launch) return undefined;
+    return (building.pending ??= buildKernel(this.#library, this.#gpu, source)
+      .then((launch) => void (building.launch = launch))
+      .finally(() => (building.pending = undefined)));
+  }
+}
