@@ -1,11 +1,13 @@
 /** The `"wasm"` backend: fused SIMD WebAssembly, generated at run time, on all cores. */
-import { runWhenLoaded, type Backend, type Executable } from "../../core/backend.js";
+import { runWhenLoaded, type Backend, type Executable, type Explanation } from "../../core/backend.js";
 import { once } from "../../core/cache.js";
 import type { Elements } from "../../core/dtype.js";
 import type { Graph } from "../../core/graph.js";
 import { HostStorage } from "../../core/tensor.js";
 import { CPU_TARGET, lower, type Plan } from "../lower/index.js";
+import { referenceBackend } from "../reference/index.js";
 import { explainPlan } from "./explain.js";
+import { callsToInterpret } from "./interpret.js";
 import { Runner } from "./runner.js";
 import { detectPlatform } from "./runtime/worker.js";
 
@@ -14,7 +16,13 @@ const runner = new Runner(detectPlatform);
 function compile(graph: Graph): Executable {
   const plan = once(() => lower(graph, CPU_TARGET));
   const compiled = once(() => runner.prepare(plan()));
-  const run: Executable["run"] = (inputs) => compiled()(inputs);
+  const interpreted = once(() => referenceBackend.compile(graph));
+  let callsLeft = callsToInterpret(graph);
+  const run: Executable["run"] = (inputs) => {
+    if (callsLeft === 0) return compiled()(inputs);
+    callsLeft--;
+    return interpreted().run(inputs);
+  };
   return {
     run: (inputs) => runWhenLoaded(inputs, graph.outputs.length, run),
     explain: () => explainPlan(plan(), runner.machine.threads),
@@ -26,8 +34,7 @@ export const wasmBackend: Backend = { name: "wasm", compile };
 export interface CompiledPlan {
   /** Takes one array for each of the plan's inputs, and gives one for each output. An output may be an input. */
   run(inputs: readonly Elements[]): Elements[];
-  /** Its kernels, for `explain`. */
-  explain(): ReturnType<Executable["explain"]>;
+  explain(): Explanation;
 }
 
 /** Runs a plan that was lowered for any target: for the steps that another backend leaves to the CPU. */

@@ -1,13 +1,10 @@
 /** Ties a plan to the machine, which is made on first use and replaced if a worker fails. */
 import { BackendError } from "../../core/errors.js";
-import type { Storage } from "../../core/tensor.js";
 import type { Plan } from "../lower/index.js";
 import { compileProgram } from "./program/compile.js";
-import { Machine, type Loaded } from "./runtime/machine.js";
+import { Machine, type Loaded, type Run } from "./runtime/machine.js";
 import { WorkerFailure } from "./runtime/pool.js";
 import type { Platform } from "./runtime/worker.js";
-
-export type Run = (inputs: readonly Storage[]) => Storage[];
 
 export class Runner {
   #platform: () => Platform;
@@ -29,7 +26,7 @@ export class Runner {
     let loaded: Loaded | undefined;
     const run: Run = (inputs) => {
       const machine = this.#machine ?? this.machine;
-      if (loaded?.machine !== machine) loaded = machine.load(compileProgram(plan, machine.threads));
+      if (loaded?.machine !== machine) loaded = machine.load(compileProgram(plan, machine.threads), run);
       try {
         return machine.run(loaded, inputs);
       } catch (error) {
@@ -41,7 +38,7 @@ export class Runner {
     return run;
   }
 
-  /** The failed worker may yet write to the memory, so that goes too. It held nothing but copies. */
+  /** The failed worker may yet write to the memory, so that goes too. */
   #retireWorkers(machine: Machine): void {
     machine.stop();
     const alone = { ...this.#platform(), threads: 1 };

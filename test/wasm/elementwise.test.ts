@@ -23,7 +23,9 @@ function agreementFor(fn: ScalarFunction, dtype: DType): (a: number, b: number) 
   if (fn === "absorb" || fn === "mod" || fn === "floorDiv") return sameValue;
   if (!isFloat(dtype) || !isMathFunction(fn)) return Object.is;
   const [relative, absolute] = dtype === "float32" ? [2e-6, 1e-37] : [4e-15, 1e-300];
-  return (a, b) => sameValue(a, b) || Math.abs(a - b) <= relative * Math.abs(b) + absolute;
+  // Near its negative roots lgamma is a difference of terms of about 1, on either backend.
+  const least = fn === "lgamma" ? 1 : 0;
+  return (a, b) => sameValue(a, b) || Math.abs(a - b) <= relative * Math.max(Math.abs(b), least) + absolute;
 }
 
 describe.each(DTYPES)("on the edge values of %s", (dtype) => {

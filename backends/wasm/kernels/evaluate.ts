@@ -117,11 +117,12 @@ export class Evaluator {
     return places.map(({ delta }) => ({ base: moved(places[0], 0), delta: delta - places[0].delta }));
   }
 
-  /** Stores `value` at `target`. */
-  store(target: Address, value: Expr): void {
+  /** Stores `value` at `target`, and gives it. */
+  store(target: Address, value: Expr): Lanes {
     const lanes = this.value(value);
     storeLanes(this.site.fn, this.places(target), lanes);
     this.#context.cellOf(target.buffer)?.set(lanes);
+    return lanes;
   }
 
   #compute(expr: Expr): Lanes {

@@ -10,6 +10,11 @@ export const roundUp = (value: number, multiple: number): number => Math.ceil(va
 export const productOf = (values: readonly number[], axes: readonly number[]): number =>
   axes.reduce((product, axis) => product * values[axis], 1);
 
+export const endingIn = (axes: readonly number[], last: number): number[] => [
+  ...axes.filter((axis) => axis !== last),
+  last,
+];
+
 /** A size along each axis. A tile's size is its extent, or 1, or a multiple of the step that walks it. */
 export type Sizes = readonly number[];
 

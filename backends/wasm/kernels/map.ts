@@ -1,11 +1,13 @@
 /** Elementwise kernels. */
 import { range, sizeOf } from "../../../core/shape.js";
-import type { MapKernel } from "../../lower/index.js";
+import type { Expr, MapKernel } from "../../lower/index.js";
+import type { Value } from "../assembly/function.js";
 import { LANES } from "../vector/lanes.js";
 import { accessCost, addressesIn, cheapestAxis, exprCost, padding, unrolling } from "./cost.js";
 import { Evaluator } from "./evaluate.js";
+import { watchForNaN, withPlainProducts, type NaNWatch } from "./hopeful.js";
 import { cornerOf, countTiles, firstTile, growTile, moveTile, NO_AXIS, stepsOf, vectorsOf, walk } from "./loops.js";
-import { TILE_WORK, type Routine } from "./routine.js";
+import { TILE_WORK, type Context, type Routine } from "./routine.js";
 
 /** The side of a tile in which reads and writes run different ways. Its cache lines all stay at hand. */
 const TRANSPOSED_TILE = 64;
@@ -40,15 +42,22 @@ export function mapRoutine(kernel: MapKernel): Routine {
   const work = points * cost * padding(extents, axis);
   const isBlocked = crossing !== NO_AXIS && sizeOf(least) >= TRANSPOSED_TILE ** 2;
   const sizes = isBlocked ? least : growTile(extents, least, axes, (TILE_WORK * points) / work);
+
+  const mapTile = (context: Context, index: Value, stored: Expr, watch?: NaNWatch): void => {
+    const tile = moveTile(context.fn, firstTile(extents, sizes), axes, index);
+    walk(context.fn, tile, axes, steps, cornerOf(tile), (block) => {
+      const values = vectorsOf(block, axis).map((vector) => new Evaluator(context, vector).store(target, stored));
+      watch?.(values);
+    });
+  };
+  const isRepeatable = addressesIn(value).every(({ buffer }) => buffer !== target.buffer);
+  const plain = isRepeatable ? withPlainProducts(value, work) : undefined;
   return {
     tiles: countTiles(extents, sizes, axes),
     work,
     scratchBytes: 0,
-    emit(context, index) {
-      const tile = moveTile(context.fn, firstTile(extents, sizes), axes, index);
-      walk(context.fn, tile, axes, steps, cornerOf(tile), (block) => {
-        for (const vector of vectorsOf(block, axis)) new Evaluator(context, vector).store(target, value);
-      });
-    },
+    emit: (context, index) => mapTile(context, index, value),
+    attempt:
+      plain && ((context, index) => watchForNaN(context.fn, plain, (watch) => mapTile(context, index, plain, watch))),
   };
 }

@@ -1,89 +1,20 @@
-/**
- * Reductions. Terms are combined in registers a stretch at a time, and a float32 sum gathers its stretches in
- * float64. Where the results are too few to share out, the stretches are dealt into segments, whose partial
- * results a second reduction combines. Both cuts depend on the shape alone.
- */
+/** Reductions. Terms are combined in registers a stretch at a time, and a float32 sum gathers its stretches in float64. */
 import { bytesPerElement, type DType } from "../../../core/dtype.js";
-import { COMBINERS, identityOf, type ScalarFunction } from "../../../core/scalar.js";
-import { range, sizeOf, stridesOf } from "../../../core/shape.js";
-import type { Address, Buffer, ContractKernel, ReduceKernel } from "../../lower/index.js";
+import { COMBINERS, identityOf } from "../../../core/scalar.js";
+import { range, stridesOf } from "../../../core/shape.js";
+import type { Buffer, ContractKernel, ReduceKernel } from "../../lower/index.js";
 import type { Local, Value } from "../assembly/function.js";
 import { convert, widenMask } from "../vector/convert.js";
 import { addProduct, apply } from "../vector/elementwise.js";
 import { blend, constant, LANES, literal, mapParts, shuffle, type Lanes, type Site } from "../vector/lanes.js";
 import { Accumulator } from "./accumulator.js";
-import { addressesIn, cheapestAxis, exprCost, padding, unrolling } from "./cost.js";
-import { Evaluator, readView, siteOf, viewFrom, viewOf, writeView, type View } from "./evaluate.js";
-import { cornerOf, countTiles, firstTile, growTile, moveTile, NO_AXIS, productOf, stepsOf } from "./loops.js";
-import { vectorsOf, walk, type Block, type Sizes, type Tile, type Vector } from "./loops.js";
-import { PARALLEL_WORK, TILE_WORK, type Context, type Routine, type Schedule } from "./routine.js";
-
-/** The most terms that one lane of one register takes in. */
-const STRETCH = 64;
-/** The same where each term lies in a row of its own: few enough rows for the prefetcher to follow. */
-const STRETCH_OF_ROWS = 16;
-/** The most results of a tile whose totals wait in scratch memory. */
-const TILE_RESULTS = 1024;
-/** Segments are added until there are about this many tiles. */
-const ENOUGH_TILES = 64;
-
-interface Layout {
-  readonly kept: readonly number[];
-  readonly reduced: readonly number[];
-  /** The vector axis of the terms, and that of the results. */
-  readonly axis: number;
-  readonly resultAxis: number;
-  readonly steps: Sizes;
-  /** Those of a tile along the kept axes, and of a stretch along the others. */
-  readonly sizes: Sizes;
-  readonly stretches: number;
-  readonly segments: number;
-  readonly work: number;
-}
-
-function layOut({ extents, kept: rank, term, value }: ReduceKernel): Layout {
-  const [kept, reduced] = [range(rank), range(extents.length - rank, rank)];
-  const [points, terms] = [sizeOf(extents), productOf(extents, reduced)];
-  const folding = (axis: number): number => (axis < rank ? 0 : 16 / terms);
-  const axis = cheapestAxis(
-    [...kept, ...reduced],
-    (each) => (exprCost(term, each) + 1) * padding(extents, each) + folding(each),
-  );
-  const cost = exprCost(term, axis) + 1;
-  const copies = points < 64 ? 1 : unrolling(cost / 2);
-  const isAcross = axis < rank;
-  const resultAxis = isAcross ? axis : rank - 1;
-  const steps = isAcross
-    ? stepsOf(extents.length, [axis, LANES * copies])
-    : stepsOf(extents.length, [resultAxis, copies > 1 ? LANES : 1], [axis, LANES * (rank > 0 ? 1 : copies)]);
-
-  const work = points * cost * padding(extents, axis) + (points / terms) * exprCost(value, resultAxis);
-  const jumps =
-    isAcross &&
-    addressesIn(term).some(({ strides }) => Math.abs(strides[extents.length - 1]) >= 256 && strides[axis] !== 0);
-  const stretch = isAcross ? (jumps && points > 2 ** 18 ? STRETCH_OF_ROWS : STRETCH) : STRETCH * steps[axis];
-  const least = steps.map((step, each) => Math.min(step, extents[each]));
-  const stretchSizes = growTile(extents, least, reduced, stretch);
-  const stretches = countTiles(extents, stretchSizes, reduced);
-
-  const fitting = Math.max(isAcross ? TILE_RESULTS : 1, (TILE_WORK * (points / terms)) / work);
-  const order = resultAxis === NO_AXIS ? kept : [...kept.filter((each) => each !== resultAxis), resultAxis];
-  const sizes = growTile(extents, stretchSizes, order, stretches > 1 ? Math.min(fitting, TILE_RESULTS) : fitting);
-  const tiles = countTiles(extents, sizes, kept);
-  const most = Math.min(ENOUGH_TILES / tiles, work / TILE_WORK / tiles, stretches / 4);
-  const perSegment = Math.ceil(stretches / (work < PARALLEL_WORK ? 1 : Math.max(1, Math.floor(most))));
-  return {
-    kept,
-    reduced,
-    axis,
-    resultAxis,
-    steps,
-    sizes,
-    stretches,
-    segments: Math.ceil(stretches / perSegment),
-    work,
-  };
-}
+import { Evaluator, readView, siteOf, viewFrom, writeView } from "./evaluate.js";
+import { watchForNaN, withPlainProducts, type NaNWatch } from "./hopeful.js";
+import { cornerOf, countTiles, firstTile, moveTile, productOf, vectorsOf, walk } from "./loops.js";
+import type { Block, Sizes, Tile, Vector } from "./loops.js";
+import { layOut, type Layout } from "./reduce-layout.js";
+import type { Context, Routine, Schedule } from "./routine.js";
+import { segmentView, shareOf } from "./segments.js";
 
 type Join = (a: Lanes, b: Lanes) => Lanes;
 
@@ -105,7 +36,7 @@ function padLanes(site: Site, x: Lanes, fill: Lanes): Lanes {
   const { fn, count } = site;
   const mask: Lanes = { dtype: "bool", parts: [constant(fn, "int32", ...range(LANES).map((lane) => -(lane < count)))] };
   const masks = x.dtype === "float64" ? widenMask({ ...site, count: LANES }, mask) : mask;
-  return mapParts(x.dtype, [masks, x, fill], (...parts) => blend(fn, ...(parts as [Local, Local, Local])));
+  return mapParts(x.dtype, [masks, x, fill], (test, a, b) => blend(fn, test, a, b));
 }
 
 /** The totals of one stretch, for each vector of a block of results. */
@@ -150,58 +81,80 @@ function reduceStretch(context: Context, kernel: ReduceKernel, layout: Layout, t
 const gatheringDType = ({ combine, term: { dtype } }: ReduceKernel): DType =>
   combine === "sum" && dtype === "float32" ? "float64" : dtype;
 
-function reduceRoutine(kernel: ReduceKernel, layout: Layout, partials: Buffer | undefined): Routine {
-  const { extents, combine, target, value } = kernel;
-  const { kept, reduced, resultAxis, steps, sizes, stretches, segments, work } = layout;
-  const dtype = gatheringDType(kernel);
-  const tiles = countTiles(extents, sizes, kept);
-  const combiner: ScalarFunction = COMBINERS[combine];
-
-  const emit = (context: Context, index: Value): void => {
-    const { fn } = context;
-    const segment = segments > 1 ? fn.op("i32.div_u", index, tiles) : 0;
-    const tile = moveTile(fn, firstTile(extents, sizes), kept, segments > 1 ? fn.op("i32.rem_u", index, tiles) : index);
-    const eachResult = (body: (vector: Vector, total: Lanes) => void, stretch?: Tile): void =>
-      walk(fn, tile, kept, steps, cornerOf(tile), (block) => {
-        const totals = stretch ? reduceStretch(context, kernel, layout, stretch, block) : [];
-        vectorsOf(block, resultAxis).forEach((vector, i) => body(vector, totals[i]));
-      });
-    const finish = (vector: Vector, total: Lanes): void => new Evaluator(context, vector, total).store(target, value);
-    if (stretches === 1) return eachResult(finish, tile);
-
-    const totals = viewFrom(fn, tile, context.scratch, dtype, stridesOf(sizes.slice(0, kept.length)));
-    eachResult((vector) => writeView(fn, totals, vector, literal(fn, dtype, identityOf(combine, dtype))));
-    const [first, end] = segmentRange(context, segment, segments, stretches);
-    fn.loop(first, end, 1, (stretch) => {
-      const gather = (vector: Vector, total: Lanes): void => {
-        const site = siteOf(context, vector.count);
-        const earlier = fn.fence(() => readView(fn, totals, vector));
-        writeView(fn, totals, vector, apply(site, combiner, earlier, convert(site, total, dtype)));
-      };
-      eachResult(gather, moveTile(fn, tile, reduced, stretch));
-    });
-    eachResult((vector) => {
-      const total = fn.fence(() => readView(fn, totals, vector));
-      if (partials) writeView(fn, segmentView(context, target, partials, segment), vector, total);
-      else finish(vector, total);
-    });
-  };
-  const scratchBytes = stretches > 1 ? productOf(sizes, kept) * bytesPerElement(dtype) : 0;
-  return { tiles: tiles * segments, work, scratchBytes, emit };
-}
-
-/** The first of a segment's stretches, and the one after its last. */
-export function segmentRange({ fn }: Context, segment: Value, segments: number, stretches: number): [Value, Value] {
-  const perSegment = Math.ceil(stretches / segments);
-  const first = fn.times(segment, perSegment);
-  return [first, fn.min(fn.add(first, perSegment), stretches)];
-}
-
-/** One segment's share of `partials`, laid out as the target is. */
-export function segmentView(context: Context, target: Address, partials: Buffer, segment: Value): View {
+function reduceTile(
+  context: Context,
+  kernel: ReduceKernel,
+  layout: Layout,
+  partials: Buffer | undefined,
+  index: Value,
+  watch?: NaNWatch,
+): void {
   const { fn } = context;
-  const view = viewOf(context, { ...target, buffer: partials });
-  return { ...view, origin: fn.add(view.origin, fn.times(segment, target.buffer.size * bytesPerElement(view.dtype))) };
+  const { extents, combine, target, value } = kernel;
+  const { kept, reduced, axis, resultAxis, steps, sizes } = layout;
+  const share = shareOf(fn, layout, countTiles(extents, sizes, kept), index);
+  const tile = moveTile(fn, firstTile(extents, sizes), kept, share.tile);
+  const dtype = gatheringDType(kernel);
+  const identity = (): Lanes => literal(fn, dtype, identityOf(combine, dtype));
+
+  const eachBlock = (body: (block: Block, vectors: readonly Vector[]) => void): void =>
+    walk(fn, tile, kept, steps, cornerOf(tile), (block) => body(block, vectorsOf(block, resultAxis)));
+  const eachStretch = (body: (stretch: Tile) => void): void =>
+    fn.loop(share.first, share.end, 1, (stretch) => body(moveTile(fn, tile, reduced, stretch)));
+  const totalsOf = (stretch: Tile, block: Block): Lanes[] => {
+    const totals = reduceStretch(context, kernel, layout, stretch, block);
+    watch?.(totals);
+    return totals;
+  };
+  const gather = ({ count }: Vector, earlier: Lanes, total: Lanes): Lanes => {
+    const site = siteOf(context, count);
+    return apply(site, COMBINERS[combine], earlier, convert(site, total, dtype));
+  };
+  const finish = (vector: Vector, total: Lanes): void => {
+    if (partials) writeView(fn, segmentView(context, target, partials, share.segment), vector, total);
+    else new Evaluator(context, vector, total).store(target, value);
+  };
+
+  if (layout.stretches === 1) {
+    eachBlock((block, vectors) => totalsOf(tile, block).forEach((total, i) => finish(vectors[i], total)));
+  } else if (axis !== resultAxis) {
+    eachBlock((block, [vector]) => {
+      const total = new Accumulator(fn, identity(), vector.count);
+      eachStretch((stretch) => total.set(gather(vector, total.get(), totalsOf(stretch, block)[0])));
+      finish(vector, total.get());
+    });
+  } else {
+    // Memory is read in order only if a stretch crosses the whole tile, so the totals wait in scratch.
+    const waiting = viewFrom(fn, tile, context.scratch, dtype, stridesOf(sizes.slice(0, kept.length)));
+    const read = (vector: Vector): Lanes => fn.fence(() => readView(fn, waiting, vector));
+    eachBlock((_, vectors) => vectors.forEach((vector) => writeView(fn, waiting, vector, identity())));
+    eachStretch((stretch) =>
+      eachBlock((block, vectors) =>
+        totalsOf(stretch, block).forEach((total, i) =>
+          writeView(fn, waiting, vectors[i], gather(vectors[i], read(vectors[i]), total)),
+        ),
+      ),
+    );
+    eachBlock((_, vectors) => vectors.forEach((vector) => finish(vector, read(vector))));
+  }
+}
+
+function reduceRoutine(kernel: ReduceKernel, layout: Layout, partials: Buffer | undefined): Routine {
+  const { kept, axis, resultAxis, sizes, stretches, segments, work } = layout;
+  const term = kernel.combine === "sum" ? withPlainProducts(kernel.term, work) : undefined;
+  const waiting = stretches > 1 && axis === resultAxis ? productOf(sizes, kept) : 0;
+  return {
+    tiles: countTiles(kernel.extents, sizes, kept) * segments,
+    work,
+    scratchBytes: waiting * bytesPerElement(gatheringDType(kernel)),
+    emit: (context, index) => reduceTile(context, kernel, layout, partials, index),
+    attempt:
+      term &&
+      ((context, index) =>
+        watchForNaN(context.fn, term, (watch) =>
+          reduceTile(context, { ...kernel, term }, layout, partials, index, watch),
+        )),
+  };
 }
 
 /** Combines the segments of `partials`, and does the kernel's elementwise work on the totals. */

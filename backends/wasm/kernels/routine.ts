@@ -23,6 +23,8 @@ export interface Routine {
   readonly work: number;
   readonly scratchBytes: number;
   readonly emit: (context: Context, tile: Value) => void;
+  /** Quicker code to try first. It gives a value other than 0 if the tile must be run again as `emit` has it. */
+  readonly attempt?: ((context: Context, tile: Value) => Value) | undefined;
 }
 
 /** Routines to run in turn. */

@@ -17,7 +17,7 @@ export function schedule(kernel: Kernel, threads: number): Schedule {
     case "contract":
       return scheduleContract(kernel, threads);
     case "scatter":
-      return scheduleScatter(kernel);
+      return scheduleScatter(kernel, threads);
     case "cumulate":
       return { routines: [cumulateRoutine(kernel)] };
     case "sort":

@@ -21,7 +21,13 @@ export function routineFunction(module: ModuleBuilder, routine: Routine, buffers
   const fn = new FunctionBuilder(repeated<ValueType>(buffers.length + 2, "i32"));
   const [tile, scratch, ...pointers] = fn.params;
   const pointerOf = (buffer: Buffer): Value => pointers[buffers.indexOf(buffer)];
-  routine.emit({ module, fn, hot: true, scratch, pointerOf, cellOf: () => undefined }, tile);
+  const context = { module, fn, hot: true, scratch, pointerOf, cellOf: () => undefined };
+  if (routine.attempt) {
+    const exact = module.define(routineFunction(module, { ...routine, attempt: undefined }, buffers));
+    fn.when(routine.attempt(context, tile), () => fn.run(exact, ...fn.params));
+  } else {
+    routine.emit(context, tile);
+  }
   return fn;
 }
 

@@ -1,16 +1,36 @@
-/** Runs compiled programs. The heap is only ever a copy: each array belongs to a typed array that the collector sees. */
-import { allocate } from "../../../core/dtype.js";
+/** Runs compiled programs: finds room for their buffers, copies arguments in, and hands results out. */
+import { once } from "../../../core/cache.js";
+import { allocate, type Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
-import { bytesIn } from "../../lower/index.js";
+import { bytesIn, type Buffer } from "../../lower/index.js";
 import type { Program } from "../program/compile.js";
-import { WORKSPACE_SLOT, type Port } from "../program/layout.js";
+import { WORKSPACE_SLOT } from "../program/layout.js";
 import { Heap, type Block } from "./heap.js";
 import { Pool, type Published } from "./pool.js";
 import { Residents } from "./residents.js";
+import { PendingResult } from "./result.js";
 import { HOST_IMPORTS, type Platform } from "./worker.js";
 
-type Exports = Readonly<Record<number, (thread: number) => void>>;
+export type Run = (inputs: readonly Storage[]) => Storage[];
+
+/** A result may be pending if it has this many bytes, and at least this share of the bytes of the arguments that it keeps alive. */
+const PENDING_BYTES = 2 ** 17;
+const PENDING_SHARE = 1 / 8;
+/** The call must also have taken no longer than this for each byte of it: some 20 times what saving it takes. */
+const PENDING_MS_PER_BYTE = 1e-5;
+
+/** A program, instantiated on one machine. */
+export interface Loaded {
+  readonly machine: Machine;
+  readonly program: Program;
+  readonly id: number;
+  readonly exports: Readonly<Record<number, (thread: number) => void>>;
+  /** Runs it, on whichever machine is current by then. */
+  readonly rerun: Run;
+  /** Set once one of its results has had to be computed again. From then on all are saved at once. */
+  savesResults: boolean;
+}
 
 /** What one call holds in the heap. */
 interface Holdings {
@@ -19,17 +39,8 @@ interface Holdings {
   readonly results: readonly Block[];
 }
 
-const NOTHING: Holdings = { workspace: undefined, results: [] };
 const EMPTY = new HostStorage(allocate("float32", 0));
 const showBytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB (${bytes} bytes)`;
-
-/** A program, instantiated on one machine. */
-export interface Loaded {
-  readonly machine: Machine;
-  readonly program: Program;
-  readonly id: number;
-  readonly exports: Exports;
-}
 
 export class Machine {
   readonly threads: number;
@@ -49,32 +60,20 @@ export class Machine {
     this.#imports = { env: { ...HOST_IMPORTS, memory: this.#heap.memory, parallel } };
   }
 
-  load(program: Program): Loaded {
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(program.bytes), this.#imports);
-    return { machine: this, program, id: ++this.#loads, exports: exports as unknown as Exports };
+  /** The size of the Wasm memory, which never shrinks. */
+  get memoryBytes(): number {
+    return this.#heap.memory.buffer.byteLength;
+  }
+
+  load(program: Program, rerun: Run): Loaded {
+    const instance = new WebAssembly.Instance(new WebAssembly.Module(program.bytes), this.#imports);
+    const exports = instance.exports as unknown as Loaded["exports"];
+    return { machine: this, program, id: ++this.#loads, exports, rerun, savesResults: false };
   }
 
   run(loaded: Loaded, inputs: readonly Storage[]): Storage[] {
-    const { program, exports } = loaded;
-    const { layout } = program;
-    const heap = this.#heap;
-    const holdings = program.heapBytes === 0 ? NOTHING : this.#hold(program, inputs);
-    const { workspace } = holdings;
-    const results: Storage[] = [];
-    try {
-      for (const { buffer, address, index } of layout.smallInputs)
-        heap.write(address, buffer.dtype, inputs[index].peek()!);
-      if (workspace) this.#running = { loaded, workspace };
-      exports[program.main](0);
-      for (const { buffer, address } of layout.smallResults) results.push(this.#copyOut(buffer, address));
-      layout.largeResults.forEach(({ buffer }, i) => results.push(this.#copyOut(buffer, holdings.results[i].address)));
-    } catch (error) {
-      this.#release(holdings);
-      throw error;
-    }
-    this.#running = undefined;
-    if (workspace) heap.free(workspace);
-    holdings.results.forEach((block, i) => this.#residents.admit(results[layout.smallResults.length + i], block));
+    const { layout, heapBytes } = loaded.program;
+    const results = heapBytes === 0 ? this.#execute(loaded, inputs) : this.#runInHeap(loaded, inputs);
     return layout.outputs.map(({ from, index }) =>
       from === "result" ? results[index] : from === "input" ? inputs[index] : EMPTY,
     );
@@ -85,14 +84,60 @@ export class Machine {
     this.#pool.stop();
   }
 
-  #copyOut(buffer: Port["buffer"], address: number): Storage {
+  /** Gives the small results. */
+  #execute({ program, exports }: Loaded, inputs: readonly Storage[]): Storage[] {
+    const { smallInputs, smallResults } = program.layout;
+    for (const { buffer, address, index } of smallInputs)
+      this.#heap.write(address, buffer.dtype, inputs[index].peek()!);
+    exports[program.main](0);
+    return smallResults.map(
+      ({ buffer, address }) => new HostStorage(this.#heap.read(address, buffer.dtype, buffer.size)),
+    );
+  }
+
+  #runInHeap(loaded: Loaded, inputs: readonly Storage[]): Storage[] {
+    const { workspace, results: blocks } = this.#hold(loaded.program, inputs);
+    this.#running = workspace && { loaded, workspace };
     try {
-      return new HostStorage(this.#heap.read(address, buffer.dtype, buffer.size));
+      const start = performance.now();
+      const small = this.#execute(loaded, inputs);
+      const large = this.#largeResults(loaded, inputs, blocks, performance.now() - start);
+      large.forEach((result, i) => this.#residents.admit(result, blocks[i]));
+      return small.concat(large);
+    } catch (error) {
+      for (const block of blocks) this.#heap.free(block);
+      throw error;
+    } finally {
+      this.#running = undefined;
+      if (workspace) this.#heap.free(workspace);
+    }
+  }
+
+  #largeResults(loaded: Loaded, inputs: readonly Storage[], blocks: readonly Block[], elapsedMs: number): Storage[] {
+    const { largeResults } = loaded.program.layout;
+    if (largeResults.length === 0) return [];
+    const inputBytes = inputs.reduce((total, input) => total + input.peek()!.byteLength, 0);
+    const least = Math.max(PENDING_BYTES, PENDING_SHARE * inputBytes, elapsedMs / PENDING_MS_PER_BYTE);
+    const kept = [...inputs];
+    const again = once(() => {
+      loaded.savesResults = true;
+      return loaded.rerun(kept);
+    });
+    return largeResults.map(({ buffer, index }, i) => {
+      const read = (): Elements => this.#copyOut(buffer, blocks[i].address);
+      if (loaded.savesResults || bytesIn(buffer) < least) return new HostStorage(read());
+      return new PendingResult(read, () => again()[index].peek()!);
+    });
+  }
+
+  #copyOut(buffer: Buffer, address: number): Elements {
+    try {
+      return this.#heap.read(address, buffer.dtype, buffer.size);
     } catch (cause) {
-      throw new BackendError(
-        `wasm: no memory is left for a result of ${showBytes(bytesIn(buffer))}; hold fewer arrays, or smaller ones`,
-        { cause },
-      );
+      const size = showBytes(bytesIn(buffer));
+      throw new BackendError(`wasm: no memory is left for a result of ${size}; hold fewer arrays, or smaller ones`, {
+        cause,
+      });
     }
   }
 
@@ -103,8 +148,11 @@ export class Machine {
       if (layout.largeInputs.length + layout.largeResults.length > 0) {
         this.#residents.open(layout.largeInputs.map(({ index }) => inputs[index]));
       }
-      const holdings = this.#place(program, inputs) ?? (this.#residents.clear(), this.#place(program, inputs));
+      const holdings = this.#place(program, inputs);
       if (holdings) return holdings;
+      this.#residents.clear();
+      const compacted = this.#place(program, inputs);
+      if (compacted) return compacted;
     }
     const limit =
       heapBytes > capacity ? `WebAssembly can address ${showBytes(capacity)}` : "the engine will not give that much";
@@ -130,24 +178,17 @@ export class Machine {
     const results = layout.largeResults.flatMap(({ buffer, address }) => claim(address, bytesIn(buffer)) ?? []);
     if (results.length === layout.largeResults.length && (workspace || workspaceBytes === 0))
       return { workspace, results };
-    this.#release({ workspace, results });
+    for (const block of workspace ? [workspace, ...results] : results) heap.free(block);
     return undefined;
-  }
-
-  #release({ workspace, results }: Holdings): void {
-    for (const block of workspace ? [workspace, ...results] : results) this.#heap.free(block);
   }
 
   #parallel(task: number, tiles: number): void {
     const running = this.#running!;
     const { id, exports, program } = running.loaded;
     if (!running.published) {
-      running.published = {
-        id,
-        address: running.workspace.address + program.moduleOffset,
-        bytes: program.bytes.length,
-      };
-      new Uint8Array(this.#heap.memory.buffer, running.published.address, program.bytes.length).set(program.bytes);
+      const [address, bytes] = [running.workspace.address + program.moduleOffset, program.bytes.length];
+      new Uint8Array(this.#heap.memory.buffer, address, bytes).set(program.bytes);
+      running.published = { id, address, bytes };
     }
     this.#pool.run(running.published, task, tiles, exports[task]);
   }

@@ -5,6 +5,7 @@
 import type { DType } from "../../../core/dtype.js";
 import type { Storage } from "../../../core/tensor.js";
 import type { Block, Heap } from "./heap.js";
+import { PendingResult } from "./result.js";
 
 const LONGEST_LEASE = 1024;
 
@@ -15,6 +16,8 @@ interface Tenancy {
   block: Block | undefined;
   lease: number;
   lastUse: number;
+  /** A result that may have no other copy. */
+  pending?: PendingResult | undefined;
 }
 
 export class Residents {
@@ -28,7 +31,7 @@ export class Residents {
     this.#heap = heap;
   }
 
-  /** Starts a call with these inputs, and frees the blocks whose time is up. */
+  /** Starts a call with these inputs, which have all been peeked at, and frees the blocks whose time is up. */
   open(inputs: readonly Storage[]): void {
     this.#now++;
     for (const storage of inputs) {
@@ -36,6 +39,7 @@ export class Residents {
       if (tenancy.lastUse === this.#now) continue;
       tenancy.lease = Math.min(4 * tenancy.lease, LONGEST_LEASE);
       tenancy.lastUse = this.#now;
+      tenancy.pending = undefined;
       if (this.#held.delete(tenancy)) this.#held.add(tenancy);
     }
     let idle = 0;
@@ -65,7 +69,8 @@ export class Residents {
 
   /** Takes over the block in which a result was computed. */
   admit(storage: Storage, block: Block): void {
-    const tenancy = { block, lease: 1, lastUse: this.#now };
+    const pending = storage instanceof PendingResult ? storage : undefined;
+    const tenancy = { block, lease: 1, lastUse: this.#now, pending };
     this.#tenancies.set(storage, tenancy);
     this.#held.add(tenancy);
   }
@@ -81,8 +86,9 @@ export class Residents {
   }
 
   #evict(tenancy: Tenancy): void {
+    tenancy.pending?.leaveHeap();
     this.#heap.free(tenancy.block!);
-    tenancy.block = undefined;
+    tenancy.block = tenancy.pending = undefined;
     this.#held.delete(tenancy);
   }
 }

@@ -1,0 +1,47 @@
+/**
+ * A large result whose copying out of the heap is put off. Most such results are read once and dropped, and saving one
+ * in a typed array of its own would cost as much as computing it. So a result that has been read when its block is
+ * wanted is let go, and computed again from the call's arguments in the rare case that it is needed after all.
+ */
+import type { Elements } from "../../../core/dtype.js";
+import type { Storage } from "../../../core/tensor.js";
+
+type State =
+  | { readonly in: "heap"; readonly read: () => Elements; readonly recompute: () => Elements; wasRead: boolean }
+  | { readonly in: "nowhere"; readonly recompute: () => Elements }
+  | { readonly in: "host"; readonly elements: Elements };
+
+export class PendingResult implements Storage {
+  #state: State;
+
+  constructor(read: () => Elements, recompute: () => Elements) {
+    this.#state = { in: "heap", read, recompute, wasRead: false };
+  }
+
+  /** Saves it for good. Every use as an argument comes through here, so no result waits on a chain of others. */
+  peek(): Elements {
+    const state = this.#state;
+    if (state.in === "host") return state.elements;
+    const elements = state.in === "heap" ? state.read() : state.recompute();
+    this.#state = { in: "host", elements };
+    return elements;
+  }
+
+  load(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  copy(): Elements {
+    const state = this.#state;
+    if (state.in !== "heap") return this.peek().slice();
+    state.wasRead = true;
+    return state.read();
+  }
+
+  /** Its block is about to be freed. */
+  leaveHeap(): void {
+    const state = this.#state;
+    if (state.in === "heap" && state.wasRead) this.#state = { in: "nowhere", recompute: state.recompute };
+    else if (state.in === "heap") this.peek();
+  }
+}
