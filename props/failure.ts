@@ -1,0 +1,56 @@
+/** What the checks have in common: how they fail, and how close two numbers must be. */
+import { getOrElseW, type Either } from "fp-ts/lib/Either.js";
+import { describeValue, DTypeError } from "../core/errors.js";
+import { showNumber } from "../core/graph-text.js";
+
+export interface Failure {
+  /** Everything else in the failure, in words. */
+  readonly message: string;
+}
+
+/** What a check rejects with when it finds a fault. Bad input gets the library's other errors. */
+export class CheckError<F extends Failure = Failure> extends Error {
+  override readonly name = "CheckError";
+  readonly failure: F;
+
+  constructor(failure: F) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+export const orThrow = <R>(verdict: Either<Failure, R>): R =>
+  getOrElseW((failure: Failure): never => {
+    throw new CheckError(failure);
+  })(verdict);
+
+/** Two numbers agree if they differ by at most `atol + rtol * size`. */
+export interface Tolerance {
+  readonly rtol: number;
+  readonly atol: number;
+}
+
+export function checkTolerance(caller: string, options: Partial<Tolerance>): void {
+  for (const name of ["rtol", "atol"] as const) {
+    const value = options[name];
+    if (value === undefined || (Number.isFinite(value) && value >= 0)) continue;
+    throw new DTypeError(`${caller}: ${name} should be a finite number of 0 or more, but is ${describeValue(value)}`);
+  }
+}
+
+export function checkWhole(caller: string, name: string, value: number, least: number, most: number): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new DTypeError(
+    `${caller}: ${name} should be a whole number from ${least} to ${most}, but is ${describeValue(value)}`,
+  );
+}
+
+export const showValue = (value: number, digits = 10): string =>
+  showNumber(value === 0 ? value : Number(value.toPrecision(digits)));
+
+/** Lines of a name and a value, with the values in a column. */
+export function showRows(rows: readonly (readonly [name: string, value: string | undefined])[]): string[] {
+  const present = rows.filter(([, value]) => value !== undefined);
+  const width = Math.max(...present.map(([name]) => name.length));
+  return present.map(([name, value]) => `  ${name.padEnd(width)}  ${value}`);
+}

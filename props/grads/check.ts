@@ -1,0 +1,92 @@
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { describeValue, DTypeError } from "../../core/errors.js";
+import { checkOptions } from "../../core/options.js";
+import { recordingOrigins } from "../../core/origin.js";
+import type { Argnums } from "../../transforms/api/arguments.js";
+import { checkFunction, checkList, type TreeFunction } from "../../transforms/api/boundary.js";
+import { checkTolerance, checkWhole, orThrow } from "../failure.js";
+import { joined, totalSize } from "../leaves.js";
+import { traceSubject } from "../numerical/subject.js";
+import { blame } from "./blame.js";
+import { MODES, type Mode } from "./derivative.js";
+import { checkOrders } from "./orders.js";
+import { failureOf, reportOf, uncheckedFailure, type GradFailure, type GradReport } from "./report.js";
+
+export interface CheckGradsOptions {
+  /** The highest derivative to check, from 1 (the default) to 6. Each order is checked in every mix of modes. */
+  readonly order?: number;
+  /** The modes to check. By default, both where the function has both. */
+  readonly modes?: readonly Mode[];
+  /** The relative tolerance: 1e-6, or 1e-5 for a function that computes in float32, whose constants are rounded. */
+  readonly rtol?: number;
+  /** The absolute tolerance, on top of the estimated error of the differences. 0 by default. */
+  readonly atol?: number;
+  /** The arguments to differentiate by. All of them, by default. Integer and bool arrays in them stay fixed. */
+  readonly argnums?: Argnums;
+  /** Picks the random directions. 0 by default. */
+  readonly seed?: number;
+}
+
+const CALLER = "checkGrads";
+const HIGHEST_ORDER = 6;
+const RTOL = { single: 1e-5, double: 1e-6 };
+
+function checkModes(modes: readonly Mode[] | undefined): readonly Mode[] | undefined {
+  if (modes === undefined) return undefined;
+  const list: readonly unknown[] = Array.isArray(modes) ? modes : [];
+  const strays = list.filter((mode) => !MODES.some((known) => known === mode));
+  if (list.length > 0 && strays.length === 0) return [...new Set(modes)];
+  const found = strays.length > 0 ? `holds ${describeValue(strays[0])}` : `is ${describeValue(modes)}`;
+  throw new DTypeError(`${CALLER}: modes should be a list of "forward", "reverse" or both, but ${found}`);
+}
+
+/**
+ * `checkGrads` with a fault as a `Left` instead of a rejection.
+ * @example (await verifyGrads(sin, [1]))._tag; // "Right"
+ */
+export async function verifyGrads(
+  f: TreeFunction,
+  args: readonly unknown[],
+  options?: CheckGradsOptions,
+): Promise<Either<GradFailure, GradReport>> {
+  checkFunction(CALLER, f);
+  checkList(CALLER, "args", args);
+  const given = checkOptions(CALLER, options, ["order", "modes", "rtol", "atol", "argnums", "seed"]);
+  checkTolerance(CALLER, given);
+  const order = checkWhole(CALLER, "order", given.order ?? 1, 1, HIGHEST_ORDER);
+  const seed = checkWhole(CALLER, "seed", given.seed ?? 0, -(2 ** 31), 2 ** 32 - 1);
+  const modes = checkModes(given.modes);
+
+  const subject = traceSubject(CALLER, f, args, given.argnums);
+  if (subject.inputs.length === 0 || subject.outputs.length === 0) {
+    const side = subject.inputs.length === 0 ? "the arguments hold" : "the result holds";
+    throw new DTypeError(`${CALLER}: ${side} no float array, so there is no derivative to check`);
+  }
+  await Promise.all([...subject.fixed, ...subject.given].map(({ storage }) => storage.load()));
+  const point = joined(CALLER, subject.given);
+  const { rtol = subject.isSingle ? RTOL.single : RTOL.double, atol = 0 } = given;
+  const plan = { order, modes, seed, tolerance: { rtol, atol } };
+  const outcome = checkOrders(subject, point, plan);
+  if (outcome.fault) {
+    const annotated = recordingOrigins(() => traceSubject(CALLER, f, args, given.argnums));
+    await Promise.all(annotated.fixed.map(({ storage }) => storage.load()));
+    const culprit = blame(annotated, point, { ...plan, order: outcome.fault.modes.length });
+    return left(failureOf(outcome.fault, seed, culprit));
+  }
+  const report = reportOf(outcome);
+  const isEmpty = point.length === 0 || totalSize(subject.outputs) === 0;
+  return report.comparisons > 0 || isEmpty ? right(report) : left(uncheckedFailure(report, seed));
+}
+
+/**
+ * Checks the derivatives of `f` at `args` against differences in float64. Resolves to what was checked, or rejects with
+ * a `CheckError` that names the mode, the worst element, both values and the operation at fault.
+ * @example await checkGrads((x) => sum(tanh(x)), [array([0.5, -1])], { order: 2 });
+ */
+export async function checkGrads(
+  f: TreeFunction,
+  args: readonly unknown[],
+  options?: CheckGradsOptions,
+): Promise<GradReport> {
+  return orThrow(await verifyGrads(f, args, options));
+}

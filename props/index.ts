@@ -1,0 +1,10 @@
+/** `cotangent/props`: checks for functions on arrays, and random inputs and programs to run them on. */
+import "../index.js";
+
+export { CheckError } from "./failure.js";
+export { checkGrads, verifyGrads, type CheckGradsOptions } from "./grads/check.js";
+export type { Mode } from "./grads/derivative.js";
+export type { GradFailure, GradReport } from "./grads/report.js";
+export type { Culprit } from "./inspect/culprit.js";
+export type { Place } from "./leaves.js";
+export { numericalGrad, numericalJacobian, type NumericalOptions } from "./numerical/jacobian.js";

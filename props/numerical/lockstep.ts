@@ -1,0 +1,106 @@
+/**
+ * Runs a graph at a base point and at a moved one side by side, step for step through its loops. So `stopGradient`
+ * can give the base's value to both, and rounding errors can be simulated in just those values that the move changes.
+ */
+import { isFloat } from "../../core/dtype.js";
+import { allNodes, type Graph } from "../../core/graph.js";
+import { add, apply, mul, select } from "../../core/operations.js";
+import { mapSubgraphs, subgraphsOf, type Op } from "../../core/primitive.js";
+import type { ScalarFunction } from "../../core/scalar.js";
+import { range } from "../../core/shape.js";
+import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { runsOf, withLeadingInputs } from "../../transforms/nesting.js";
+
+export type Pair = readonly [base: Value, moved: Value];
+
+interface Settings {
+  /** False in the body of a custom function, whose rule speaks for the function's value as a whole. */
+  readonly holds: boolean;
+  /** A scalar that picks the simulated rounding errors, or nothing for none. */
+  readonly phase: readonly Value[];
+  /** Gives each rounded operation a number of its own. */
+  readonly nextNumber: () => number;
+}
+
+const JITTER = 4 * Number.EPSILON;
+
+const EXACT: ReadonlySet<ScalarFunction> = new Set([
+  "neg",
+  "abs",
+  "sign",
+  "floor",
+  "ceil",
+  "round",
+  "trunc",
+  "floorDiv",
+  "maximum",
+  "minimum",
+  "select",
+]);
+
+const abs = (x: Value): Value => (isFloat(x.dtype) ? apply("abs", x) : x);
+const differs = ([base, moved]: Pair): Value => apply("notEqual", base, moved);
+const paired = (values: readonly Value[]): Pair[] =>
+  range(values.length / 2).map((i) => [values[2 * i], values[2 * i + 1]]);
+
+/** What an operation's rounding error is in proportion to: for a sum, the sum of the terms' sizes. */
+function roundedSize(op: Op, operands: readonly Value[], result: Value): Value | undefined {
+  if (op.name === "elementwise") {
+    if (op.fn === "add" || op.fn === "sub") return add(abs(operands[0]), abs(operands[1]));
+    return EXACT.has(op.fn) ? undefined : abs(result);
+  }
+  const rounds = op.name === "contract" || ("combine" in op && (op.combine === "sum" || op.combine === "prod"));
+  return rounds ? bind(op, operands.map(abs))[0] : undefined;
+}
+
+function jittered(op: Op, operands: readonly Pair[], [base, moved]: Pair, { phase, nextNumber }: Settings): Pair {
+  const values = operands.map(([, value]) => value);
+  const size = isFloat(moved.dtype) ? roundedSize(op, values, moved) : undefined;
+  if (!size) return [base, moved];
+  const hasMoved =
+    op.name === "elementwise" ? operands.map(differs).reduce((a, b) => apply("or", a, b)) : differs([base, moved]);
+  const error = mul(size, mul(JITTER, apply("sin", mul(phase[0], nextNumber() ** 2))));
+  return [base, select(apply("and", hasMoved, apply("less", size, Infinity)), add(moved, error), moved)];
+}
+
+/** One loop or branch that carries both values of everything. The moved ones decide its course. */
+function together(op: Op, operands: readonly Pair[], settings: Settings): Pair[] {
+  const { phase } = settings;
+  const double = (graph: Graph): Graph =>
+    buildGraph([...phase, ...graph.inputs.flatMap((input) => [input, input])], (inputs) => {
+      const [innerPhase, values] = runsOf(inputs, phase.length);
+      const results = run(graph, paired(values), { ...settings, phase: innerPhase }).flat();
+      return op.name === "while" && graph === op.test ? results.slice(1) : results;
+    });
+  let doubled = mapSubgraphs(op, double);
+  if ("consts" in doubled) doubled = { ...doubled, consts: 2 * doubled.consts };
+  if ("carries" in doubled) doubled = { ...doubled, carries: 2 * doubled.carries };
+  const values = op.name === "cond" ? operands.flat().toSpliced(-2, 1) : operands.flat();
+  return paired(bind(withLeadingInputs(doubled, phase.length), [...phase, ...values]));
+}
+
+const hasStop = (graph: Graph): boolean => allNodes(graph).some(({ op }) => op.name === "stopGradient");
+
+function run(graph: Graph, args: readonly Pair[], settings: Settings): Pair[] {
+  const { holds, phase } = settings;
+  return interpret(graph, args, ({ op }, operands): readonly Pair[] => {
+    const [bases, moved] = [0, 1].map((side) => operands.map((pair) => pair[side]));
+    if (op.name === "stopGradient") return holds ? [[bases[0], bases[0]]] : operands;
+    if (op.name === "custom") return run(op.body, operands, { ...settings, holds: false });
+    if (op.name === "checkpoint") return run(op.body, operands, settings);
+    if (bases.every((base, i) => base === moved[i])) return bind(op, bases).map((result) => [result, result]);
+    if (subgraphsOf(op).some((inner) => phase.length > 0 || (holds && hasStop(inner)))) {
+      return together(op, operands, settings);
+    }
+    const before = bind(op, bases);
+    const results = bind(op, moved).map((result, i): Pair => [before[i], result]);
+    return phase.length > 0 ? results.with(0, jittered(op, operands, results[0], settings)) : results;
+  });
+}
+
+/** Adds the graph to the open trace, and gives its moved outputs. Each value of `phase` rounds them in another way. */
+export function inlineMoved(graph: Graph, args: readonly Pair[], phase?: Value): Value[] {
+  let count = 0;
+  const settings = { holds: true, phase: phase ? [phase] : [], nextNumber: () => ++count };
+  return run(graph, args, settings).map(([, moved]) => moved);
+}
