@@ -1,7 +1,8 @@
-export const DTYPES = ["float32", "float64", "int32", "uint32", "bool"] as const;
+export const DTYPES = ["float32", "float64", "int32", "uint32", "bool"] as const satisfies readonly DType[];
 
 /** The type of an array's elements. */
-export type DType = (typeof DTYPES)[number];
+export type DType = "float32" | "float64" | "int32" | "uint32" | "bool";
+/** The dtypes that have derivatives. */
 export type FloatDType = "float32" | "float64";
 
 /** Elements in row-major order. A bool is an int32 of 0 or 1, so that kernels meet only 4- and 8-byte elements. */

@@ -1,21 +1,24 @@
 /** The public part of core. */
 export { currentBackend, useBackend, type BackendName, type Explanation } from "./backend.js";
-export type { DType } from "./dtype.js";
+export type { DType, FloatDType } from "./dtype.js";
 export { BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceError } from "./errors.js";
 export type { Graph } from "./graph.js";
 export { NDArray } from "./ndarray.js";
 export type { Shape } from "./shape.js";
 export type { Operand } from "./operand.js";
 export type { TreeDef } from "./tree.js";
+export type { Collapsed, Dim } from "./types/axes.js";
+export type { Weak } from "./types/dtypes.js";
 
 export { array } from "./functions/array.js";
+export { assertShape } from "./functions/assert.js";
 export * from "./functions/binary.js";
 export { allclose, isclose } from "./functions/compare.js";
 export { dot, matmul, outer, tensordot } from "./functions/contract.js";
 export { arange, astype, eye, full, linspace, ones, onesLike, zeros, zerosLike } from "./functions/create.js";
 export { einsum } from "./functions/einsum.js";
 export { pad, repeat, roll, tile } from "./functions/extend.js";
-export { at, take, takeAlongAxis } from "./functions/gather.js";
+export { at, take, takeAlongAxis, type Places } from "./functions/gather.js";
 export { concatenate, split, stack } from "./functions/join.js";
 export { diag, diagonal, trace, tril, triu } from "./functions/matrix.js";
 export { argsort, searchsorted, sort, topK } from "./functions/order.js";

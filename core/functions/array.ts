@@ -8,6 +8,8 @@ import { checkOptions } from "../options.js";
 import { sameShape, showShape, sizeOf, type Shape } from "../shape.js";
 import { HostStorage, Tensor } from "../tensor.js";
 import type { Value } from "../trace.js";
+import type { FromData } from "../types/create.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkDType, checkReshape, isList } from "./arguments.js";
 import { inexact, isWeak, joinDTypes } from "./promotion.js";
@@ -168,16 +170,24 @@ function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holds
   return { naturalDType, holdsArrays };
 }
 
+/** The options of `array`. */
+export interface ArrayOptions {
+  readonly dtype?: DType | undefined;
+  /** The shape to lay the elements out in. One size may be -1. */
+  readonly shape?: Shape | undefined;
+}
+
 /**
  * An array with a copy of the data. Numbers give float32, booleans give bool, and a typed array keeps its dtype.
  * With `shape`, the elements are laid out in that shape, in row-major order.
  * @example array([[1, 2], [3, 4]]);
  * @example array(new Float64Array(6), { shape: [2, 3] });
  */
-export function array(
-  data: ArrayData,
-  options?: { readonly dtype?: DType | undefined; readonly shape?: Shape | undefined },
-): NDArray {
+export function array<const Data extends ArrayData, const O extends ArrayOptions = NoOptions, G = unknown>(
+  data: Checked<Data, FromData<G, Data, O>>,
+  options?: Options<G, "array", O, ArrayOptions>,
+): Result<FromData<G, Data, O>>;
+export function array(data: ArrayData, options?: ArrayOptions): NDArray {
   const { dtype: named, shape: wanted } = checkOptions("array", options, ["dtype", "shape"]);
   const own = nestedShape("array", data);
   const { naturalDType, holdsArrays } = survey(data, own);

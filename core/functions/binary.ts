@@ -3,31 +3,24 @@ import { isFloat } from "../dtype.js";
 import { DTypeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { checkNumber, knownNumber, valueAs, type Operand } from "../operand.js";
+import type { Binary } from "../types/broadcast.js";
 import { elementwise, truthOf } from "./elementwise.js";
 import { commonDType, isWeak } from "./promotion.js";
 
 /** `a + b`. Integers wrap, and two bools give their `or`. */
-export function add(a: Operand, b: Operand): NDArray {
-  return elementwise("add", "add", [a, b]);
-}
+export const add = ((a: Operand, b: Operand) => elementwise("add", "add", [a, b])) as Binary<"same", "add">;
 
 /** `a - b`. Integers wrap. */
-export function sub(a: Operand, b: Operand): NDArray {
-  return elementwise("sub", "sub", [a, b]);
-}
+export const sub = ((a: Operand, b: Operand) => elementwise("sub", "sub", [a, b])) as Binary<"signed", "sub">;
 
 /** `a * b`. Integers wrap, and two bools give their `and`. */
-export function mul(a: Operand, b: Operand): NDArray {
-  return elementwise("mul", "mul", [a, b]);
-}
+export const mul = ((a: Operand, b: Operand) => elementwise("mul", "mul", [a, b])) as Binary<"same", "mul">;
 
 /** `a / b`. Integers become float32; `floorDiv` keeps them whole. */
-export function div(a: Operand, b: Operand): NDArray {
-  return elementwise("div", "div", [a, b]);
-}
+export const div = ((a: Operand, b: Operand) => elementwise("div", "div", [a, b])) as Binary<"float", "div">;
 
 /** `a` to the power `b`. An integer cannot be raised to a negative plain number. */
-export function pow(a: Operand, b: Operand): NDArray {
+export const pow = ((a: Operand, b: Operand): NDArray => {
   const dtype = commonDType("pow", [a, b]);
   const exponent = knownNumber(b);
   if (!isWeak(a) && (exponent === 2 || exponent === 3 || exponent === 4)) {
@@ -43,104 +36,106 @@ export function pow(a: Operand, b: Operand): NDArray {
     });
   }
   return elementwise("pow", "pow", [a, b]);
-}
+}) as Binary<"counting", "pow">;
 
 /** The remainder of `floorDiv`, which has the sign of `b`. An integer divisor of 0 gives 0. */
-export function mod(a: Operand, b: Operand): NDArray {
-  return elementwise("mod", "mod", [a, b]);
-}
+export const mod = ((a: Operand, b: Operand) => elementwise("mod", "mod", [a, b])) as Binary<"counting", "mod">;
 
 /** `a / b`, rounded down. An integer divisor of 0 gives 0. */
-export function floorDiv(a: Operand, b: Operand): NDArray {
-  return elementwise("floorDiv", "floorDiv", [a, b]);
-}
+export const floorDiv = ((a: Operand, b: Operand) => elementwise("floorDiv", "floorDiv", [a, b])) as Binary<
+  "counting",
+  "floorDiv"
+>;
 
 /** The greater of each pair, or NaN if either is NaN. */
-export function maximum(a: Operand, b: Operand): NDArray {
-  return elementwise("maximum", "maximum", [a, b]);
-}
+export const maximum = ((a: Operand, b: Operand) => elementwise("maximum", "maximum", [a, b])) as Binary<
+  "same",
+  "maximum"
+>;
 
 /** The lesser of each pair, or NaN if either is NaN. */
-export function minimum(a: Operand, b: Operand): NDArray {
-  return elementwise("minimum", "minimum", [a, b]);
-}
+export const minimum = ((a: Operand, b: Operand) => elementwise("minimum", "minimum", [a, b])) as Binary<
+  "same",
+  "minimum"
+>;
 
-/** The angle of the point `(x, y)`, in radians from -π to π. */
-export function atan2(y: Operand, x: Operand): NDArray {
-  return elementwise("atan2", "atan2", [y, x]);
-}
+/** The angle of the point `(x, y)` = `(b, a)`, in radians from -π to π. */
+export const atan2 = ((a: Operand, b: Operand) => elementwise("atan2", "atan2", [a, b])) as Binary<"float", "atan2">;
 
 /** `sqrt(a² + b²)`, with no overflow on the way. */
-export function hypot(a: Operand, b: Operand): NDArray {
-  return elementwise("hypot", "hypot", [a, b]);
-}
+export const hypot = ((a: Operand, b: Operand) => elementwise("hypot", "hypot", [a, b])) as Binary<"float", "hypot">;
 
 /** `log(exp(a) + exp(b))`, with no overflow on the way. */
-export function logaddexp(a: Operand, b: Operand): NDArray {
-  return elementwise("logaddexp", "logaddexp", [a, b]);
-}
+export const logaddexp = ((a: Operand, b: Operand) => elementwise("logaddexp", "logaddexp", [a, b])) as Binary<
+  "float",
+  "logaddexp"
+>;
 
 /** Whether `a == b`. NaN equals nothing. */
-export function equal(a: Operand, b: Operand): NDArray {
-  return elementwise("equal", "equal", [a, b]);
-}
+export const equal = ((a: Operand, b: Operand) => elementwise("equal", "equal", [a, b])) as Binary<"test", "equal">;
 
 /** Whether `a != b`. NaN differs from everything. */
-export function notEqual(a: Operand, b: Operand): NDArray {
-  return elementwise("notEqual", "notEqual", [a, b]);
-}
+export const notEqual = ((a: Operand, b: Operand) => elementwise("notEqual", "notEqual", [a, b])) as Binary<
+  "test",
+  "notEqual"
+>;
 
 /** Whether `a < b`. */
-export function less(a: Operand, b: Operand): NDArray {
-  return elementwise("less", "less", [a, b]);
-}
+export const less = ((a: Operand, b: Operand) => elementwise("less", "less", [a, b])) as Binary<"test", "less">;
 
 /** Whether `a <= b`. */
-export function lessEqual(a: Operand, b: Operand): NDArray {
-  return elementwise("lessEqual", "lessEqual", [a, b]);
-}
+export const lessEqual = ((a: Operand, b: Operand) => elementwise("lessEqual", "lessEqual", [a, b])) as Binary<
+  "test",
+  "lessEqual"
+>;
 
 /** Whether `a > b`. */
-export function greater(a: Operand, b: Operand): NDArray {
-  return elementwise("greater", "less", [a, b], true);
-}
+export const greater = ((a: Operand, b: Operand) => elementwise("greater", "less", [a, b], true)) as Binary<
+  "test",
+  "greater"
+>;
 
 /** Whether `a >= b`. */
-export function greaterEqual(a: Operand, b: Operand): NDArray {
-  return elementwise("greaterEqual", "lessEqual", [a, b], true);
-}
+export const greaterEqual = ((a: Operand, b: Operand) =>
+  elementwise("greaterEqual", "lessEqual", [a, b], true)) as Binary<"test", "greaterEqual">;
 
 /** Whether both are true. Any number but zero is true. */
-export function logicalAnd(a: Operand, b: Operand): NDArray {
-  return elementwise("logicalAnd", "and", [truthOf("logicalAnd", a), truthOf("logicalAnd", b)]);
-}
+export const logicalAnd = ((a: Operand, b: Operand) =>
+  elementwise("logicalAnd", "and", [truthOf("logicalAnd", a), truthOf("logicalAnd", b)])) as Binary<
+  "logical",
+  "logicalAnd"
+>;
 
 /** Whether either is true. Any number but zero is true. */
-export function logicalOr(a: Operand, b: Operand): NDArray {
-  return elementwise("logicalOr", "or", [truthOf("logicalOr", a), truthOf("logicalOr", b)]);
-}
+export const logicalOr = ((a: Operand, b: Operand) =>
+  elementwise("logicalOr", "or", [truthOf("logicalOr", a), truthOf("logicalOr", b)])) as Binary<"logical", "logicalOr">;
 
 /** `a & b`, on integers or bools. */
-export function bitwiseAnd(a: Operand, b: Operand): NDArray {
-  return elementwise("bitwiseAnd", "and", [a, b]);
-}
+export const bitwiseAnd = ((a: Operand, b: Operand) => elementwise("bitwiseAnd", "and", [a, b])) as Binary<
+  "bitwise",
+  "bitwiseAnd"
+>;
 
 /** `a | b`, on integers or bools. */
-export function bitwiseOr(a: Operand, b: Operand): NDArray {
-  return elementwise("bitwiseOr", "or", [a, b]);
-}
+export const bitwiseOr = ((a: Operand, b: Operand) => elementwise("bitwiseOr", "or", [a, b])) as Binary<
+  "bitwise",
+  "bitwiseOr"
+>;
 
 /** `a ^ b`, on integers or bools. */
-export function bitwiseXor(a: Operand, b: Operand): NDArray {
-  return elementwise("bitwiseXor", "xor", [a, b]);
-}
+export const bitwiseXor = ((a: Operand, b: Operand) => elementwise("bitwiseXor", "xor", [a, b])) as Binary<
+  "bitwise",
+  "bitwiseXor"
+>;
 
 /** `a << b`. A count outside 0 to 31 shifts every bit out. */
-export function leftShift(a: Operand, b: Operand): NDArray {
-  return elementwise("leftShift", "shiftLeft", [a, b]);
-}
+export const leftShift = ((a: Operand, b: Operand) => elementwise("leftShift", "shiftLeft", [a, b])) as Binary<
+  "shift",
+  "leftShift"
+>;
 
 /** `a >> b`, keeping the sign of an int32. A count outside 0 to 31 shifts every bit out. */
-export function rightShift(a: Operand, b: Operand): NDArray {
-  return elementwise("rightShift", "shiftRight", [a, b]);
-}
+export const rightShift = ((a: Operand, b: Operand) => elementwise("rightShift", "shiftRight", [a, b])) as Binary<
+  "shift",
+  "rightShift"
+>;

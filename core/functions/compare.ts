@@ -8,6 +8,8 @@ import { borrow } from "../read.js";
 import { padRank, sizeOf, stridesOf, type Shape } from "../shape.js";
 import { scalarTensor } from "../tensor.js";
 import type { Value } from "../trace.js";
+import type { Paired } from "../types/broadcast.js";
+import type { Checked, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkStatic } from "./arguments.js";
 import { checkBroadcast, commonDType, storedAs } from "./promotion.js";
@@ -35,6 +37,11 @@ function settings(
  * Whether `|a - b| <= atol + rtol * |b|` for each pair. An infinity is close only to itself, and NaN to nothing.
  * @example isclose(array([1, 2]), array([1.000001, 2.1]));
  */
+export function isclose<A extends Operand, B extends Operand, G = unknown>(
+  a: A,
+  b: Checked<B, Paired<G, "isclose", "test", A, B>>,
+  options?: Tolerance,
+): Result<Paired<G, "isclose", "test", A, B>>;
 export function isclose(a: Operand, b: Operand, options?: Tolerance): NDArray {
   const { dtype, rtol, atol } = settings("isclose", [a, b], options);
   const [x, y] = [a, b].map((operand) => valueAs("isclose", operand, dtype));
@@ -61,6 +68,11 @@ function broadcastReader(x: Value, shape: Shape): (i: number) => number {
  * Whether `isclose` holds everywhere, as a JavaScript boolean. It reads both arguments as `item()` does.
  * @example allclose(sqrt(array([4, 9])), array([2, 3]));
  */
+export function allclose<A extends Operand, B extends Operand, G = unknown>(
+  a: A,
+  b: Checked<B, Paired<G, "allclose", "test", A, B>>,
+  options?: Tolerance,
+): boolean;
 export function allclose(a: Operand, b: Operand, options?: Tolerance): boolean {
   const { dtype, rtol, atol } = settings("allclose", [a, b], options);
   const stored = STORED[dtype];

@@ -7,6 +7,8 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { broadcastShapes, range, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { Dot, Matmul, Outer, Tensordot } from "../types/contract.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxes, checkCount, isList, type Axes } from "./arguments.js";
 import { product } from "./labelled.js";
 import { promote, resultOf } from "./promotion.js";
@@ -31,6 +33,10 @@ const innerAxis = ({ shape }: Value): number => Math.max(shape.length - 2, 0);
  * on the right, and that axis is dropped from the result.
  * @example matmul(ones([5, 2, 3]), ones([3, 4]));
  */
+export function matmul<A extends Operand, B extends Operand, G = unknown>(
+  a: A,
+  b: Checked<B, Matmul<G, A, B>>,
+): Result<Matmul<G, A, B>>;
 export function matmul(a: Operand, b: Operand): NDArray {
   return onPair("matmul", a, b, (x, y) => {
     if (x.shape.length === 0 || y.shape.length === 0) {
@@ -62,6 +68,10 @@ function paired(caller: string, x: Value, xAxes: readonly number[], y: Value, yA
 }
 
 /** Sums over the last axis of `a` and the second to last of `b`, or its only one. A scalar just multiplies. */
+export function dot<A extends Operand, B extends Operand, G = unknown>(
+  a: A,
+  b: Checked<B, Dot<G, A, B>>,
+): Result<Dot<G, A, B>>;
 export function dot(a: Operand, b: Operand): NDArray {
   return onPair("dot", a, b, (x, y) =>
     x.shape.length === 0 || y.shape.length === 0
@@ -71,6 +81,10 @@ export function dot(a: Operand, b: Operand): NDArray {
 }
 
 /** The matrix of `a[i] * b[j]`, with both arrays flattened. */
+export function outer<A extends Operand, B extends Operand, G = unknown>(
+  a: A,
+  b: Checked<B, Outer<G, A, B>>,
+): Result<Outer<G, A, B>>;
 export function outer(a: Operand, b: Operand): NDArray {
   const flat = (x: Value): Value => op.reshape(x, [sizeOf(x.shape)]);
   return onPair("outer", a, b, (x, y) => paired("outer", flat(x), [], flat(y), []));
@@ -86,6 +100,16 @@ export interface TensordotOptions {
  * Sums products over pairs of axes.
  * @example tensordot(ones([2, 3, 4]), ones([4, 3]), { axes: [[1, 2], [1, 0]] });
  */
+export function tensordot<
+  A extends Operand,
+  B extends Operand,
+  const O extends TensordotOptions = NoOptions,
+  G = unknown,
+>(
+  a: A,
+  b: Checked<B, Tensordot<G, A, B, O>>,
+  options?: Options<G, "tensordot", O, TensordotOptions>,
+): Result<Tensordot<G, A, B, O>>;
 export function tensordot(a: Operand, b: Operand, options?: TensordotOptions): NDArray {
   const { axes = 2 } = checkOptions("tensordot", options, ["axes"]);
   return onPair("tensordot", a, b, (x, y) => {

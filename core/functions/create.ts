@@ -7,6 +7,8 @@ import * as op from "../operations.js";
 import { checkOptions, isPlainObject } from "../options.js";
 import { repeated, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { Arange, Astype, Eye, Filled, FilledLike, Full, Linspace } from "../types/create.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkCount, checkDType, checkShape, checkStatic } from "./arguments.js";
 import { castValue, hostTensor } from "./array.js";
@@ -29,11 +31,19 @@ const filled = (caller: string, shape: Shape | number, options: DTypeOptions | u
  * An array of zeros, float32 by default.
  * @example zeros([2, 3], { dtype: "int32" });
  */
+export function zeros<const S extends Shape | number, const O extends DTypeOptions = NoOptions, G = unknown>(
+  shape: Checked<S, Filled<G, "zeros", S, O>>,
+  options?: Options<G, "zeros", O, DTypeOptions>,
+): Result<Filled<G, "zeros", S, O>>;
 export function zeros(shape: Shape | number, options?: DTypeOptions): NDArray {
   return filled("zeros", shape, options, 0);
 }
 
 /** An array of ones, float32 by default. */
+export function ones<const S extends Shape | number, const O extends DTypeOptions = NoOptions, G = unknown>(
+  shape: Checked<S, Filled<G, "ones", S, O>>,
+  options?: Options<G, "ones", O, DTypeOptions>,
+): Result<Filled<G, "ones", S, O>>;
 export function ones(shape: Shape | number, options?: DTypeOptions): NDArray {
   return filled("ones", shape, options, 1);
 }
@@ -42,6 +52,16 @@ export function ones(shape: Shape | number, options?: DTypeOptions): NDArray {
  * `value`, broadcast to a shape. A plain number gives float32 by default, and anything else its own dtype.
  * @example full([2, 2], 0.5);
  */
+export function full<
+  const S extends Shape | number,
+  V extends Operand,
+  const O extends DTypeOptions = NoOptions,
+  G = unknown,
+>(
+  shape: S,
+  value: Checked<V, Full<G, S, V, O>>,
+  options?: Options<G, "full", O, DTypeOptions>,
+): Result<Full<G, S, V, O>>;
 export function full(shape: Shape | number, value: Operand, options?: DTypeOptions): NDArray {
   const extents = checkShape("full", shape);
   const dtype = dtypeOption("full", options, commonDType("full", [value], "float32"));
@@ -55,11 +75,19 @@ function filledLike(caller: string, x: Operand, options: DTypeOptions | undefine
 }
 
 /** Zeros with the shape of `x`, and by default its dtype. */
+export function zerosLike<X extends Operand, const O extends DTypeOptions = NoOptions, G = unknown>(
+  x: X,
+  options?: Options<G, "zerosLike", O, DTypeOptions>,
+): Result<FilledLike<G, X, O>>;
 export function zerosLike(x: Operand, options?: DTypeOptions): NDArray {
   return filledLike("zerosLike", x, options, 0);
 }
 
 /** Ones with the shape of `x`, and by default its dtype. */
+export function onesLike<X extends Operand, const O extends DTypeOptions = NoOptions, G = unknown>(
+  x: X,
+  options?: Options<G, "onesLike", O, DTypeOptions>,
+): Result<FilledLike<G, X, O>>;
 export function onesLike(x: Operand, options?: DTypeOptions): NDArray {
   return filledLike("onesLike", x, options, 1);
 }
@@ -84,8 +112,20 @@ export interface RangeOptions extends DTypeOptions {
  * @example arange(5);
  * @example arange(1, 0, { step: -0.25 });
  */
-export function arange(stop: number, options?: RangeOptions): NDArray;
-export function arange(start: number, stop: number, options?: RangeOptions): NDArray;
+export function arange<Stop extends number, const O extends RangeOptions = NoOptions, G = unknown>(
+  stop: Checked<Stop, Arange<G, 0, Stop, O>>,
+  options?: Options<G, "arange", O, RangeOptions>,
+): Result<Arange<G, 0, Stop, O>>;
+export function arange<
+  Start extends number,
+  Stop extends number,
+  const O extends RangeOptions = NoOptions,
+  G = unknown,
+>(
+  start: Start,
+  stop: Checked<Stop, Arange<G, Start, Stop, O>>,
+  options?: Options<G, "arange", O, RangeOptions>,
+): Result<Arange<G, Start, Stop, O>>;
 export function arange(first: number, second?: number | RangeOptions, third?: RangeOptions): NDArray {
   const fromZero = third === undefined && (second === undefined || isPlainObject(second));
   const options = checkOptions("arange", fromZero ? (second as RangeOptions | undefined) : third, ["step", "dtype"]);
@@ -119,6 +159,18 @@ export function arange(first: number, second?: number | RangeOptions, third?: Ra
  * `n` evenly spaced numbers from `start` to `stop`, both included. Ends that are arrays give a new first axis.
  * @example linspace(0, 1, 5);
  */
+export function linspace<
+  Start extends Operand,
+  Stop extends Operand,
+  N extends number,
+  const O extends DTypeOptions = NoOptions,
+  G = unknown,
+>(
+  start: Start,
+  stop: Stop,
+  n: Checked<N, Linspace<G, Start, Stop, N, O>>,
+  options?: Options<G, "linspace", O, DTypeOptions>,
+): Result<Linspace<G, Start, Stop, N, O>>;
 export function linspace(start: Operand, stop: Operand, n: number, options?: DTypeOptions): NDArray {
   const dtype = dtypeOption("linspace", options, inexact(commonDType("linspace", [start, stop], "float32")));
   const count = checkCount("linspace", "n", n);
@@ -140,6 +192,10 @@ export function linspace(start: Operand, stop: Operand, n: number, options?: DTy
 }
 
 /** The `n` by `n` identity matrix, float32 by default. */
+export function eye<N extends number, const O extends DTypeOptions = NoOptions, G = unknown>(
+  n: Checked<N, Eye<G, N, O>>,
+  options?: Options<G, "eye", O, DTypeOptions>,
+): Result<Eye<G, N, O>>;
 export function eye(n: number, options?: DTypeOptions): NDArray {
   const [size] = checkShape("eye", [n, n]);
   return new NDArray(op.convert(op.equal(op.iota(size, 1), op.iota(size)), dtypeOption("eye", options)));
@@ -149,6 +205,7 @@ export function eye(n: number, options?: DTypeOptions): NDArray {
  * The elements in another dtype. A float loses its fraction and stops at an integer dtype's ends, and NaN gives 0.
  * @example astype(array([1.9, -1.9]), "int32");
  */
+export function astype<X extends Operand, D extends DType, G = unknown>(x: X, dtype: D): Result<Astype<G, X, D>>;
 export function astype(x: Operand, dtype: DType): NDArray {
   const known = knownNumber(checkOperand("astype", x));
   const to = checkDType("astype", dtype);

@@ -5,6 +5,8 @@ import type { Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { range, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { Einsum } from "../types/einsum.js";
+import type { Checked, Result } from "../types/verdict.js";
 import { arranged, product, summedTo, type Labelled, type Labels } from "./labelled.js";
 import { promote, resultOf } from "./promotion.js";
 
@@ -121,6 +123,10 @@ function cheapestOrder(
  * @example einsum("bij,bjk->bik", ones([5, 2, 3]), ones([5, 3, 4]));
  * @example einsum("ii", eye(3));
  */
+export function einsum<S extends string, Xs extends readonly Operand[], G = unknown>(
+  subscripts: Checked<S, Einsum<G, S, Xs>>,
+  ...xs: Xs
+): Result<Einsum<G, S, Xs>>;
 export function einsum(subscripts: string, ...xs: readonly Operand[]): NDArray {
   if (typeof subscripts !== "string") {
     throw new DTypeError(`einsum: the subscripts come first, as a string, but got ${describeValue(subscripts)}`);

@@ -6,6 +6,9 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { padRank, repeated, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { Pad, Repeat, Tile } from "../types/extend.js";
+import type { Roll } from "../types/layout.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkAxis, checkCount, checkWhole, isAbsent, isList, listOf, refuseExtra } from "./arguments.js";
 import { hostTensor } from "./array.js";
@@ -35,6 +38,11 @@ function rolled(x: Value, shift: Operand, axis: number): Value {
  * flattened array and restores the shape. Lists of shifts and axes are paired up.
  * @example roll(arange(5), 2);
  */
+export function roll<X extends Operand, const O extends AxesOptions = NoOptions, G = unknown>(
+  x: Checked<X, Roll<G, X, O>>,
+  shift: Operand | readonly Operand[],
+  options?: Options<G, "roll", O, AxesOptions>,
+): Result<Roll<G, X, O>>;
 export function roll(x: Operand, shift: Operand | readonly Operand[], options?: AxesOptions): NDArray {
   const { axis } = checkOptions("roll", options, ["axis"]);
   const [shifts, axes] = [listOf(shift), listOf(axis ?? 0)];
@@ -61,6 +69,10 @@ function copied(caller: string, x: Value, spaced: Shape, stretched: Shape, merge
  * Repeats the whole array along each axis. The counts line up with the last axes.
  * @example tile(array([1, 2]), [2, 3]);
  */
+export function tile<X extends Operand, const Reps extends number | readonly number[], G = unknown>(
+  x: X,
+  reps: Checked<Reps, Tile<G, X, Reps>>,
+): Result<Tile<G, X, Reps>>;
 export function tile(x: Operand, reps: number | readonly number[]): NDArray {
   refuseExtra("tile", arguments, 2);
   const given = listOf(reps).map((count) => checkCount("tile", "each count", count));
@@ -91,6 +103,12 @@ function repeatedUnevenly(x: Value, counts: readonly number[], axis: number): Va
  * Repeats each element `n` times along an axis, or along the flattened array. A list gives a count for each element.
  * @example repeat(array([1, 2]), 3);
  */
+export function repeat<
+  X extends Operand,
+  const N extends number | readonly number[],
+  const O extends AxisOptions = NoOptions,
+  G = unknown,
+>(x: X, n: Checked<N, Repeat<G, X, N, O>>, options?: Options<G, "repeat", O, AxisOptions>): Result<Repeat<G, X, N, O>>;
 export function repeat(x: Operand, n: number | readonly number[], options?: AxisOptions): NDArray {
   const { axis } = checkOptions("repeat", options, ["axis"]);
   const counts = listOf(n).map((count) => checkCount("repeat", "the count", count));
@@ -120,11 +138,26 @@ function widthPairs(widths: PadWidths, shape: Shape): (readonly [number, number]
   });
 }
 
+/** The options of `pad`. */
+export interface PadOptions {
+  readonly value?: Operand | undefined;
+}
+
 /**
  * Surrounds an array with `value`, which is 0 by default.
  * @example pad(ones([2, 2]), [[1, 0], [0, 2]], { value: -1 });
  */
-export function pad(x: Operand, widths: PadWidths, options?: { readonly value?: Operand | undefined }): NDArray {
+export function pad<
+  X extends Operand,
+  const Widths extends PadWidths,
+  const O extends PadOptions = NoOptions,
+  G = unknown,
+>(
+  x: X,
+  widths: Checked<Widths, Pad<G, X, Widths, O>>,
+  options?: Options<G, "pad", O, PadOptions>,
+): Result<Pad<G, X, Widths, O>>;
+export function pad(x: Operand, widths: PadWidths, options?: PadOptions): NDArray {
   const { value: given = 0 } = checkOptions("pad", options, ["value"]);
   return onValue("pad", x, (value) => {
     const fill = storedAs("pad", given, value.dtype);

@@ -1,13 +1,16 @@
 /** Reading and writing at indices. */
 import { IndexError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
-import type { Operand } from "../operand.js";
+import { checkOperand, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import type { Op } from "../primitive.js";
 import { showShape } from "../shape.js";
 import type { Value } from "../trace.js";
-import { checkAxis, checkRank } from "./arguments.js";
+import type { Mapped } from "../types/broadcast.js";
+import type { At, Take, TakeAlong, Write } from "../types/gather.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
+import { checkAxis } from "./arguments.js";
 import { gatherAlong, gathered, indexInto, selectionOf, wholeAxis, type Indices } from "./indices.js";
 import { checkedBroadcast, checkedValue, onValue, storedAs, viaNumbers } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
@@ -17,6 +20,11 @@ import { alongAxis, type AxisOptions } from "./reduce.js";
  * A plain number out of range throws, and one held in an array reads NaN.
  * @example take(array([[1, 2], [3, 4]]), [1, 1, 0], { axis: 0 });
  */
+export function take<X extends Operand, const I extends Indices, const O extends AxisOptions = NoOptions, G = unknown>(
+  x: X,
+  indices: Checked<I, Take<G, X, I, O>>,
+  options?: Options<G, "take", O, AxisOptions>,
+): Result<Take<G, X, I, O>>;
 export function take(x: Operand, indices: Indices, options?: AxisOptions): NDArray {
   const { axis } = checkOptions("take", options, ["axis"]);
   return onValue("take", x, (value) => {
@@ -30,6 +38,11 @@ export function take(x: Operand, indices: Indices, options?: AxisOptions): NDArr
  * The other axes broadcast.
  * @example takeAlongAxis(array([[1, 2], [3, 4]]), [[1], [0]], 1);
  */
+export function takeAlongAxis<X extends Operand, const I extends Indices, Axis extends number, G = unknown>(
+  x: X,
+  indices: Checked<I, TakeAlong<G, X, I, Axis>>,
+  axis: Axis,
+): Result<TakeAlong<G, X, I, Axis>>;
 export function takeAlongAxis(x: Operand, indices: Indices, axis: number): NDArray {
   return onValue("takeAlongAxis", x, (value) => {
     const { shape } = value;
@@ -50,17 +63,17 @@ export function takeAlongAxis(x: Operand, indices: Indices, axis: number): NDArr
 }
 
 /** Places in an array. Each update gives a new array, and its value is broadcast to the shape that `get` gives. */
-export interface Places {
+export interface Places<Whole = NDArray, Part = NDArray> {
   /** The entries there. */
-  get(): NDArray;
+  get(): Part;
   /** Replaces them. Where a place is named twice, the last write wins. */
-  set(value: Operand): NDArray;
+  set<V extends Operand, G = unknown>(value: Checked<V, Write<G, "at.set", Part, V>>): Whole;
   /** Adds to them, once for each time that a place is named. */
-  add(value: Operand): NDArray;
+  add<V extends Operand, G = unknown>(value: Checked<V, Write<G, "at.add", Part, V>>): Whole;
   /** Lowers them to `value`, where that is less. */
-  min(value: Operand): NDArray;
+  min<V extends Operand, G = unknown>(value: Checked<V, Write<G, "at.min", Part, V>>): Whole;
   /** Raises them to `value`, where that is greater. */
-  max(value: Operand): NDArray;
+  max<V extends Operand, G = unknown>(value: Checked<V, Write<G, "at.max", Part, V>>): Whole;
 }
 
 /**
@@ -69,6 +82,10 @@ export interface Places {
  * @example at(zeros([2, 3]), 1, [0, 2]).set(5);
  * @example at(zeros([3]), [0, 0, 2]).add(1);
  */
+export function at<X extends Operand, const Is extends readonly Indices[], G = unknown>(
+  x: Checked<X, At<G, X, Is>>,
+  ...indices: Is
+): Places<Result<Mapped<G, "at", "same", X>>, Result<At<G, X, Is>>>;
 export function at(x: Operand, ...indices: readonly Indices[]): Places {
   const target = checkedValue("at", x);
   const { shape, dtype } = target;
@@ -80,8 +97,12 @@ export function at(x: Operand, ...indices: readonly Indices[]): Places {
   const selection = selectionOf("at", target, parts);
   const writer =
     (caller: string, combine: Op<"scatter">["combine"]) =>
-    (value: Operand): NDArray => {
-      const update = checkedBroadcast(caller, storedAs(caller, value, dtype), selection.shape);
+    (value: unknown): NDArray => {
+      const update = checkedBroadcast(
+        caller,
+        storedAs(caller, checkOperand(caller, value, "the value"), dtype),
+        selection.shape,
+      );
       const write = (into: Value): Value =>
         op.scatter(combine, into, op.convert(update, into.dtype), selection.indices, selection);
       return new NDArray(combine === "set" ? write(target) : viaNumbers(target, write));
@@ -97,6 +118,5 @@ export function at(x: Operand, ...indices: readonly Indices[]): Places {
 
 /** The subarrays along the first axis. */
 export function* rowsOf(x: NDArray): IterableIterator<NDArray> {
-  checkRank("iteration", x.shape, 1);
   for (let row = 0; row < x.shape[0]; row++) yield at(x, row).get();
 }

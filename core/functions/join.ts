@@ -6,6 +6,8 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { range, sameShape, showShape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { Concatenate, Split, Stack } from "../types/join.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkAxis, checkWhole, isList } from "./arguments.js";
 import { checkedValue, promote } from "./promotion.js";
@@ -33,6 +35,10 @@ function joined(caller: string, parts: readonly Value[], axis: number): NDArray 
  * Joins arrays along an axis that they have. Their other axes must agree.
  * @example concatenate([zeros([2, 1]), ones([2, 3])], { axis: 1 });
  */
+export function concatenate<const Xs extends readonly Operand[], const O extends JoinOptions = NoOptions, G = unknown>(
+  xs: Checked<Xs, Concatenate<G, Xs, O>>,
+  options?: Options<G, "concatenate", O, JoinOptions>,
+): Result<Concatenate<G, Xs, O>>;
 export function concatenate(xs: readonly Operand[], options?: JoinOptions): NDArray {
   const { axis = 0 } = checkOptions("concatenate", options, ["axis"]);
   const parts = partsOf("concatenate", xs);
@@ -51,6 +57,10 @@ export function concatenate(xs: readonly Operand[], options?: JoinOptions): NDAr
  * Joins arrays of one shape along a new axis.
  * @example stack([array([1, 2]), array([3, 4])], { axis: 1 });
  */
+export function stack<const Xs extends readonly Operand[], const O extends JoinOptions = NoOptions, G = unknown>(
+  xs: Checked<Xs, Stack<G, Xs, O>>,
+  options?: Options<G, "stack", O, JoinOptions>,
+): Result<Stack<G, Xs, O>>;
 export function stack(xs: readonly Operand[], options?: JoinOptions): NDArray {
   const { axis = 0 } = checkOptions("stack", options, ["axis"]);
   const parts = partsOf("stack", xs);
@@ -73,6 +83,16 @@ function evenCuts(extent: number, count: number): number[] {
  * @example split(arange(6), 3);
  * @example split(arange(6), [1, 4]);
  */
+export function split<
+  X extends Operand,
+  const At extends number | readonly number[],
+  const O extends JoinOptions = NoOptions,
+  G = unknown,
+>(
+  x: X,
+  countOrIndices: Checked<At, Split<G, X, At, O>>,
+  options?: Options<G, "split", O, JoinOptions>,
+): Result<Split<G, X, At, O>, NDArray[]>;
 export function split(x: Operand, countOrIndices: number | readonly number[], options?: JoinOptions): NDArray[] {
   const { axis = 0 } = checkOptions("split", options, ["axis"]);
   const value = checkedValue("split", x);

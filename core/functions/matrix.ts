@@ -6,6 +6,8 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { showShape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { DiagOf, DiagonalOf, TraceOf, Triangle } from "../types/layout.js";
+import type { Checked, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkRank, refuseExtra } from "./arguments.js";
 import { scalarPosition } from "./indices.js";
@@ -22,6 +24,7 @@ function leadingDiagonal(caller: string, x: Value): Value {
  * The square matrix with a vector on its diagonal, or the diagonal of a matrix.
  * @example diag(array([1, 2, 3]));
  */
+export function diag<X extends Operand, G = unknown>(x: Checked<X, DiagOf<G, X>>): Result<DiagOf<G, X>>;
 export function diag(x: Operand): NDArray {
   refuseExtra("diag", arguments, 1);
   return onValue("diag", x, (value) => {
@@ -34,12 +37,14 @@ export function diag(x: Operand): NDArray {
 }
 
 /** The diagonal of the first two axes. It becomes the last axis, after any others. */
+export function diagonal<X extends Operand, G = unknown>(x: Checked<X, DiagonalOf<G, X>>): Result<DiagonalOf<G, X>>;
 export function diagonal(x: Operand): NDArray {
   refuseExtra("diagonal", arguments, 1);
   return onValue("diagonal", x, (value) => op.moveAxis(leadingDiagonal("diagonal", value), 0, value.shape.length - 2));
 }
 
 /** The sum along the diagonal of the first two axes. */
+export function trace<X extends Operand, G = unknown>(x: Checked<X, TraceOf<G, X>>): Result<TraceOf<G, X>>;
 export function trace(x: Operand): NDArray {
   refuseExtra("trace", arguments, 1);
   return onValue("trace", x, (value) => op.reduce("sum", asNumbers(leadingDiagonal("trace", value)), [0]));
@@ -62,11 +67,19 @@ function triangle(caller: "tril" | "triu", x: Operand, options: TriangleOptions 
 }
 
 /** Zeroes the last two axes above diagonal `k`. */
+export function tril<X extends Operand, G = unknown>(
+  x: Checked<X, Triangle<G, "tril", X>>,
+  options?: TriangleOptions,
+): Result<Triangle<G, "tril", X>>;
 export function tril(x: Operand, options?: TriangleOptions): NDArray {
   return triangle("tril", x, options);
 }
 
 /** Zeroes the last two axes below diagonal `k`. */
+export function triu<X extends Operand, G = unknown>(
+  x: Checked<X, Triangle<G, "triu", X>>,
+  options?: TriangleOptions,
+): Result<Triangle<G, "triu", X>>;
 export function triu(x: Operand, options?: TriangleOptions): NDArray {
   return triangle("triu", x, options);
 }

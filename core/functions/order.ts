@@ -7,6 +7,8 @@ import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
 import { showShape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { SearchSorted, Swept, TopK } from "../types/reduce.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkCount, checkRank, refuseExtra } from "./arguments.js";
 import { asNumbers, checkedValue, onValue, promote } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
@@ -23,11 +25,19 @@ function alongLast(caller: string, x: Operand, options: AxisOptions | undefined,
 }
 
 /** Sorts an axis, the last by default, into rising order with NaN at the end. */
+export function sort<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
+  x: Checked<X, Swept<G, "sort", "same", X, O, -1>>,
+  options?: Options<G, "sort", O, AxisOptions>,
+): Result<Swept<G, "sort", "same", X, O, -1>>;
 export function sort(x: Operand, options?: AxisOptions): NDArray {
   return alongLast("sort", x, options, (line) => op.convert(op.sort(asNumbers(line))[0], line.dtype));
 }
 
 /** The int32 indices that sort an axis, the last by default. Equal elements keep their order. */
+export function argsort<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
+  x: Checked<X, Swept<G, "argsort", "position", X, O, -1>>,
+  options?: Options<G, "argsort", O, AxisOptions>,
+): Result<Swept<G, "argsort", "position", X, O, -1>>;
 export function argsort(x: Operand, options?: AxisOptions): NDArray {
   return alongLast("argsort", x, options, (line) => op.sort(op.stopGradient(asNumbers(line)))[1]);
 }
@@ -36,6 +46,10 @@ export function argsort(x: Operand, options?: AxisOptions): NDArray {
  * The `k` greatest elements along the last axis, greatest first, and their int32 indices. Ties keep their order.
  * @example const [values, indices] = topK(array([3, 9, 4]), 2);
  */
+export function topK<X extends Operand, K extends number, G = unknown>(
+  x: X,
+  k: Checked<K, TopK<G, X, K>>,
+): Result<TopK<G, X, K>, [values: NDArray, indices: NDArray]>;
 export function topK(x: Operand, k: number): [values: NDArray, indices: NDArray] {
   refuseExtra("topK", arguments, 2);
   const value = checkedValue("topK", x);
@@ -61,16 +75,22 @@ function precedes(entry: Value, value: Value, side: "left" | "right"): Value {
   return op.apply("and", op.apply("not", op.lessEqual(value, entry)), op.equal(entry, entry));
 }
 
+/** The options of `searchsorted`. */
+export interface SearchOptions {
+  readonly side?: "left" | "right" | undefined;
+}
+
 /**
  * For each value, the int32 index at which inserting it keeps a sorted vector sorted: the first such index, or
  * with `side: "right"` the last.
  * @example searchsorted(array([1, 2, 4]), array([0, 2, 3]));
  */
-export function searchsorted(
-  sorted: Operand,
-  values: Operand,
-  options?: { readonly side?: "left" | "right" | undefined },
-): NDArray {
+export function searchsorted<A extends Operand, V extends Operand, G = unknown>(
+  sorted: Checked<A, SearchSorted<G, A, V>>,
+  values: V,
+  options?: SearchOptions,
+): Result<SearchSorted<G, A, V>>;
+export function searchsorted(sorted: Operand, values: Operand, options?: SearchOptions): NDArray {
   const { side = "left" } = checkOptions("searchsorted", options, ["side"]);
   if (side !== "left" && side !== "right") {
     throw new DTypeError(`searchsorted: side must be "left" or "right", got ${describeValue(side)}`);

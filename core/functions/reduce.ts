@@ -7,6 +7,9 @@ import * as op from "../operations.js";
 import { checkFlag, checkOptions } from "../options.js";
 import { showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { Rule } from "../types/dtypes.js";
+import type { Reduction, Swept } from "../types/reduce.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxesOrAll, checkAxis, checkStatic, isAbsent, type Axes } from "./arguments.js";
 import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
 
@@ -29,6 +32,16 @@ export interface AxisOptions {
   readonly axis?: number | null | undefined;
 }
 
+/** A reduction, whose dtype follows the rule `R`. */
+export type Reducing<R extends Rule, Caller extends string, Known = ReduceOptions> = <
+  X extends Operand,
+  const O extends Partial<Known> = NoOptions,
+  G = unknown,
+>(
+  x: Checked<X, Reduction<G, Caller, R, X, O>>,
+  options?: Options<G, Caller, O, Known>,
+) => Result<Reduction<G, Caller, R, X, O>>;
+
 type Reducer = (x: Value, axes: readonly number[]) => Value;
 
 function reduction(caller: string, x: Operand, options: ReduceOptions | undefined, reducer: Reducer): NDArray {
@@ -47,21 +60,26 @@ const countOf = (shape: Shape, axes: readonly number[]): number => sizeOf(axes.m
  * The sum. Bools are counted in int32, and integers wrap.
  * @example sum(array([[1, 2], [3, 4]]), { axis: 0 });
  */
-export function sum(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("sum", x, options, (value, axes) => op.reduce("sum", asNumbers(value), axes));
-}
+export const sum = ((x: Operand, options?: ReduceOptions) =>
+  reduction("sum", x, options, (value, axes) => op.reduce("sum", asNumbers(value), axes))) as Reducing<
+  "counting",
+  "sum"
+>;
 
 /** The product. Bools become int32, and integers wrap. */
-export function prod(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("prod", x, options, (value, axes) => op.reduce("prod", asNumbers(value), axes));
-}
+export const prod = ((x: Operand, options?: ReduceOptions) =>
+  reduction("prod", x, options, (value, axes) => op.reduce("prod", asNumbers(value), axes))) as Reducing<
+  "counting",
+  "prod"
+>;
 
 const meanOf: Reducer = (x, axes) => op.div(op.reduce("sum", asFloats(x), axes), countOf(x.shape, axes));
 
 /** The arithmetic mean, which is NaN of no elements. Integers and bools give float32. */
-export function mean(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("mean", x, options, meanOf);
-}
+export const mean = ((x: Operand, options?: ReduceOptions) => reduction("mean", x, options, meanOf)) as Reducing<
+  "float",
+  "mean"
+>;
 
 function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: readonly number[]): Value {
   if (countOf(x.shape, axes) > 0) return viaNumbers(x, (numbers) => op.reduce(combine, numbers, axes));
@@ -69,38 +87,39 @@ function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: reado
 }
 
 /** The greatest element, or NaN if there is one. Ties share the gradient equally. */
-export function max(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("max", x, options, (value, axes) => extremeOf("max", "max", value, axes));
-}
+export const max = ((x: Operand, options?: ReduceOptions) =>
+  reduction("max", x, options, (value, axes) => extremeOf("max", "max", value, axes))) as Reducing<"same", "max">;
 
 /** The least element, or NaN if there is one. Ties share the gradient equally. */
-export function min(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("min", x, options, (value, axes) => extremeOf("min", "min", value, axes));
-}
+export const min = ((x: Operand, options?: ReduceOptions) =>
+  reduction("min", x, options, (value, axes) => extremeOf("min", "min", value, axes))) as Reducing<"same", "min">;
 
 const countTrue: Reducer = (flags, axes) => op.reduce("sum", op.convert(flags, "int32"), axes);
 
 /** Whether any element is true, or other than zero. */
-export function any(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("any", x, options, (value, axes) => op.less(0, countTrue(op.convert(value, "bool"), axes)));
-}
+export const any = ((x: Operand, options?: ReduceOptions) =>
+  reduction("any", x, options, (value, axes) => op.less(0, countTrue(op.convert(value, "bool"), axes)))) as Reducing<
+  "test",
+  "any"
+>;
 
 /** Whether every element is true, or other than zero. */
-export function all(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("all", x, options, (value, axes) => op.equal(countTrue(op.equal(value, 0), axes), 0));
-}
+export const all = ((x: Operand, options?: ReduceOptions) =>
+  reduction("all", x, options, (value, axes) => op.equal(countTrue(op.equal(value, 0), axes), 0))) as Reducing<
+  "test",
+  "all"
+>;
 
 /** `log(sum(exp(x)))`, with no overflow on the way. */
-export function logsumexp(x: Operand, options?: ReduceOptions): NDArray {
-  return reduction("logsumexp", x, options, (value, axes) => {
+export const logsumexp = ((x: Operand, options?: ReduceOptions) =>
+  reduction("logsumexp", x, options, (value, axes) => {
     // Any finite shift gives the same function, so the shift has no part in the derivative.
     const floats = asFloats(value);
     const peak = op.reduce("max", op.stopGradient(floats), axes);
     const shift = op.select(op.less(op.apply("abs", peak), Infinity), peak, 0);
     const terms = op.apply("exp", op.sub(floats, op.keepAxes(shift, value.shape, axes)));
     return op.add(op.apply("log", op.reduce("sum", terms, axes)), shift);
-  });
-}
+  })) as Reducing<"float", "logsumexp">;
 
 function spread(caller: string, x: Operand, options: SpreadOptions | undefined, finish: (x: Value) => Value): NDArray {
   const { ddof = 0, ...rest } = checkOptions(caller, options, ["axis", "keepDims", "ddof"]);
@@ -116,14 +135,12 @@ function spread(caller: string, x: Operand, options: SpreadOptions | undefined, 
  * The mean squared distance from the mean.
  * @example variance(array([1, 2, 4]), { ddof: 1 });
  */
-export function variance(x: Operand, options?: SpreadOptions): NDArray {
-  return spread("variance", x, options, (value) => value);
-}
+export const variance = ((x: Operand, options?: SpreadOptions) =>
+  spread("variance", x, options, (value) => value)) as Reducing<"float", "variance", SpreadOptions>;
 
 /** The standard deviation: the square root of `variance`. */
-export function std(x: Operand, options?: SpreadOptions): NDArray {
-  return spread("std", x, options, (value) => op.apply("sqrt", value));
-}
+export const std = ((x: Operand, options?: SpreadOptions) =>
+  spread("std", x, options, (value) => op.apply("sqrt", value))) as Reducing<"float", "std", SpreadOptions>;
 
 /** An array and one of its axes. With no axis named, that is the flattened array's only one. */
 export function alongAxis(caller: string, x: Value, axis: unknown): [Value, number] {
@@ -148,14 +165,18 @@ function position(caller: string, combine: "max" | "min", x: Operand, options: P
 }
 
 /** The int32 position of the first greatest element, or of the first NaN. With no axis, in the flattened array. */
-export function argmax(x: Operand, options?: PositionOptions): NDArray {
-  return position("argmax", "max", x, options);
-}
+export const argmax = ((x: Operand, options?: PositionOptions) => position("argmax", "max", x, options)) as Reducing<
+  "position",
+  "argmax",
+  PositionOptions
+>;
 
 /** The int32 position of the first least element, or of the first NaN. With no axis, in the flattened array. */
-export function argmin(x: Operand, options?: PositionOptions): NDArray {
-  return position("argmin", "min", x, options);
-}
+export const argmin = ((x: Operand, options?: PositionOptions) => position("argmin", "min", x, options)) as Reducing<
+  "position",
+  "argmin",
+  PositionOptions
+>;
 
 function running(caller: string, combine: "sum" | "prod", x: Operand, options: AxisOptions | undefined): NDArray {
   const { axis } = checkOptions(caller, options, ["axis"]);
@@ -163,11 +184,19 @@ function running(caller: string, combine: "sum" | "prod", x: Operand, options: A
 }
 
 /** Running sums along an axis, or along the flattened array. */
+export function cumsum<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
+  x: Checked<X, Swept<G, "cumsum", "counting", X, O, null>>,
+  options?: Options<G, "cumsum", O, AxisOptions>,
+): Result<Swept<G, "cumsum", "counting", X, O, null>>;
 export function cumsum(x: Operand, options?: AxisOptions): NDArray {
   return running("cumsum", "sum", x, options);
 }
 
 /** Running products along an axis, or along the flattened array. */
+export function cumprod<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
+  x: Checked<X, Swept<G, "cumprod", "counting", X, O, null>>,
+  options?: Options<G, "cumprod", O, AxisOptions>,
+): Result<Swept<G, "cumprod", "counting", X, O, null>>;
 export function cumprod(x: Operand, options?: AxisOptions): NDArray {
   return running("cumprod", "prod", x, options);
 }

@@ -6,6 +6,8 @@ import * as op from "../operations.js";
 import { identityOf } from "../scalar.js";
 import { repeated, sameShape, showShape, sizeOf } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { OneHot, Segments } from "../types/gather.js";
+import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkCount } from "./arguments.js";
 import { dtypeOption, type DTypeOptions } from "./create.js";
@@ -56,11 +58,21 @@ function segmented(
  * Row `k` of the result is the sum of the rows of `data` whose id is `k`, for `count` values of `k`.
  * @example segmentSum(array([1, 2, 3]), [0, 1, 0], 2);
  */
+export function segmentSum<X extends Operand, const I extends Indices, N extends number, G = unknown>(
+  data: X,
+  ids: Checked<I, Segments<G, "segmentSum", "counting", X, I, N>>,
+  count: N,
+): Result<Segments<G, "segmentSum", "counting", X, I, N>>;
 export function segmentSum(data: Operand, ids: Indices, count: number): NDArray {
   return segmented("segmentSum", data, ids, count, (rows, join) => join("sum", asNumbers(rows)));
 }
 
 /** The mean of the rows with each id, which is NaN where there are none. */
+export function segmentMean<X extends Operand, const I extends Indices, N extends number, G = unknown>(
+  data: X,
+  ids: Checked<I, Segments<G, "segmentMean", "float", X, I, N>>,
+  count: N,
+): Result<Segments<G, "segmentMean", "float", X, I, N>>;
 export function segmentMean(data: Operand, ids: Indices, count: number): NDArray {
   return segmented("segmentMean", data, ids, count, (rows, join, given) => {
     const totals = join("sum", asFloats(rows));
@@ -70,6 +82,11 @@ export function segmentMean(data: Operand, ids: Indices, count: number): NDArray
 }
 
 /** The greatest of the rows with each id, which is the dtype's least value where there are none. */
+export function segmentMax<X extends Operand, const I extends Indices, N extends number, G = unknown>(
+  data: X,
+  ids: Checked<I, Segments<G, "segmentMax", "same", X, I, N>>,
+  count: N,
+): Result<Segments<G, "segmentMax", "same", X, I, N>>;
 export function segmentMax(data: Operand, ids: Indices, count: number): NDArray {
   return segmented("segmentMax", data, ids, count, (rows, join) =>
     rows.dtype === "bool" ? viaNumbers(rows, (flags) => join("sum", flags)) : join("max", rows),
@@ -80,6 +97,16 @@ export function segmentMax(data: Operand, ids: Indices, count: number): NDArray 
  * Adds a last axis of size `count`, with 1 at each id and 0 elsewhere. It is float32 by default.
  * @example oneHot([2, 0], 3);
  */
+export function oneHot<
+  const I extends Indices,
+  N extends number,
+  const O extends DTypeOptions = NoOptions,
+  G = unknown,
+>(
+  ids: Checked<I, OneHot<G, I, N, O>>,
+  count: N,
+  options?: Options<G, "oneHot", O, DTypeOptions>,
+): Result<OneHot<G, I, N, O>>;
 export function oneHot(ids: Indices, count: number, options?: DTypeOptions): NDArray {
   const [dtype, classes] = [dtypeOption("oneHot", options), checkCount("oneHot", "count", count)];
   const given = idsBelow("oneHot", ids, classes);

@@ -6,6 +6,8 @@ import { knownNumber, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { range, showShape, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
+import type { DynamicSlice, DynamicUpdate, Slice } from "../types/slice.js";
+import type { Checked, Result } from "../types/verdict.js";
 import { checkShape, checkStatic, isAbsent, isList } from "./arguments.js";
 import { gatherAlong, gathered, indexInto, placeOnAxis, scalarPosition, selectionOf, wholeAxis } from "./indices.js";
 import type { Index, Selection } from "./indices.js";
@@ -67,6 +69,10 @@ function runOf(spec: unknown, shape: Shape, axis: number): Run {
  * @example slice(array([[1, 2, 3], [4, 5, 6]]), -1, [1, null]);
  * @example slice(arange(5), [null, null, -2]);
  */
+export function slice<X extends Operand, const Specs extends readonly SliceSpec[], G = unknown>(
+  x: Checked<X, Slice<G, X, Specs>>,
+  ...specs: Specs
+): Result<Slice<G, X, Specs>>;
 export function slice(x: Operand, ...specs: readonly SliceSpec[]): NDArray {
   return onValue("slice", x, (value) => {
     const { shape } = value;
@@ -128,6 +134,11 @@ function windowAt(caller: string, x: Value, starts: Starts, sizes: Shape): Selec
  * The window of these sizes at starts that may be computed. A start is moved if the window would not fit there.
  * @example dynamicSlice(arange(6), [argmax(array([0, 0, 1]))], [3]);
  */
+export function dynamicSlice<X extends Operand, const At extends Starts, const S extends Shape, G = unknown>(
+  x: X,
+  starts: At,
+  sizes: Checked<S, DynamicSlice<G, X, At, S>>,
+): Result<DynamicSlice<G, X, At, S>>;
 export function dynamicSlice(x: Operand, starts: Starts, sizes: Shape): NDArray {
   return onValue("dynamicSlice", x, (value) => {
     const window = windowAt("dynamicSlice", value, starts, checkShape("dynamicSlice", sizes));
@@ -139,6 +150,11 @@ export function dynamicSlice(x: Operand, starts: Starts, sizes: Shape): NDArray 
  * `x` with `update` written at starts that may be computed. A start is moved if the update would not fit there.
  * @example dynamicUpdateSlice(zeros([5]), ones([2]), [1]);
  */
+export function dynamicUpdateSlice<X extends Operand, U extends Operand, const At extends Starts, G = unknown>(
+  x: X,
+  update: Checked<U, DynamicUpdate<G, X, U, At>>,
+  starts: At,
+): Result<DynamicUpdate<G, X, U, At>>;
 export function dynamicUpdateSlice(x: Operand, update: Operand, starts: Starts): NDArray {
   return onValue("dynamicUpdateSlice", x, (target) => {
     const patch = storedAs("dynamicUpdateSlice", update, target.dtype);

@@ -4,6 +4,8 @@ import { NDArray } from "../ndarray.js";
 import { checkOperand, valueAs, valueOf, type Operand } from "../operand.js";
 import { full } from "../operations.js";
 import type { ScalarFunction } from "../scalar.js";
+import type { Mapped, Unary } from "../types/broadcast.js";
+import type { Result } from "../types/verdict.js";
 import { refuseExtra } from "./arguments.js";
 import { elementwise, truthOf } from "./elementwise.js";
 import { dtypeOf } from "./promotion.js";
@@ -18,169 +20,112 @@ const rounding = (fn: ScalarFunction, x: Operand): NDArray =>
   holdsFloats(fn, x) ? unary(fn, x) : new NDArray(valueOf(x));
 
 /** `-x`. Integers wrap. */
-export function neg(x: Operand): NDArray {
-  return unary("neg", x);
-}
+export const neg = ((x: Operand) => unary("neg", x)) as Unary<"signed", "neg">;
 
 /** The absolute value. */
-export function abs(x: Operand): NDArray {
-  return holdsBools("abs", x) ? new NDArray(valueOf(x)) : unary("abs", x);
-}
+export const abs = ((x: Operand) =>
+  holdsBools("abs", x) ? new NDArray(valueOf(x)) : unary("abs", x)) as Unary<"same">;
 
 /** -1, 0 or 1 by the sign of each element, and NaN for NaN. */
-export function sign(x: Operand): NDArray {
-  return unary("sign", x);
-}
+export const sign = ((x: Operand) => unary("sign", x)) as Unary<"signed", "sign">;
 
 /** `x * x`. Bools become int32. */
-export function square(x: Operand): NDArray {
+export const square = ((x: Operand) => {
   const factor = holdsBools("square", x) ? new NDArray(valueAs("square", x, "int32")) : x;
   return elementwise("square", "mul", [factor, factor]);
-}
+}) as Unary<"counting">;
 
 /** The square root. */
-export function sqrt(x: Operand): NDArray {
-  return unary("sqrt", x);
-}
+export const sqrt = ((x: Operand) => unary("sqrt", x)) as Unary<"float">;
 
 /** `1 / x`. */
-export function reciprocal(x: Operand): NDArray {
-  return elementwise("reciprocal", "div", [1, x]);
-}
+export const reciprocal = ((x: Operand) => elementwise("reciprocal", "div", [1, x])) as Unary<"float">;
 
 /** `e` to the power `x`. */
-export function exp(x: Operand): NDArray {
-  return unary("exp", x);
-}
+export const exp = ((x: Operand) => unary("exp", x)) as Unary<"float">;
 
 /** `exp(x) - 1`, accurate near 0. */
-export function expm1(x: Operand): NDArray {
-  return unary("expm1", x);
-}
+export const expm1 = ((x: Operand) => unary("expm1", x)) as Unary<"float">;
 
 /** The natural logarithm. */
-export function log(x: Operand): NDArray {
-  return unary("log", x);
-}
+export const log = ((x: Operand) => unary("log", x)) as Unary<"float">;
 
 /** `log(1 + x)`, accurate near 0. */
-export function log1p(x: Operand): NDArray {
-  return unary("log1p", x);
-}
+export const log1p = ((x: Operand) => unary("log1p", x)) as Unary<"float">;
 
 /** The logarithm to base 2. */
-export function log2(x: Operand): NDArray {
-  return unary("log2", x);
-}
+export const log2 = ((x: Operand) => unary("log2", x)) as Unary<"float">;
 
 /** The logarithm to base 10. */
-export function log10(x: Operand): NDArray {
-  return unary("log10", x);
-}
+export const log10 = ((x: Operand) => unary("log10", x)) as Unary<"float">;
 
 /** The sine of an angle in radians. */
-export function sin(x: Operand): NDArray {
-  return unary("sin", x);
-}
+export const sin = ((x: Operand) => unary("sin", x)) as Unary<"float">;
 
 /** The cosine of an angle in radians. */
-export function cos(x: Operand): NDArray {
-  return unary("cos", x);
-}
+export const cos = ((x: Operand) => unary("cos", x)) as Unary<"float">;
 
 /** The tangent of an angle in radians. */
-export function tan(x: Operand): NDArray {
-  return unary("tan", x);
-}
+export const tan = ((x: Operand) => unary("tan", x)) as Unary<"float">;
 
 /** The inverse sine, in radians. */
-export function asin(x: Operand): NDArray {
-  return unary("asin", x);
-}
+export const asin = ((x: Operand) => unary("asin", x)) as Unary<"float">;
 
 /** The inverse cosine, in radians. */
-export function acos(x: Operand): NDArray {
-  return unary("acos", x);
-}
+export const acos = ((x: Operand) => unary("acos", x)) as Unary<"float">;
 
 /** The inverse tangent, in radians. */
-export function atan(x: Operand): NDArray {
-  return unary("atan", x);
-}
+export const atan = ((x: Operand) => unary("atan", x)) as Unary<"float">;
 
 /** The hyperbolic sine. */
-export function sinh(x: Operand): NDArray {
-  return unary("sinh", x);
-}
+export const sinh = ((x: Operand) => unary("sinh", x)) as Unary<"float">;
 
 /** The hyperbolic cosine. */
-export function cosh(x: Operand): NDArray {
-  return unary("cosh", x);
-}
+export const cosh = ((x: Operand) => unary("cosh", x)) as Unary<"float">;
 
 /** The hyperbolic tangent. */
-export function tanh(x: Operand): NDArray {
-  return unary("tanh", x);
-}
+export const tanh = ((x: Operand) => unary("tanh", x)) as Unary<"float">;
 
 /** The inverse hyperbolic sine. */
-export function asinh(x: Operand): NDArray {
-  return unary("asinh", x);
-}
+export const asinh = ((x: Operand) => unary("asinh", x)) as Unary<"float">;
 
 /** The inverse hyperbolic cosine. */
-export function acosh(x: Operand): NDArray {
-  return unary("acosh", x);
-}
+export const acosh = ((x: Operand) => unary("acosh", x)) as Unary<"float">;
 
 /** The inverse hyperbolic tangent. */
-export function atanh(x: Operand): NDArray {
-  return unary("atanh", x);
-}
+export const atanh = ((x: Operand) => unary("atanh", x)) as Unary<"float">;
 
 /** The error function. */
-export function erf(x: Operand): NDArray {
-  return unary("erf", x);
-}
+export const erf = ((x: Operand) => unary("erf", x)) as Unary<"float">;
 
 /** The logarithm of the absolute value of the gamma function. */
-export function lgamma(x: Operand): NDArray {
-  return unary("lgamma", x);
-}
+export const lgamma = ((x: Operand) => unary("lgamma", x)) as Unary<"float">;
 
 /** Rounds down. */
-export function floor(x: Operand): NDArray {
-  return rounding("floor", x);
-}
+export const floor = ((x: Operand) => rounding("floor", x)) as Unary<"same">;
 
 /** Rounds up. */
-export function ceil(x: Operand): NDArray {
-  return rounding("ceil", x);
-}
+export const ceil = ((x: Operand) => rounding("ceil", x)) as Unary<"same">;
 
 /** Rounds to the nearest whole number, and halves to the even one. */
+export function round<X extends Operand, G = unknown>(x: X): Result<Mapped<G, "round", "same", X>>;
 export function round(x: Operand): NDArray {
   refuseExtra("round", arguments, 1);
   return rounding("round", x);
 }
 
 /** Rounds toward zero. */
-export function trunc(x: Operand): NDArray {
-  return rounding("trunc", x);
-}
+export const trunc = ((x: Operand) => rounding("trunc", x)) as Unary<"same">;
 
 /** Whether each element is NaN. */
-export function isnan(x: Operand): NDArray {
-  return elementwise("isnan", "notEqual", [x, x]);
-}
+export const isnan = ((x: Operand) => elementwise("isnan", "notEqual", [x, x])) as Unary<"test">;
 
 /** Whether each element is neither infinite nor NaN. */
-export function isfinite(x: Operand): NDArray {
+export const isfinite = ((x: Operand) => {
   if (holdsFloats("isfinite", x)) return elementwise("isfinite", "less", [abs(x), Infinity]);
   return new NDArray(full({ shape: valueOf(x).shape, dtype: "bool" }, 1));
-}
+}) as Unary<"test">;
 
 /** Whether each element is false or zero. */
-export function logicalNot(x: Operand): NDArray {
-  return elementwise("logicalNot", "not", [truthOf("logicalNot", x)]);
-}
+export const logicalNot = ((x: Operand) =>
+  elementwise("logicalNot", "not", [truthOf("logicalNot", x)])) as Unary<"test">;

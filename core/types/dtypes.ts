@@ -1,0 +1,176 @@
+/**
+ * Promotion. A kind is what the rules know of an operand's elements: a dtype, a plain `"whole"` number, a `"weak"`
+ * fraction, `"any"` dtype, or a `Generic` one. A union of kinds means one of them.
+ */
+import type { DType, FloatDType } from "../dtype.js";
+import type { IsWhole } from "./arithmetic.js";
+import type { IsConcrete, Proves, Same } from "./proof.js";
+import type { Fault } from "./verdict.js";
+
+/**
+ * The dtype of a scalar that comes from plain numbers alone. It reads `"float64"`, and gives way to the dtype of any
+ * array beside it.
+ */
+export type Weak = "float64" & { readonly weak: true };
+
+/** The type parameter `D`, which is one of the dtypes `Among`. */
+interface Generic<D = unknown, Among = DType> {
+  dtype: D;
+  among: Among;
+}
+
+type Range<G, D> =
+  Proves<G, D, FloatDType> extends true
+    ? FloatDType
+    : Proves<G, D, "int32" | "uint32"> extends true
+      ? "int32" | "uint32"
+      : Proves<G, D, Exclude<DType, "bool">> extends true
+        ? Exclude<DType, "bool">
+        : DType;
+
+type ConcreteKind<D> = D extends Weak ? "weak" : D;
+
+/** The kind for the dtype `D`. */
+export type Kind<G, D> =
+  IsConcrete<G, D> extends true ? (DType extends D ? "any" : ConcreteKind<D>) : Generic<D, Range<G, D>>;
+
+/** The kind of a plain number or boolean. Some large literals print with an exponent, and all of those are whole. */
+export type PlainKind<X> = X extends number
+  ? number extends X
+    ? "whole" | "weak"
+    : IsWhole<X> extends true
+      ? "whole"
+      : `${X}` extends `${string}e+${string}`
+        ? "whole"
+        : "weak"
+  : "bool";
+
+type ConcreteNamed<D, Otherwise> = D extends Weak ? "float64" : D extends DType ? D : Otherwise;
+
+/** The kind for a `dtype` argument, or `Otherwise` where it is left out. */
+export type Named<G, D, Otherwise = "float32"> =
+  IsConcrete<G, D> extends true
+    ? DType extends D
+      ? "any"
+      : ConcreteNamed<D, Otherwise>
+    : Proves<G, D, DType> extends true
+      ? Kind<G, D>
+      : Proves<G, D, FloatDType | undefined> extends true
+        ? FloatDType | Otherwise
+        : "any";
+
+/** On the way there are two more: `"counted"` for bools with whole numbers, and `"mixed"` for int32 with uint32. */
+type Higher<Both> = "float64" extends Both
+  ? "float64"
+  : "float32" extends Both
+    ? "float32"
+    : "weak" extends Both
+      ? "whole" extends Both
+        ? "weak"
+        : "float32"
+      : "mixed" extends Both
+        ? "mixed"
+        : "int32" extends Both
+          ? "uint32" extends Both
+            ? "mixed"
+            : "int32"
+          : "uint32" extends Both
+            ? "uint32"
+            : "counted";
+
+type Table<A, B> = A extends unknown ? (B extends A ? A : Higher<A | B>) : never;
+
+/** A generic dtype comes through if each dtype that it may be does. `Outcomes` has a `[from, to]` for each. */
+type Through<A extends Generic, Outcomes extends [unknown, unknown]> = [Changed<Outcomes>] extends [never]
+  ? A
+  : DType extends A["among"]
+    ? "any"
+    : Outcomes[1];
+type Changed<Outcome> = Outcome extends [infer From, infer To] ? ([To] extends [From] ? never : From) : never;
+
+type Beside<Among, B> = Among extends unknown ? [Among, Table<Among, B>] : never;
+
+/** The kind that two kinds meet in. */
+export type Meet<A, B> = "any" extends A | B
+  ? "any"
+  : A extends Generic
+    ? B extends Generic
+      ? Same<A, A, B> extends true
+        ? A
+        : [A["among"] | B["among"]] extends [FloatDType]
+          ? A | B
+          : "any"
+      : Through<A, Beside<A["among"], B>>
+    : B extends Generic
+      ? Through<B, Beside<B["among"], A>>
+      : Table<A, B>;
+
+/** The kind that a list of kinds meets in. */
+export type MeetAll<Kinds> = Kinds extends [infer A, infer B, ...infer Rest]
+  ? MeetAll<[Meet<A, B>, ...Rest]>
+  : Kinds extends [infer Only]
+    ? Only
+    : Kinds extends (infer Each)[]
+      ? Meet<Each, Each>
+      : never;
+
+type Settled<K> = K extends "counted" ? "int32" : K extends "whole" ? "weak" : K;
+type Whole<K, OnBools> = K extends "bool"
+  ? OnBools
+  : K extends FloatDType | "weak"
+    ? Fault<"needs integers or bools">
+    : Settled<K>;
+
+/** What each family of functions makes of the kind `K` that its operands meet in. */
+interface Rules<K> {
+  same: Settled<K>;
+  /** Plain numbers alone give float32. */
+  strong: K extends "whole" | "weak" ? "float32" : Settled<K>;
+  signed: K extends "bool" ? Fault<"does not take bool"> : Settled<K>;
+  counting: K extends "bool" ? "int32" : Settled<K>;
+  float: K extends FloatDType | "whole" | "weak" ? Settled<K> : "float32";
+  bitwise: Whole<K, "bool">;
+  shift: Whole<K, "int32">;
+  test: "bool";
+  position: "int32";
+}
+
+export type Rule = keyof Rules<unknown>;
+
+type Applied<R extends Rule, K> = K extends "mixed" ? Fault<"int32 and uint32 have no common dtype"> : Rules<K>[R];
+type Outcomes<R extends Rule, Among> = Among extends unknown ? [Among, Applied<R, Among>] : never;
+
+/** The kind of a result, or a fault. An unknown dtype stays unknown, so code that ignores dtypes never meets one. */
+export type Promoted<R extends Rule, K> = K extends "any" | Generic
+  ? R extends "test" | "position"
+    ? Rules<K>[R]
+    : K extends Generic
+      ? Through<K, Outcomes<R, K["among"]>>
+      : "any"
+  : Applied<R, K>;
+
+type Written<K, E> = K extends "weak" | "whole"
+  ? E extends []
+    ? Weak
+    : "float32"
+  : K extends Generic<infer D>
+    ? D
+    : K;
+
+/** The dtype of an array of this kind with the entries `E`. Only a scalar can be weak. */
+export type DTypeFor<K, E> = "any" extends K ? DType : Written<K, E>;
+
+/** A fault where a value of kind `K` cannot be written into an array of kind `Into`. `X` is the value's type. */
+export type Storable<K, Into, X> = Into extends "int32" | "uint32" | "bool"
+  ? K extends Exclude<DType, Into | "bool"> | "weak"
+    ? Fault<`cannot write ${K extends "weak" ? Fraction<X> : K} into an array of ${Into}`>
+    : null
+  : null;
+type Fraction<X> = X extends number ? X : "a fraction";
+
+/** A fault where elements of kind `K` cannot be indices. */
+export type Indexable<K> = K extends FloatDType | "bool"
+  ? Fault<`needs int32 or uint32 indices, got ${K}`>
+  : K extends Generic<unknown, FloatDType>
+    ? Fault<"needs int32 or uint32 indices">
+    : null;

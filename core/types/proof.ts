@@ -1,0 +1,34 @@
+/**
+ * Questions about types that get an answer even when the types are generic.
+ *
+ * `B extends 1 ? ... : ...` stays unresolved while `B` is a type parameter, and so would every result built on it.
+ * An `infer` that misses its constraint falls back to that constraint at once, which turns "cannot prove" into `false`.
+ *
+ * Such a question would also be answered too early, about a signature's own type parameters, where it is declared.
+ * So each one waits on a gate `G`. A signature declares a last type parameter `G = unknown` that nothing infers: it
+ * is generic in the declaration, and `unknown` at every call. Any object or tuple type that comes from a call is a
+ * gate too.
+ */
+
+/** `T`, once the gate `G` has opened. */
+export type When<G, T> = G extends unknown ? T : never;
+
+/** Whether `A` is assignable to `B`, whatever their type parameters stand for. */
+export type Proves<G, A, B> =
+  When<G, { pair: [A, true] }> extends { pair: infer Found extends [B, boolean] } | { pair: unknown }
+    ? Found[1] extends true
+      ? true
+      : false
+    : never;
+
+/** Whether each of `A` and `B` is provably assignable to the other. */
+export type Same<G, A, B> = Proves<G, A, B> extends true ? Proves<G, B, A> : false;
+
+/** Whether an ordinary conditional type can branch on `T`. Nothing is assignable to one that is left unresolved. */
+export type IsConcrete<G, T> = Proves<G, true, [T] extends [infer _] ? true : never>;
+
+/** `T` where it is concrete and not `any`, else `Otherwise`. */
+export type Concrete<G, T, Otherwise> = IsConcrete<G, T> extends true ? (0 extends 1 & T ? Otherwise : T) : Otherwise;
+
+/** Whether the concrete type `T` has several members. */
+export type IsUnion<T, Whole = T> = T extends unknown ? ([Whole] extends [T] ? false : true) : never;

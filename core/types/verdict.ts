@@ -1,0 +1,52 @@
+/**
+ * From a shape rule to a signature. A rule gives a verdict: the type of the result, or a `Fault`. One parameter is
+ * `Checked` against it, and the return type is its `Result`.
+ */
+import type { NDArray } from "../ndarray.js";
+import type { Shape } from "../shape.js";
+import type { IsBare, ShapeOf } from "./axes.js";
+import type { DTypeFor } from "./dtypes.js";
+import type { Concrete } from "./proof.js";
+
+/** Why a call cannot succeed, in the words that its run-time error starts with. */
+export interface Fault<Reason = string> {
+  fault: Reason;
+}
+
+/** A union of verdicts stands for a call that may go several ways, and is refused only if all of them fail. */
+export type Checked<Parameter, V> = [V] extends [Fault<infer Reason extends string>] ? Reason : Parameter;
+
+/** A refused call gives the widest result, so that one mistake is reported once. */
+export type Result<V, Widest = NDArray> = [V] extends [Fault] ? Widest : Exclude<V, Fault>;
+
+/** The faults of `V` in the name of `Caller`. */
+export type Blamed<Caller extends string, V> =
+  V extends Fault<infer Reason extends string> ? Fault<`${Caller}: ${Reason}`> : V;
+
+/** `First` if it is certain to fail, else `Then`. */
+export type After<First, Then> = [First] extends [never] ? Then : [First] extends [Fault] ? First : Then;
+
+/** The shape for a union of lists of entries, which is bare if any of them is. */
+export type Joined<E> = true extends IsBare<E> ? Shape : ShapeOf<E>;
+
+/** The array with these entries and this kind of element. The box keeps any alias out of what an editor shows. */
+export type ArrayOf<E, K> = { shape: Joined<E>; dtype: DTypeFor<K, E> } extends { shape: infer S; dtype: infer D }
+  ? NDArray<S, D>
+  : never;
+
+/** The verdict on a call of `Caller`, from those on its entries and its kind of element. */
+export type Verdict<Caller extends string, E, K> = [K] extends [Fault]
+  ? Blamed<Caller, K>
+  : [E] extends [Fault]
+    ? Blamed<Caller, E>
+    : ArrayOf<Exclude<E, Fault>, Exclude<K, Fault>>;
+
+/** The options of a call that gives none. */
+export type NoOptions = Record<never, never>;
+
+type Excess<O, Known> = O extends object ? (string extends keyof O ? never : Exclude<keyof O, keyof Known>) : never;
+
+/** The trailing options `O`, refused if they name one that `Known` lacks. Inference alone would let that through. */
+export type Options<G, Caller extends string, O, Known> = [Excess<Concrete<G, O, Known>, Known>] extends [never]
+  ? O
+  : `${Caller}: unknown option "${Excess<Concrete<G, O, Known>, Known> & string}"`;
