@@ -59,6 +59,11 @@ describe("reading", () => {
     expect(second.toArray()).toEqual([2, 3]);
   });
 
+  test("compares by value under a test runner's deep equality", () => {
+    expect({ x: array([[1, 2]]), y: array(3) }).toEqual({ x: array([[1, 2]]), y: array(3) });
+    expect(array([[1, 2]])).not.toEqual(array([[1, 3]]));
+  });
+
   test("pipes through functions in order", () => {
     expect(
       array([0, 0])
