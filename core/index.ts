@@ -7,8 +7,9 @@ export { NDArray } from "./ndarray.js";
 export type { Shape } from "./shape.js";
 export type { Operand } from "./operand.js";
 export type { TreeDef } from "./tree.js";
-export type { Collapsed, Dim } from "./types/axes.js";
+export type { Collapsed, Dim, LeafShape } from "./types/axes.js";
 export type { Weak } from "./types/dtypes.js";
+export type { TreeDefOf } from "./types/leafwise.js";
 
 export { array } from "./functions/array.js";
 export { assertShape } from "./functions/assert.js";

@@ -1,5 +1,5 @@
 /** Reading an array's elements into JavaScript. */
-import type { Elements } from "./dtype.js";
+import { ELEMENTS, type Elements } from "./dtype.js";
 import { BackendError, DTypeError, ShapeError, TraceError } from "./errors.js";
 import type { Variable } from "./graph.js";
 import { range, showShape, showType, sizeOf } from "./shape.js";
@@ -39,8 +39,9 @@ export function load(caller: string, value: Value): Promise<void> {
 }
 
 export function copyOf(caller: string, value: Value): TypedData {
-  const elements = borrow(caller, value);
-  return value.dtype === "bool" ? new Uint8Array(elements) : elements.slice();
+  if (value.dtype === "bool") return new Uint8Array(borrow(caller, value));
+  const copy = value instanceof Tensor ? value.storage.copy?.() : undefined;
+  return copy ?? new ELEMENTS[value.dtype](borrow(caller, value));
 }
 
 export function nestedOf(caller: string, value: Value): Nested<number | boolean> {

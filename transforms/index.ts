@@ -8,3 +8,5 @@ export { jit } from "./api/jit.js";
 export { jvp, linearize, vjp } from "./api/linear.js";
 export { foriLoop, scan, whileLoop } from "./api/loops.js";
 export { vmap } from "./api/vmap.js";
+export type { Gradient } from "./types/derivative.js";
+export type { Batch, Vmapped } from "./types/vmap.js";

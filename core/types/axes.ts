@@ -52,7 +52,7 @@ type ConcreteSize<N> = 0 extends 1 & N
       ? Sym<N, NonNullable<N[typeof NAME]>>
       : N extends object
         ? number extends N
-          ? number
+          ? N
           : Sym<N, "?">
         : N extends number
           ? `${N}` extends `${infer Literal extends number}`

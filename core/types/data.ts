@@ -6,10 +6,8 @@ import type { Equated } from "./broadcast.js";
 import type { MeetAll } from "./dtypes.js";
 import type { Concatenated } from "./positions.js";
 import type { IsConcrete, IsUnion, Proves } from "./proof.js";
+import type { Deepest } from "./tree.js";
 import type { Fault } from "./verdict.js";
-
-/** A recursive type of data would never end, so lists are followed only this deep. */
-type Deepest = [0, 0, 0, 0, 0, 0, 0, 0];
 
 interface TypedArray<Name = string> {
   readonly buffer: ArrayBufferLike;

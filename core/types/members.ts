@@ -18,10 +18,10 @@ type Turned<E> = E extends unknown ? (IsRanked<E> extends true ? Reversed<E> : U
 /** The shape of `x.T`. */
 export type Reversal<This, S> = Joined<Turned<Axes<This, S>>>;
 
-type Row<E> = E extends [infer First, ...infer Rest] ? (First extends Run ? Unknown : Rest) : Unknown;
+export type RowEntries<E> = E extends [infer First, ...infer Rest] ? (First extends Run ? Unknown : Rest) : Unknown;
 
 /** The shape of a subarray along the first axis. */
-export type RowShape<This, S> = Joined<Row<Axes<This, S>>>;
+export type RowShape<This, S> = Joined<RowEntries<Axes<This, S>>>;
 
 /** The shape that `assertShape` narrows to. */
 export type Asserted<G, S> = Joined<Axes<G, S>>;

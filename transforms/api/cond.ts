@@ -1,11 +1,14 @@
 import { isFloat } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
-import { checkOperand, FRACTION, valueOf } from "../../core/operand.js";
+import { checkOperand, FRACTION, valueOf, type Operand } from "../../core/operand.js";
 import { convert } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
+import type { Tree } from "../../core/types/tree.js";
+import type { Adopted, BranchFault, Operands, ScalarFault } from "../types/control.js";
+import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, invoke, mismatchError, rebuild, staged, traceTrees } from "./boundary.js";
 import type { LeafType, Traced, TreeFunction, TreeType } from "./boundary.js";
 
@@ -39,6 +42,12 @@ function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
  * `onTrue(...operands)` if the scalar `pred` holds, and otherwise `onFalse(...operands)`. Both are traced, and one runs.
  * @example cond(greater(2, 1), (x) => neg(x), (x) => x, array([1, 2])); // [-1, -2]
  */
+export function cond<Pred extends Operand, Given extends Tree[], A extends Tree, B extends Tree, G = unknown>(
+  pred: Unless<"cond", ScalarFault<G, Pred, "pred"> | BranchFault<G, A, B>, Pred>,
+  onTrue: Callback<Operands<G, Given>, A>,
+  onFalse: Callback<Operands<G, Given>, B>,
+  ...operands: Given
+): Adopted<G, A, B>;
 export function cond(pred: unknown, onTrue: TreeFunction, onFalse: TreeFunction, ...operands: unknown[]): unknown {
   checkFunction("cond", onTrue, "onTrue");
   checkFunction("cond", onFalse, "onFalse");

@@ -18,6 +18,9 @@ import {
   valuesLike,
   valuesOf,
 } from "./boundary.js";
+import type { Tree } from "../../core/types/tree.js";
+import type { BackwardFault, Carried, ForwardFault, JvpRuleFault, RuleArguments } from "../types/control.js";
+import type { Callback, ResultOf, Retyped, Traceable, Unless } from "../types/function.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
 import { tangentType } from "./linear.js";
 
@@ -38,9 +41,10 @@ let isSurveying = false;
 
 /**
  * The values from outside that a rule reads. They must be operands of the node, or they would be gone by the time
- * that it is differentiated. Meanwhile custom functions are plain ones, since a rule may call its own function.
+ * that it is differentiated. Custom functions that the rule calls are not surveyed in turn, since it may call its own.
  */
 function survey(rule: Rule, call: CustomCall): Values {
+  if (isSurveying) return [];
   const { leaves } = call.args;
   isSurveying = true;
   try {
@@ -58,7 +62,7 @@ function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknow
   checkFunction(caller, f);
   const label = f.name || "a function";
   return (...given) => {
-    if (!isTracing() || isSurveying) return invoke(caller, f, given);
+    if (!isTracing()) return invoke(caller, f, given);
     const args = flattenArrays(caller, "args", given);
     const traced = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
     const { result } = traced;
@@ -83,6 +87,10 @@ function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknow
  * Reverse mode follows from it.
  * @example grad(customJvp(round, ([x], [t]) => [round(x), t]))(0.3); // 1
  */
+export function customJvp<F extends Traceable, R extends Tree, G = unknown>(
+  f: Unless<"customJvp", JvpRuleFault<G, F, R>, F>,
+  rule: Callback<[primals: RuleArguments<G, F>, tangents: RuleArguments<G, F>], R>,
+): Retyped<G, F>;
 export function customJvp(f: TreeFunction, rule: TreeFunction): (...args: unknown[]) => unknown {
   checkFunction("customJvp", rule, "rule");
   return withRule("customJvp", f, ({ args, result }, primals, tangents) => {
@@ -95,11 +103,11 @@ export function customJvp(f: TreeFunction, rule: TreeFunction): (...args: unknow
   });
 }
 
-export interface CustomVjpRules {
+export interface CustomVjpRules<Forward = TreeFunction, Backward = TreeFunction> {
   /** Gives `[out, saved]`, where `saved` is any tree of arrays that `backward` needs. */
-  readonly forward: TreeFunction;
+  readonly forward: Forward;
   /** Gives a list with a cotangent for each argument, or `null` for one that has none, from `saved` and that of `out`. */
-  readonly backward: TreeFunction;
+  readonly backward: Backward;
 }
 
 /** The list that `backward` gave, with zeros for each `null`. */
@@ -119,6 +127,19 @@ function withZeros(args: TreeType, cotangents: unknown): unknown {
  * `f` with your reverse rule. It has no forward derivative.
  * @example grad(customVjp((x) => x, { forward: (x) => [x, null], backward: (_, ct) => [neg(ct)] }))(2); // -1
  */
+export function customVjp<
+  F extends Traceable,
+  Out extends Tree,
+  Saved extends Tree,
+  Cotangents extends Tree,
+  G = unknown,
+>(
+  f: Unless<"customVjp", ForwardFault<G, F, Out> | BackwardFault<G, F, Cotangents>, F>,
+  rules: CustomVjpRules<
+    Callback<RuleArguments<G, F>, readonly [Out, Saved]>,
+    Callback<[saved: Carried<G, Saved>, cotangent: Carried<G, ResultOf<G, F>>], Cotangents>
+  >,
+): Retyped<G, F>;
 export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unknown[]) => unknown {
   const { forward, backward } = checkOptions("customVjp", rules, ["forward", "backward"]);
   if (typeof forward !== "function" || typeof backward !== "function") {
@@ -146,6 +167,7 @@ export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unk
  * `f`, whose intermediate values reverse mode computes again instead of storing them.
  * @example grad(checkpoint((x) => sin(sin(x))))(0); // 1
  */
+export function checkpoint<F extends Traceable, G = unknown>(f: F): Retyped<G, F>;
 export function checkpoint(f: TreeFunction): (...args: unknown[]) => unknown {
   checkFunction("checkpoint", f);
   return (...args) => {

@@ -8,6 +8,10 @@ import { unflatten } from "../../core/tree.js";
 import { runsOf } from "../nesting.js";
 import { gradient } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";
+import type { Arrays, Tree } from "../../core/types/tree.js";
+import type { NoOptions, Options } from "../../core/types/verdict.js";
+import type { Grad, GradFault, ValueAndGrad } from "../types/derivative.js";
+import type { Traceable, Unless } from "../types/function.js";
 import { checkArgnums, differentiated, type Argnums } from "./arguments.js";
 import {
   checkFunction,
@@ -79,6 +83,10 @@ function differentiate(
  * The gradient of a function with a scalar result: dense, and shaped like the argument.
  * @example grad((x) => sum(square(x)))(array([1, 2, 3])); // [2, 4, 6]
  */
+export function grad<F extends Traceable, const O extends GradOptions = NoOptions, G = unknown>(
+  f: Unless<"grad", GradFault<G, F, O>, F>,
+  options?: Options<G, "grad", O, GradOptions>,
+): Grad<G, F, O>;
 export function grad(f: TreeFunction, options?: GradOptions): (...args: unknown[]) => unknown {
   return differentiate("grad", f, options, false);
 }
@@ -87,6 +95,10 @@ export function grad(f: TreeFunction, options?: GradOptions): (...args: unknown[
  * `[value, gradient]` from one pass, or `[[value, aux], gradient]` with `hasAux`.
  * @example valueAndGrad((x) => sum(square(x)))(array([1, 2, 3])); // [14, [2, 4, 6]]
  */
+export function valueAndGrad<F extends Traceable, const O extends GradOptions = NoOptions, G = unknown>(
+  f: Unless<"valueAndGrad", GradFault<G, F, O>, F>,
+  options?: Options<G, "valueAndGrad", O, GradOptions>,
+): ValueAndGrad<G, F, O>;
 export function valueAndGrad(f: TreeFunction, options?: GradOptions): (...args: unknown[]) => unknown {
   return differentiate("valueAndGrad", f, options, true);
 }
@@ -95,6 +107,7 @@ export function valueAndGrad(f: TreeFunction, options?: GradOptions): (...args: 
  * The same values, with no derivative at any order.
  * @example grad((x) => mul(x, stopGradient(x)))(3); // 3
  */
+export function stopGradient<T extends Tree, G = unknown>(tree: T): Arrays<G, T>;
 export function stopGradient(tree: unknown): unknown {
   const { def, operands } = flattenArrays("stopGradient", "tree", tree);
   return unflatten(

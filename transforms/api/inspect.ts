@@ -4,6 +4,7 @@ import type { Graph } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
 import { simplify } from "../simplify/simplify.js";
 import { CALL, compileProgram } from "../stage/stage.js";
+import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { checkFunction, type TreeFunction } from "./boundary.js";
 import { JIT_SETTINGS } from "./jit.js";
 import { checkNumbers, describeCall, traceCall, type Call, type TracedCall } from "./signature.js";
@@ -20,6 +21,7 @@ export function traceExample(caller: string, f: TreeFunction, args: readonly unk
  * The simplified expression graph of `f` at example arguments. Arrays that `f` closes over are its first inputs.
  * @example String(makeGraph(grad(sin))(1));
  */
+export function makeGraph<F extends Traceable, G = unknown>(f: F): (...args: Arguments<G, ParametersOf<G, F>>) => Graph;
 export function makeGraph(f: TreeFunction): (...args: unknown[]) => Graph {
   checkFunction("makeGraph", f);
   return (...args) => simplify(traceExample("makeGraph", f, args)[1].graph);
@@ -34,6 +36,10 @@ export interface ExplainOptions {
  * The kernels that `f` compiles to at example arguments, where each one really runs, and the memory that they need.
  * @example explain((x) => sum(square(x)))(zeros([1000])).kernels.length;
  */
+export function explain<F extends Traceable, G = unknown>(
+  f: F,
+  options?: ExplainOptions,
+): (...args: Arguments<G, ParametersOf<G, F>>) => Explanation;
 export function explain(f: TreeFunction, options?: ExplainOptions): (...args: unknown[]) => Explanation {
   checkFunction("explain", f);
   const { backend = JIT_SETTINGS.get(f)?.backend } = checkOptions("explain", options, ["backend"]);

@@ -6,6 +6,11 @@ import { showType } from "../../core/shape.js";
 import { leafPaths, unflatten } from "../../core/tree.js";
 import { forwardJacobian, reverseJacobian } from "../jacobian.js";
 import { stage, type Rewrite } from "../stage/stage.js";
+import type { NDArray } from "../../core/ndarray.js";
+import type { Tree } from "../../core/types/tree.js";
+import type { NoOptions, Options } from "../../core/types/verdict.js";
+import type { ArgumentFault, Jacobian } from "../types/derivative.js";
+import type { ArgnumsOf, Arguments, Selected, Unless } from "../types/function.js";
 import { checkArgnums, differentiated, type Argnums } from "./arguments.js";
 import { checkFunction, traceTrees, type TreeFunction } from "./boundary.js";
 
@@ -57,6 +62,15 @@ function jacobian(caller: string, f: TreeFunction, argnums: Argnums, rewrite: Re
  * The Jacobian, of shape `[...out, ...in]`, as `vmap` over `grad`. Best where there are fewer outputs than inputs.
  * @example jacrev(square)(array([1, 2])); // [[2, 0], [0, 4]]
  */
+export function jacrev<
+  Args extends readonly unknown[] = NDArray[],
+  R extends Tree = Tree,
+  const O extends JacrevOptions = NoOptions,
+  G = unknown,
+>(
+  f: (...args: Args) => R,
+  options?: Unless<"jacrev", ArgumentFault<G, Args, ArgnumsOf<G, O>>, Options<G, "jacrev", O, JacrevOptions>>,
+): (...args: Arguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
 export function jacrev(f: TreeFunction, options?: JacrevOptions): Derivative {
   const { argnums = 0, chunkSize } = checkOptions("jacrev", options, ["argnums", "chunkSize"]);
   if (chunkSize !== undefined && !(Number.isInteger(chunkSize) && chunkSize > 0)) {
@@ -69,6 +83,15 @@ export function jacrev(f: TreeFunction, options?: JacrevOptions): Derivative {
  * The Jacobian, of shape `[...out, ...in]`, as `vmap` over `jvp`. Best where there are fewer inputs than outputs.
  * @example jacfwd(square)(array([1, 2])); // [[2, 0], [0, 4]]
  */
+export function jacfwd<
+  Args extends readonly unknown[] = NDArray[],
+  R extends Tree = Tree,
+  const O extends JacobianOptions = NoOptions,
+  G = unknown,
+>(
+  f: (...args: Args) => R,
+  options?: Unless<"jacfwd", ArgumentFault<G, Args, ArgnumsOf<G, O>>, Options<G, "jacfwd", O, JacobianOptions>>,
+): (...args: Arguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "forward">;
 export function jacfwd(f: TreeFunction, options?: JacobianOptions): Derivative {
   return jacobian("jacfwd", f, checkOptions("jacfwd", options, ["argnums"]).argnums ?? 0, FORWARD);
 }
@@ -77,6 +100,17 @@ export function jacfwd(f: TreeFunction, options?: JacobianOptions): Derivative {
  * The second derivatives, of shape `[...out, ...in, ...in]`, as `jacfwd` of `jacrev`.
  * @example hessian((x) => prod(x))(array([1, 2])); // [[0, 1], [1, 0]]
  */
+export function hessian<
+  Args extends readonly unknown[] = NDArray[],
+  R extends Tree = Tree,
+  const O extends JacobianOptions = NoOptions,
+  G = unknown,
+>(
+  f: (...args: Args) => R,
+  options?: Unless<"hessian", ArgumentFault<G, Args, ArgnumsOf<G, O>>, Options<G, "hessian", O, JacobianOptions>>,
+): (
+  ...args: Arguments<G, Args>
+) => Jacobian<Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">, Selected<Args, ArgnumsOf<G, O>>, "forward">;
 export function hessian(f: TreeFunction, options?: JacobianOptions): Derivative {
   const { argnums = 0 } = checkOptions("hessian", options, ["argnums"]);
   return jacobian("hessian", jacobian("hessian", f, argnums, reverse()), argnums, FORWARD);

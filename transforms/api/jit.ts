@@ -4,6 +4,7 @@ import { Variable } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
 import { expectTensor, isTracing } from "../../core/trace.js";
 import { CALL, compileProgram, type Program } from "../stage/stage.js";
+import type { Retyped, Traceable } from "../types/function.js";
 import { checkArgnums, type Argnums } from "./arguments.js";
 import { checkFunction, rebuild, valuesOf, type TreeFunction } from "./boundary.js";
 import { checkNumbers, describeCall, traceCall, type TracedCall } from "./signature.js";
@@ -32,6 +33,7 @@ export const JIT_SETTINGS = new WeakMap<
  * `f`, traced once for each signature, fused and compiled. What it closes over is read when it is traced.
  * @example jit((x) => sum(square(x)))(array([1, 2, 3])); // 14
  */
+export function jit<F extends Traceable, G = unknown>(f: F, options?: JitOptions): Retyped<G, F>;
 export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[]) => unknown {
   checkFunction("jit", f);
   const { backend: name, staticArgnums = [] } = checkOptions("jit", options, ["backend", "staticArgnums"]);

@@ -12,6 +12,11 @@ import { dense } from "../forward/tangent.js";
 import { runsOf } from "../nesting.js";
 import { linearizeGraph, transposeLinear } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";
+import type { Unlike } from "../../core/types/agree.js";
+import type { Arrays, Tree } from "../../core/types/tree.js";
+import type { NoOptions, Options } from "../../core/types/verdict.js";
+import type { Linearized, Primals, Vjp, VjpFault } from "../types/derivative.js";
+import type { Unless } from "../types/function.js";
 import { differentiated, type Differentiated } from "./arguments.js";
 import { checkFunction, checkList, checkPair, rebuild, traceTrees, valuesLike } from "./boundary.js";
 import type { Traced, TreeFunction, TreeType } from "./boundary.js";
@@ -51,6 +56,11 @@ const JVP: Rewrite = {
  * `[out, tangentOut]`: the value of `f` at `primals`, and its derivative there along `tangents`.
  * @example jvp(sin, [0], [2]); // [0, 2]
  */
+export function jvp<P extends readonly Tree[] | [], R extends Tree, T extends readonly Tree[] | [], G = unknown>(
+  f: (...args: Primals<G, P>) => R,
+  primals: P,
+  tangents: Unless<"jvp", Unlike<G, P, T, "tangents">, T>,
+): [out: Arrays<G, R>, tangentOut: Arrays<G, R>];
 export function jvp(f: TreeFunction, primals: readonly unknown[], tangents: readonly unknown[]): [unknown, unknown] {
   const [by, traced] = traceAt("jvp", f, primals);
   const args = [...by.values, ...valuesLike("jvp", "tangents", by, checkList("jvp", "tangents", tangents))];
@@ -74,6 +84,10 @@ function runPrimal(
  * `[out, pushforward]`, where `pushforward(...tangents)` gives the tangent of `out` without running `f` again.
  * @example linearize(sin, [0])[1](2); // 2
  */
+export function linearize<P extends readonly Tree[] | [], R extends Tree, G = unknown>(
+  f: (...args: Primals<G, P>) => R,
+  primals: P,
+): Linearized<G, P, R>;
 export function linearize(
   f: TreeFunction,
   primals: readonly unknown[],
@@ -97,6 +111,16 @@ export interface VjpOptions {
  * `[out, pullback]`, and then `aux` with `hasAux`. `pullback(cotangent)` gives a list: one cotangent for each primal.
  * @example vjp(mul, [2, 3])[1](1); // [3, 2]
  */
+export function vjp<
+  P extends readonly Tree[] | [],
+  R extends Tree,
+  const O extends VjpOptions = NoOptions,
+  G = unknown,
+>(
+  f: (...args: Primals<G, P>) => R,
+  primals: P,
+  options?: Unless<"vjp", VjpFault<G, R, O>, Options<G, "vjp", O, VjpOptions>>,
+): Vjp<G, P, R, O>;
 export function vjp(f: TreeFunction, primals: readonly unknown[], options?: VjpOptions): unknown[] {
   const hasAux = checkFlag("vjp", "hasAux", checkOptions("vjp", options, ["hasAux"]).hasAux);
   const [by, traced] = traceAt("vjp", f, primals, (result) =>

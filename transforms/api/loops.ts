@@ -1,7 +1,7 @@
 /** Loops as graph nodes: the body is traced, never unrolled. */
 import { isInteger } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
-import { checkOperand, knownNumber, valueAs, wrap } from "../../core/operand.js";
+import { checkOperand, knownNumber, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { add, iota, less } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { padInputs } from "../../core/prune.js";
@@ -9,6 +9,21 @@ import { MAX_SIZE, showType, type ArrayType } from "../../core/shape.js";
 import { bind, traceClosure, type Value } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
 import { rearranged, runsOf } from "../nesting.js";
+import type { NDArray } from "../../core/ndarray.js";
+import type { Tree } from "../../core/types/tree.js";
+import type { NoOptions, Options } from "../../core/types/verdict.js";
+import type {
+  Adopted,
+  BoundFault,
+  Carried,
+  CarryFault,
+  Rows,
+  RowsFault,
+  ScalarFault,
+  Scanned,
+  StepFault,
+} from "../types/control.js";
+import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, checkPair, flattenArrays, invoke, leafTypeOf, rebuild, staged, valuesOf } from "./boundary.js";
 import type { Flat, TreeFunction, TreeType } from "./boundary.js";
 import { traceBody, type Body } from "./carry.js";
@@ -61,6 +76,18 @@ const bindScan = (
  * `[carry, ys]`: threads a carry through the rows of `xs`, where `f(carry, x)` gives `[carry, y]`, and stacks each `y`.
  * @example scan((total, x) => [add(total, x), total], 0, array([1, 2, 3])); // [6, [0, 1, 3]]
  */
+export function scan<
+  Init extends Tree,
+  Xs extends Tree,
+  R extends Tree,
+  const O extends ScanOptions = NoOptions,
+  G = unknown,
+>(
+  f: Callback<[carry: Carried<G, Init>, x: Rows<G, Xs>], R>,
+  init: Unless<"scan", StepFault<G, Init, R>, Init>,
+  xs: Unless<"scan", RowsFault<G, Xs, O>, Xs>,
+  options?: Options<G, "scan", O, ScanOptions>,
+): Scanned<G, Init, Xs, R, O>;
 export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: ScanOptions): unknown {
   checkFunction("scan", f);
   const given = checkOptions("scan", options, ["length", "reverse"]);
@@ -108,6 +135,11 @@ function bindWhile({ graph, captured, init }: Body, test: (carry: readonly Value
  * The last carry of `while (test(carry)) carry = body(carry)`. It has forward derivatives, but no reverse ones.
  * @example whileLoop((x) => less(x, 100), (x) => mul(x, 2), 1); // 128
  */
+export function whileLoop<Init extends Tree, Flag extends Operand, R extends Tree, G = unknown>(
+  test: Callback<[carry: Carried<G, Init>], Flag>,
+  body: Callback<[carry: Carried<G, Init>], R>,
+  init: Unless<"whileLoop", CarryFault<G, Init, R> | ScalarFault<G, Flag, "the test's result">, Init>,
+): Adopted<G, Init, R>;
 export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown): unknown {
   checkFunction("whileLoop", test, "test");
   checkFunction("whileLoop", body, "body");
@@ -135,6 +167,12 @@ function boundOf(name: string, given: unknown): [Value, number | undefined] {
  * derivatives too where the bounds are plain numbers.
  * @example foriLoop(1, 5, (i, product) => mul(product, i), 1); // 24
  */
+export function foriLoop<Lo extends Operand, Hi extends Operand, Init extends Tree, R extends Tree, G = unknown>(
+  lo: Unless<"foriLoop", BoundFault<G, Lo, "lo">, Lo>,
+  hi: Unless<"foriLoop", BoundFault<G, Hi, "hi">, Hi>,
+  body: Callback<[i: NDArray<[], "int32">, carry: Carried<G, Init>], R>,
+  init: Unless<"foriLoop", CarryFault<G, Init, R>, Init>,
+): Adopted<G, Init, R>;
 export function foriLoop(lo: unknown, hi: unknown, body: TreeFunction, init: unknown): unknown {
   checkFunction("foriLoop", body, "body");
   return staged("foriLoop", () => {

@@ -9,6 +9,9 @@ import { flatten, leafPaths, spreadPrefix, unflatten, type TreeDef } from "../..
 import { batched, shared, spread } from "../batch/lanes.js";
 import { runBatched } from "../batch/rules.js";
 import { stage, type Rewrite } from "../stage/stage.js";
+import type { NoOptions, Options } from "../../core/types/verdict.js";
+import type { Traceable, Unless } from "../types/function.js";
+import type { Vmap, VmapFault } from "../types/vmap.js";
 import { checkFunction, invoke, rebuild, traceTrees, type TreeFunction } from "./boundary.js";
 
 /** An axis, `null` for none, or a tree of them whose leaves may each cover a whole subtree. */
@@ -71,6 +74,10 @@ const batchRewrite = (
  * `f` over a batch axis, as array operations rather than a loop.
  * @example vmap((row) => sum(row))(array([[1, 2], [3, 4]])); // [3, 7]
  */
+export function vmap<F extends Traceable, const O extends VmapOptions = NoOptions, G = unknown>(
+  f: Unless<"vmap", VmapFault<G, F, O>, F>,
+  options?: Options<G, "vmap", O, VmapOptions>,
+): Vmap<G, F, O>;
 export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[]) => unknown {
   checkFunction("vmap", f);
   const { inAxes = 0, outAxes = 0 } = checkOptions("vmap", options, ["inAxes", "outAxes"]);

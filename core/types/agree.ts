@@ -1,0 +1,84 @@
+/** Whether two trees can have one type. Only a certain difference counts, since the run time checks the rest. */
+import type { DType } from "../dtype.js";
+import type { AxesOf, KindOf } from "./arguments.js";
+import type { Entries, Show } from "./axes.js";
+import type { Equated } from "./broadcast.js";
+import type { Concrete, IsUnion } from "./proof.js";
+import type { Deepest, Leaf } from "./tree.js";
+import type { Fault } from "./verdict.js";
+
+type ShowKind<K> = true extends IsUnion<K> ? "" : K extends DType ? K : K extends "weak" | "whole" ? "float64" : "";
+
+/** An operand's type as an error message prints it, without the dtype where that is not known. */
+export type ShowType<G, X> = `${ShowKind<KindOf<G, X>>}${Show<AxesOf<G, X>>}`;
+
+/** Two leaves at one place that differ in shape or dtype. */
+export interface Difference<Path = string, Expected = string, Actual = string> {
+  path: Path;
+  expected: Expected;
+  actual: Actual;
+}
+
+type Disjoint<A, B> = [A | B] extends [DType] ? ([A & B] extends [never] ? true : false) : false;
+
+type LeafDifference<G, A, B, Path> = true extends
+  Disjoint<KindOf<G, A>, KindOf<G, B>> | ([Equated<AxesOf<G, A>, AxesOf<G, B>>] extends [null] ? true : false)
+  ? Difference<Path, ShowType<G, A>, ShowType<G, B>>
+  : never;
+
+/** The top level of a tree in words, or `null` where it cannot be told. */
+export type Top<T> = [T] extends [Leaf]
+  ? "an array"
+  : true extends IsUnion<T>
+    ? null
+    : T extends readonly unknown[]
+      ? number extends T["length"]
+        ? "a list"
+        : `a list of ${T["length"]}`
+      : T extends object
+        ? [keyof T] extends [never]
+          ? null
+          : "an object"
+        : null;
+
+type Keys<T> = { [K in keyof T]-?: Record<never, never> extends Pick<T, K> ? never : K }[keyof T] & string;
+
+type KeyDifference<A, B, Path extends string> = string extends keyof A | keyof B
+  ? never
+  : | (Exclude<Keys<A>, keyof B> extends infer K extends string ? Missing<K, Path, "with"> : never)
+    | (Exclude<Keys<B>, keyof A> extends infer K extends string ? Missing<K, Path, "without"> : never);
+
+type Missing<K extends string, Path extends string, How extends string> = K extends unknown
+  ? Fault<`${Path} should be an object ${How} the key "${K}"`>
+  : never;
+
+type Below<G, A, B, Path extends string, Depth extends Entries> = A extends readonly unknown[]
+  ? { [K in keyof A]: K extends keyof B ? Differences<G, A[K], B[K], `${Path}[${ShowKey<K>}]`, Depth> : never }[number]
+  : | KeyDifference<A, B, Path>
+    | { [K in keyof A & keyof B]: Differences<G, A[K], B[K], `${Path}.${ShowKey<K>}`, Depth> }[keyof A & keyof B];
+
+type ShowKey<K> = K extends string ? (string extends K ? "?" : K) : "?";
+
+type Compared<G, A, B, Path extends string, Depth extends Entries, TopA = Top<A>, TopB = Top<B>> = null extends
+  TopA | TopB
+  ? never
+  : TopA extends TopB
+    ? TopA extends "an array"
+      ? LeafDifference<G, A, B, Path>
+      : Below<G, A, B, Path, [...Depth, 0]>
+    : [TopA, TopB] extends ["a list", `a list${string}`] | [`a list${string}`, "a list"]
+      ? never
+      : Fault<`${Path} should be ${TopA & string}, but is ${TopB & string}`>;
+
+/** A `Difference` for each leaf of `Actual` that is not as `Expected`, and a `Fault` where the structure is not. */
+export type Differences<G, Expected, Actual, Path extends string, Depth extends Entries = []> = Depth extends Deepest
+  ? never
+  : Compared<G, Concrete<G, Expected, unknown>, Concrete<G, Actual, unknown>, Path, Depth>;
+
+type Worded<D> =
+  D extends Difference<infer Path extends string, infer Expected extends string, infer Actual extends string>
+    ? Fault<`${Path} should be ${Expected}, but is ${Actual}`>
+    : D;
+
+/** The faults that keep `Actual` from having the type `Expected`, or `never`. */
+export type Unlike<G, Expected, Actual, Path extends string> = Worded<Differences<G, Expected, Actual, Path>>;

@@ -1,0 +1,153 @@
+/** The types of gradients, Jacobians and linear maps. */
+import type { NDArray } from "../../core/ndarray.js";
+import type { ShowType, Top } from "../../core/types/agree.js";
+import type { AnyArray, AxesOf, Flag, KindOf } from "../../core/types/arguments.js";
+import type { Run } from "../../core/types/axes.js";
+import type { Weak } from "../../core/types/dtypes.js";
+import type { Concatenated } from "../../core/types/positions.js";
+import type { Concrete, Proves } from "../../core/types/proof.js";
+import type { Accepted, Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
+import type { ArrayOf, Fault } from "../../core/types/verdict.js";
+import type { ArgnumsOf, Arguments, AsList, ParametersOf, ResultOf, Selected, StrayArgnums } from "./function.js";
+
+type Discrete = "int32" | "uint32" | "bool";
+
+type NoScalar<Found extends string> =
+  Fault<`the function should return a scalar, but returned ${Found}; reduce it with sum, or use jacrev`>;
+
+type ScalarFault<G, R> = [R] extends [never]
+  ? never
+  : [R] extends [Leaf]
+    ? [Extract<AxesOf<G, R>, Run[]>] extends [never]
+      ? NoScalar<ShowType<G, R>>
+      : [KindOf<G, R>] extends [Discrete]
+        ? Fault<`the function should return a float, but returned ${ShowType<G, R>}`>
+        : never
+    : Top<R> extends string
+      ? NoScalar<Top<R>>
+      : never;
+
+type Paired<G, R, Form extends string> = R extends readonly [infer First, infer Second]
+  ? [First, Second]
+  : Top<R> extends "a list" | null
+    ? R extends readonly (infer Item)[]
+      ? [Item, Item]
+      : [unknown, unknown]
+    : Fault<`the function should return ${Form}, but returned ${R extends Leaf ? ShowType<G, R> : Top<R> & string}`>;
+
+/** A result as `[first, second]`. A list whose length is not known may hold any of its items at each place. */
+export type AsPair<G, R, Form extends string> =
+  Paired<G, Concrete<G, R, unknown>, Form> extends infer Pair
+    ? [Pair] extends [Fault]
+      ? Pair
+      : Exclude<Pair, Fault>
+    : never;
+
+type WithAux<G, F> = AsPair<G, ResultOf<G, F>, "[value, aux], as hasAux is set">;
+
+type ValueFault<G, F, HasAux> = [HasAux] extends [true]
+  ? WithAux<G, F> extends [infer Value, unknown]
+    ? ScalarFault<G, Concrete<G, Value, unknown>>
+    : Extract<WithAux<G, F>, Fault>
+  : [HasAux] extends [false]
+    ? ScalarFault<G, Concrete<G, ResultOf<G, F>, unknown>>
+    : never;
+
+type DiscreteFault<G, X> = X extends AnyArray
+  ? [KindOf<G, X>] extends [Discrete]
+    ? Fault<`cannot differentiate by an argument which is ${ShowType<G, X>}`>
+    : never
+  : never;
+
+/** The faults of differentiating by the parameters at `Argnums`. */
+export type ArgumentFault<G, Args, Argnums> = [StrayArgnums<G, Args, Argnums>] extends [never]
+  ? number extends Argnums | Argnums[number & keyof Argnums]
+    ? never
+    : DiscreteFault<G, Leaves<G, Selected<AsList<G, Concrete<G, Args, unknown[]>>, Argnums>>>
+  : StrayArgnums<G, Args, Argnums>;
+
+export type GradFault<G, F, O> =
+  ValueFault<G, F, Flag<G, O, "hasAux">> | ArgumentFault<G, ParametersOf<G, F>, ArgnumsOf<G, O>>;
+
+type Around<Before extends unknown[], T, Behind extends unknown[]> = [...Before, ...Behind] extends []
+  ? T
+  : [...Before, T, ...Behind];
+
+/**
+ * What `grad` and `valueAndGrad` give: a function of `Params` whose result has the gradient by the arguments at
+ * `Argnums`, between any items `Before` and `Behind` it. The gradient has the type of the argument that is passed.
+ */
+export interface Gradient<Params, Argnums = 0, Before extends unknown[] = [], Behind extends unknown[] = []> {
+  <Args extends Arguments<Params, Params>>(
+    ...args: Args
+  ): Around<Before, Arrays<Args, Selected<Args, Argnums>>, Behind>;
+}
+
+type Scalar<G, R> = ArrayOf<[], Proves<G, R, Leaf> extends true ? KindOf<G, R> : "any">;
+
+type Parts<G, F> =
+  WithAux<G, F> extends [infer Value, infer Aux] ? [Scalar<G, Value>, Arrays<G, Aux>] : [NDArray<[]>, unknown];
+
+export type Grad<G, F, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
+  ? Parts<G, F> extends [unknown, infer Aux]
+    ? Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [], [Aux]>
+    : never
+  : Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>>;
+
+export type ValueAndGrad<G, F, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
+  ? Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [Parts<G, F>]>
+  : Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [Scalar<G, ResultOf<G, F>>]>;
+
+type Mode = "forward" | "reverse";
+
+/** Forward mode gives the output's dtype, and reverse mode the input's. */
+interface Block<Out, M> extends LeafRule {
+  result: ArrayOf<
+    Concatenated<AxesOf<this["gate"], Out>, AxesOf<this["gate"], this["leaf"]>>,
+    KindOf<this["gate"], M extends "forward" ? Out : this["leaf"]>
+  >;
+}
+
+interface Row<In, M> extends LeafRule {
+  result: MapLeaves<this["gate"], In, Block<this["leaf"], M>>;
+}
+
+/**
+ * The tree `Out` with, at each leaf, the tree `In` of blocks. The trees are their own gate, so that the Jacobian of a
+ * generic function is worked out when it is called.
+ */
+export type Jacobian<Out, In, M extends Mode> = MapLeaves<Gate<Out, In>, Out, Row<In, M>>;
+
+type Gate<A, B> = [A, B] extends [infer _First, infer _Second] ? unknown : never;
+
+/** A plain primal reaches the function as a weak scalar, which a parameter annotated as `number` may stand for. */
+interface ToPrimal extends Keeping {
+  result: Proves<this["gate"], this["leaf"], number> extends true ? NDArray<[], Weak> & number : this["leaf"];
+}
+
+/** The arguments that `jvp`, `linearize` and `vjp` call their function with. */
+export type Primals<G, P> = AsList<G, MapLeaves<G, P, ToPrimal>>;
+
+interface AnyDType extends Keeping {
+  result: ArrayOf<AxesOf<this["gate"], this["leaf"]>, "any">;
+}
+
+/** What a linear map takes for a tree: its shapes. Dtypes are left to the run time. */
+export type Direction<G, T> = Accepted<G, MapLeaves<G, T, AnyDType>>;
+
+export type Linearized<G, P, R> = [
+  out: Arrays<G, R>,
+  pushforward: (...tangents: AsList<G, Direction<G, P>>) => Arrays<G, R>,
+];
+
+type Pulled<G, P, R, Aux extends unknown[]> = [Arrays<G, R>, (cotangent: Direction<G, R>) => Arrays<G, P>, ...Aux];
+
+type OutAndAux<G, R> = AsPair<G, R, "[out, aux], as hasAux is set">;
+
+export type VjpFault<G, R, O> = [Flag<G, O, "hasAux">] extends [true] ? Extract<OutAndAux<G, R>, Fault> : never;
+
+export type Vjp<G, P, R, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
+  ? OutAndAux<G, R> extends [infer Out, infer Aux]
+    ? Pulled<G, P, Out, [Arrays<G, Aux>]>
+    : Pulled<G, P, NDArray, [unknown]>
+  : Pulled<G, P, R, []>;

@@ -1,0 +1,140 @@
+/** The type of `vmap`. */
+import type { NDArray } from "../../core/ndarray.js";
+import type { ShowType, Top } from "../../core/types/agree.js";
+import type { Less } from "../../core/types/arithmetic.js";
+import type { AxesOf, KindOf, Option } from "../../core/types/arguments.js";
+import type { IsBare, Literal, Open, Sym, Unknown } from "../../core/types/axes.js";
+import type { Grown } from "../../core/types/layout.js";
+import type { Concrete, IsUnion } from "../../core/types/proof.js";
+import type { Accepted, Arrays, Keeping, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
+import type { ArrayOf, Fault } from "../../core/types/verdict.js";
+import type { AsList, ParametersOf, ResultOf } from "./function.js";
+
+declare const LEVEL: unique symbol;
+
+/**
+ * The constraint on a batch size, which every number meets. Reading a generic function's type puts each type parameter
+ * at its constraint, so this is how an outer `vmap` finds the batch axes of the inner ones, and makes them generic again.
+ */
+export type Batch<Level> = number & { readonly [LEVEL]?: Level };
+
+type RenamedSize<G, N, Sizes> = typeof LEVEL extends keyof Concrete<G, N, number>
+  ? N extends Batch<infer Level extends keyof Sizes>
+    ? Sizes[Level]
+    : number
+  : N;
+
+type RenamedShape<G, S, Sizes> = { [I in keyof S]: RenamedSize<G, S[I], Sizes> };
+
+type RenamedLeaf<G, X, Sizes> =
+  X extends NDArray<infer S, infer D>
+    ? Concrete<G, S, null> extends readonly [unknown, ...unknown[]]
+      ? NDArray<RenamedShape<G, S, Sizes>, D>
+      : X
+    : X;
+
+interface Rename<Sizes> extends Keeping {
+  result: Concrete<this["gate"], this["leaf"], null> extends null
+    ? this["leaf"]
+    : RenamedLeaf<this["gate"], this["leaf"], Sizes>;
+}
+
+type Renamed<G, T, Sizes> = MapLeaves<G, T, Rename<Sizes>>;
+
+/** What was a plain number for one example has the dtype of the batch that it came from, which is not known. */
+export type BatchKind<K> = K extends "weak" | "whole" ? "any" : K;
+
+type Lifted<G, X, Axis, N, E = Grown<AxesOf<G, X>, [Axis], N>> = [E] extends [Fault]
+  ? Fault<`a batch of ${ShowType<G, X>} has no axis ${Axis & number}`>
+  : ArrayOf<Exclude<E, Fault>, BatchKind<KindOf<G, X>>>;
+
+/** A bare parameter takes any array, but the batch size is still read from one that has a shape. */
+type Telling<G, X, Axis, N> = [Axis, true] extends [0, IsBare<AxesOf<G, X>>]
+  ? ArrayOf<[N, Open], BatchKind<KindOf<G, X>>>
+  : never;
+
+/** Adds the entry `N` at `Axis` of each leaf. */
+export interface Lift<Axis, N, Side = "result"> extends LeafRule {
+  result:
+    | Lifted<this["gate"], this["leaf"], Axis, N>
+    | (Side extends "parameter" ? Telling<this["gate"], this["leaf"], Axis, N> : never);
+}
+
+type Shared<G, T, Side> = Side extends "parameter" ? Accepted<G, T> : Arrays<G, T>;
+
+type Covered<G, T, Axes, N, Side> = T extends readonly unknown[]
+  ? Axes extends readonly unknown[]
+    ? [Axes["length"] & T["length"]] extends [never]
+      ? Misfit<Axes, T, Side>
+      : { [I in keyof T]: Batched<G, T[I], Axes[I extends keyof Axes ? I : number], N, Side> }
+    : Misfit<Axes, T, Side>
+  : [Top<T>, Top<Axes>] extends ["an object", "an object"]
+    ? { [K in keyof T]: K extends keyof Axes ? Batched<G, T[K], Axes[K], N, Side> : Uncovered<K, Side> }
+    : Top<T> extends null
+      ? T
+      : Misfit<Axes, T, Side>;
+
+type Name<Side> = Side extends "parameter" ? "inAxes" : "outAxes";
+type Misfit<Axes, T, Side> =
+  Fault<`${Name<Side>} is ${Top<Axes> & string}, but what it describes is ${Top<T> & string}`>;
+type Uncovered<K, Side> = Fault<`${Name<Side>} has no entry for the key "${K & string}"`>;
+
+type BatchedBy<G, T, Axes, N, Side> = Axes extends null
+  ? Shared<G, T, Side>
+  : Axes extends number
+    ? MapLeaves<G, T, Lift<Literal<G, Axes>, N, Side>>
+    : Covered<G, Concrete<G, T, unknown>, Axes, N, Side>;
+
+/** The tree `T` with the entry `N` at the axes that `Axes` gives, whose own leaves may each cover a subtree. */
+type Batched<G, T, Axes, N, Side> = BatchedBy<G, T, Concrete<G, Axes, number | null>, N, Side>;
+
+type Differing<A, All> = A extends number
+  ? All extends number
+    ? [Less<Literal<A, A>, Literal<A, All>>] extends [true]
+      ? `vmap: batch sizes ${A} and ${All} differ`
+      : never
+    : never
+  : never;
+
+/** Unequal literals are inferred as their union, which no argument would fail to match. */
+type OneSize<G, N, Known = Concrete<G, N, number>> = true extends IsUnion<Known> ? Differing<Known, Known> : never;
+type Agreeing<Sentence> = [Sentence] extends [never] ? unknown : Sentence;
+
+/**
+ * What `vmap` gives: a function of `Params`, with the result `R`, over a batch of `N` at the axes `In` and `Out`.
+ * `N1` to `N3` are the batch sizes of any `vmap`s inside it.
+ */
+export interface Vmapped<Params, R, In = 0, Out = 0> {
+  <
+    N extends Batch<0> = number,
+    N1 extends Batch<1> = number,
+    N2 extends Batch<2> = number,
+    N3 extends Batch<3> = number,
+    G = unknown,
+  >(
+    this: Agreeing<OneSize<G, N> | OneSize<G, N1> | OneSize<G, N2> | OneSize<G, N3>>,
+    ...args: AsList<Params, Batched<Params, Renamed<Params, Params, Inner<N1, N2, N3>>, In, Sym<N, "?">, "parameter">>
+  ): Batched<Params, Renamed<Params, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">;
+}
+
+interface Inner<N1, N2, N3> {
+  0: N1;
+  1: N2;
+  2: N3;
+}
+
+type AxesOption<G, O, Name extends string> = OrFront<Concrete<G, Option<G, O, Name>, number | null>>;
+type OrFront<Axes> = Axes extends undefined ? 0 : Axes;
+
+type FaultsIn<G, T> = Extract<Leaves<G, T>, Fault>;
+
+type FaultsOf<G, T, Axes, Side> = true extends IsUnion<Axes> ? never : FaultsIn<G, Batched<G, T, Axes, number, Side>>;
+
+export type VmapFault<G, F, O> = [AxesOption<G, O, "inAxes">] extends [null | readonly [null, ...null[]]]
+  ? Fault<"nothing is batched">
+  : | FaultsOf<G, ParametersOf<G, F>, AxesOption<G, O, "inAxes">, "parameter">
+    | FaultsOf<G, ResultOf<G, F>, AxesOption<G, O, "outAxes">, "result">;
+
+export type Vmap<G, F, O> = [VmapFault<G, F, O>] extends [never]
+  ? Vmapped<ParametersOf<G, F>, ResultOf<G, F>, AxesOption<G, O, "inAxes">, AxesOption<G, O, "outAxes">>
+  : (...args: unknown[]) => ArrayOf<Unknown, "any">;
