@@ -87,15 +87,20 @@ export function compileProgram(graph: Graph, dialect: Dialect): Program {
     return kernelsFor(dialect, step).map((kernel) => ({ kind: "launch", kernel }));
   };
 
+  const scratchOf = (action: Action): Buffer[] =>
+    action.kind === "launch" ? action.kernel.reads.filter((buffer) => !timeline.buffers.has(buffer)) : [];
+
   const blockOf = (steps: readonly Step[]): Block =>
     runsOf(steps).flatMap((run) => {
       const end = timeline.steps.get(run[run.length - 1])!.last;
       const used = run.flatMap((step) => [...readsOf(step), ...writesOf(step)]);
       const spent = used.filter((buffer) => timeline.buffers.get(buffer)!.last <= end);
-      return actionsFor(run).map((action, i, { length }) => {
-        const scratch =
-          action.kind === "launch" ? action.kernel.reads.filter((read) => !timeline.buffers.has(read)) : [];
-        return { ...action, frees: i === length - 1 ? [...scratch, ...spent] : scratch };
+      const actions = actionsFor(run);
+      // The buffers between a step's kernels are not in the plan, and each is freed by the last kernel that reads it.
+      const lastReaders = new Map(actions.flatMap((action) => scratchOf(action).map((buffer) => [buffer, action])));
+      return actions.map((action, i) => {
+        const scratch = scratchOf(action).filter((buffer) => lastReaders.get(buffer) === action);
+        return { ...action, frees: i === actions.length - 1 ? [...scratch, ...spent] : scratch };
       });
     });
 

@@ -1,0 +1,26 @@
+import { useBackend } from "cotangent";
+import { beforeAll, describe, test } from "vitest";
+import { describeConformance } from "../conformance/harness.js";
+import { describeOnGpu } from "../support/gpu.js";
+import { KERNELS } from "./kernels.js";
+import { TRAPS } from "./traps.js";
+
+function declareChecks(backend: "gpujs:webasm" | "gpujs:cpu" | "gpujs:webgpu"): void {
+  beforeAll(() => useBackend(backend).then(() => useBackend("wasm")));
+  for (const [name, check] of Object.entries({ ...TRAPS, ...KERNELS })) test(name, () => check(backend));
+}
+
+describe("the webasm mode", () => {
+  describeConformance({ backend: "gpujs:webasm", suites: ["core", "control"], sample: 0.25 });
+  declareChecks("gpujs:webasm");
+});
+
+describe("the cpu mode", () => {
+  describeConformance({ backend: "gpujs:cpu", suites: ["core", "control"], sample: 0.05 });
+  declareChecks("gpujs:cpu");
+});
+
+describeOnGpu("the webgpu mode", () => {
+  describeConformance({ backend: "gpujs:webgpu", suites: ["core", "control"], skipIeee: true, sample: 0.06 });
+  declareChecks("gpujs:webgpu");
+});
