@@ -4,16 +4,14 @@ import { allSteps, isKernel, planMemory, type Kernel, type Plan } from "../lower
 import { ModuleBuilder } from "./assembly/module.js";
 import { showFunction } from "./assembly/text.js";
 import { schedule } from "./kernels/schedule.js";
-import { buffersOf, routineFunction } from "./program/routines.js";
+import { routineFunctions } from "./program/routines.js";
+import { signatureOf } from "./program/signature.js";
 
 /** A kernel's routines as functions of their own, although a small one is compiled into its caller. */
 export function kernelSource(kernel: Kernel, threads: number): string {
-  const [module, scheduled] = [new ModuleBuilder(), schedule(kernel, threads)];
-  return scheduled.routines
-    .map((routine) => {
-      const fn = routineFunction(module, routine, buffersOf(kernel, scheduled));
-      return `;; ${routine.tiles} ${routine.tiles === 1 ? "tile" : "tiles"}\n${showFunction(kernel.kind, fn)}`;
-    })
+  const scheduled = schedule(kernel, threads);
+  return routineFunctions(new ModuleBuilder(), kernel, scheduled, signatureOf(kernel).buffers)
+    .map((fn, i) => `;; tiles: ${scheduled.routines[i].tiles}\n${showFunction(kernel.kind, fn)}`)
     .join("\n");
 }
 

@@ -78,9 +78,15 @@ export class FunctionBuilder {
     return this.#shared(name, name, [], operands, this.#branch);
   }
 
-  /** A pure operation with immediates: a lane, a shuffle's pattern or a constant's bytes. */
-  opWith(name: Mnemonic, immediates: readonly number[], ...operands: Value[]): Local {
-    return this.#shared(name + immediates.join(), name, immediates, operands, this.#branch);
+  /** A pure operation on one lane. */
+  laneOp(name: Mnemonic, lane: number, ...operands: Value[]): Local {
+    return this.#shared(name + lane, name, [lane], operands, this.#branch);
+  }
+
+  /** A pure operation with 16 bytes of immediates, for which `label` stands. */
+  opNamed(label: string, name: Mnemonic, immediates: () => readonly number[], ...operands: Value[]): Local {
+    const known = this.#known.get(keyOf(label, operands));
+    return known?.scope.open ? known : this.#shared(label, name, immediates(), operands, this.#branch);
   }
 
   /** Like `op`, for a pure result that takes many instructions, branches among them. */

@@ -61,14 +61,10 @@ export class ModuleBuilder {
     });
   }
 
-  /** Equal functions become one. */
   define({ params, result, types, code }: FunctionBuilder): Callee {
     const signature = this.#signature(types.slice(0, params.length), result);
     const body = encodeLocals(types.slice(params.length)).concat(code, END);
-    return this.once(`${signature}:${body.join()}`, () => ({
-      index: ~(this.#functions.push({ signature, body }) - 1),
-      result,
-    }));
+    return { index: ~(this.#functions.push({ signature, body }) - 1), result };
   }
 
   /** Gives the number by which the function is exported. */

@@ -101,7 +101,7 @@ export class Evaluator {
   /** One lane of an int32 or bool expression, as a scalar. */
   lane(expr: Expr, lane: number): Value {
     const chosen = variesAlong(expr, this.#vector.axis) ? lane : 0;
-    return this.site.fn.opWith("i32x4.extract_lane", [chosen], this.value(expr).parts[0]);
+    return this.site.fn.laneOp("i32x4.extract_lane", chosen, this.value(expr).parts[0]);
   }
 
   places(address: Address): Place[] {

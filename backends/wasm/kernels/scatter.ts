@@ -2,8 +2,7 @@
 import { bytesPerElement } from "../../../core/dtype.js";
 import { COMBINERS } from "../../../core/scalar.js";
 import { range, sizeOf } from "../../../core/shape.js";
-import { bytesIn, type Buffer, type Expr, type MapKernel, type ScatterKernel } from "../../lower/index.js";
-import { copyKernel } from "../../lower/kernels.js";
+import { bytesIn, copyKernel, type Buffer, type Expr, type MapKernel, type ScatterKernel } from "../../lower/index.js";
 import type { Place, Value } from "../assembly/function.js";
 import { apply } from "../vector/elementwise.js";
 import { LANES, loadLanes, spread, storeLanes, type Lanes } from "../vector/lanes.js";

@@ -35,7 +35,7 @@ interface Entries {
 function keyOf(site: Site, dtype: DType, place: Place, word: number): Value {
   const { fn } = site;
   const x = loadLanes(fn, dtype === "bool" ? "int32" : dtype, [place]);
-  const lane = (bits: (typeof x.parts)[number], index: number): Value => fn.opWith("i32x4.extract_lane", [index], bits);
+  const lane = (bits: (typeof x.parts)[number], index: number): Value => fn.laneOp("i32x4.extract_lane", index, bits);
   if (!isFloat(dtype)) return fn.op("i32.xor", lane(x.parts[0], 0), dtype === "uint32" ? 1 << 31 : 0);
   const [bits] = apply(site, "add", x, literal(fn, dtype, 0)).parts;
   const greatest = fn.op("v128.not", constant(fn, dtype, -0));

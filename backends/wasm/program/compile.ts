@@ -1,21 +1,20 @@
 /** Compiles a whole plan, loops and branches included, to one module. */
-import { range } from "../../../core/shape.js";
-import { allSteps, bytesIn, isKernel, readsOf, writesOf } from "../../lower/index.js";
+import { range, sizeOf } from "../../../core/shape.js";
+import { allSteps, bytesIn, copyKernel, isKernel, readsOf, writesOf } from "../../lower/index.js";
 import type { Buffer, Kernel, Plan, RepeatStep, Step, WhileStep } from "../../lower/index.js";
-import { copyKernel } from "../../lower/kernels.js";
 import { FunctionBuilder, type Value } from "../assembly/function.js";
 import type { ValueType } from "../assembly/instructions.js";
 import { ModuleBuilder } from "../assembly/module.js";
 import { Accumulator } from "../kernels/accumulator.js";
-import { roundUp } from "../kernels/loops.js";
-import { PARALLEL_WORK, type Cell } from "../kernels/routine.js";
+import type { Cell, Routine } from "../kernels/routine.js";
 import { schedule } from "../kernels/schedule.js";
 import { loadLanes, type Lanes } from "../vector/lanes.js";
-import { CACHE_LINE, layOut, WORKSPACE_SLOT, type Layout, type Location } from "./layout.js";
-import { buffersOf, routineFunction, runInParallel } from "./routines.js";
+import { layOut, WORKSPACE_SLOT, type Layout, type Location } from "./layout.js";
+import { callKernel, compileKernel, type CompiledKernel } from "./routines.js";
+import { signatureOf } from "./signature.js";
 
-/** A routine with no more work than this is written out where it is used. */
 const INLINE_WORK = 2 ** 12;
+const SHORT_STEPS = 16;
 /** Bounds on one function, which keep the engine's compile time linear. */
 const MOST_STEPS = 200;
 const MOST_LOCALS = 8000;
@@ -39,19 +38,33 @@ interface Host {
   readonly fn: FunctionBuilder;
   /** Present in a loop that is small enough to lie in one function. */
   readonly cells?: ReadonlyMap<Buffer, Cell>;
+  /** Whether the whole plan has so few steps that sharing functions among them would save nothing. */
+  readonly isShort?: boolean;
 }
 
 const countSteps = (steps: readonly Step[]): number => allSteps(steps).length;
 
+/** The kernel's only routine, if it is small enough to be written out where it is used. */
+function smallRoutine(kernel: Kernel): Routine | undefined {
+  if (sizeOf(kernel.extents) > INLINE_WORK) return undefined;
+  const [routine, second] = schedule(kernel, 1).routines;
+  return !second && routine.tiles === 1 && routine.work <= INLINE_WORK && routine.scratchBytes === 0
+    ? routine
+    : undefined;
+}
+
 class Compiler {
   readonly module = new ModuleBuilder();
-  scratchBytes = 0;
-  isParallel = false;
+  readonly #kernels = new Map<string, CompiledKernel>();
   readonly #layout: Layout;
   readonly #threads: number;
 
   constructor(layout: Layout, threads: number) {
     [this.#layout, this.#threads] = [layout, threads];
+  }
+
+  get kernels(): CompiledKernel[] {
+    return [...this.#kernels.values()];
   }
 
   sequence(host: Host, steps: readonly Step[]): void {
@@ -82,35 +95,21 @@ class Compiler {
   #kernel(host: Host, kernel: Kernel, borrowed?: ReadonlyMap<Buffer, Value>): void {
     const { module } = this;
     const { fn, cells } = host;
-    const scheduled = schedule(kernel, this.#threads);
-    const { routines, partials } = scheduled;
-    const partialBytes = partials ? roundUp(bytesIn(partials), CACHE_LINE) : 0;
-    const inWorkspace = (offset: number): Value =>
-      this.#address(fn, { slot: WORKSPACE_SLOT, offset: this.#layout.temporaryBytes + offset });
-    const pointerOf = (buffer: Buffer): Value =>
-      buffer === partials ? inWorkspace(0) : (borrowed?.get(buffer) ?? this.#pointer(fn, buffer));
-
-    let keepsCells = kernel.kind === "map";
-    for (const routine of routines) {
-      const { tiles, work } = routine;
-      const width = work < PARALLEL_WORK ? 1 : Math.min(this.#threads, tiles);
-      const scratchBytes = roundUp(routine.scratchBytes, CACHE_LINE);
-      const scratch = scratchBytes > 0 ? inWorkspace(partialBytes) : 0;
-      this.scratchBytes = Math.max(this.scratchBytes, partialBytes + width * scratchBytes);
-      if (routines.length === 1 && tiles === 1 && work <= INLINE_WORK && fn.types.length < MOST_LOCALS) {
-        const cellOf = (buffer: Buffer): Cell | undefined => cells?.get(buffer);
-        fn.fence(() => routine.emit({ module, fn, hot: cells !== undefined, scratch, pointerOf, cellOf }, 0));
-        continue;
-      }
-      keepsCells = false;
-      const buffers = buffersOf(kernel, scheduled);
-      const callee = module.define(routineFunction(module, routine, buffers));
-      const args = [scratch, ...buffers.map(pointerOf)];
-      if (width > 1) runInParallel(module, fn, callee, { tiles, scratchBytes }, args);
-      else fn.loop(0, tiles, 1, (tile) => fn.run(callee, tile, ...args));
-      this.isParallel ||= width > 1;
+    const pointerOf = (buffer: Buffer): Value => borrowed?.get(buffer) ?? this.#pointer(fn, buffer);
+    const small = (cells || host.isShort) && fn.types.length < MOST_LOCALS ? smallRoutine(kernel) : undefined;
+    if (small) {
+      const cellOf = (buffer: Buffer): Cell | undefined => cells?.get(buffer);
+      fn.fence(() => small.emit({ module, fn, hot: cells !== undefined, scratch: 0, pointerOf, cellOf }, 0));
+    } else {
+      const { text, buffers } = signatureOf(kernel);
+      const compiled = this.#kernels.get(text) ?? compileKernel(module, kernel, buffers, this.#threads);
+      this.#kernels.set(text, compiled);
+      const { temporaryBytes } = this.#layout;
+      const workspace = (offset: number): Value =>
+        this.#address(fn, { slot: WORKSPACE_SLOT, offset: temporaryBytes + offset });
+      callKernel(module, fn, compiled, buffers.map(pointerOf), workspace);
     }
-    if (cells && !keepsCells) this.#refresh(host, { ...kernel, onHost: false });
+    if (cells && !(small && kernel.kind === "map")) this.#refresh(host, { ...kernel, onHost: false });
   }
 
   #repeat(host: Host, step: Step & RepeatStep): void {
@@ -190,7 +189,7 @@ class Compiler {
 
   #flag({ fn, cells }: Host, flag: Buffer): Value {
     const { parts } = cells?.get(flag)?.get() ?? this.#scalar(fn, flag);
-    return fn.opWith("i32x4.extract_lane", [0], parts[0]);
+    return fn.laneOp("i32x4.extract_lane", 0, parts[0]);
   }
 
   #pointer(fn: FunctionBuilder, buffer: Buffer): Value {
@@ -209,11 +208,13 @@ export function compileProgram(plan: Plan, threads: number): Program {
   const compiler = new Compiler(layout, threads);
   const { module } = compiler;
   const fn = new FunctionBuilder(["i32"]);
-  compiler.sequence({ fn }, plan.steps);
+  compiler.sequence({ fn, isShort: countSteps(plan.steps) <= SHORT_STEPS }, plan.steps);
   const main = module.export(module.define(fn));
   const bytes = module.encode(threads > 1);
-  const moduleOffset = layout.temporaryBytes + compiler.scratchBytes;
-  const workspaceBytes = moduleOffset + (compiler.isParallel ? bytes.length : 0);
+  const { kernels } = compiler;
+  const moduleOffset = layout.temporaryBytes + kernels.reduce((most, kernel) => Math.max(most, kernel.bytes), 0);
+  const isParallel = kernels.some(({ routines }) => routines.some(({ task }) => task !== undefined));
+  const workspaceBytes = moduleOffset + (isParallel ? bytes.length : 0);
   const ports = [...layout.largeInputs, ...layout.largeResults];
   const heapBytes = ports.reduce((total, { buffer }) => total + bytesIn(buffer), workspaceBytes);
   return { layout, bytes, main, workspaceBytes, moduleOffset, heapBytes };

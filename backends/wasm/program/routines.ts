@@ -1,29 +1,47 @@
-/** Gives a routine a function of its own, and the entry by which threads share its tiles. */
-import { range, repeated } from "../../../core/shape.js";
-import { readsOf, writesOf, type Buffer, type Kernel } from "../../lower/index.js";
+/** Gives routines functions of their own, and the entries by which threads share their tiles. */
+import { range, repeated, sizeOf } from "../../../core/shape.js";
+import { bytesIn, type Buffer, type Kernel } from "../../lower/index.js";
 import { FunctionBuilder, type Callee, type Value } from "../assembly/function.js";
 import type { ValueType } from "../assembly/instructions.js";
 import type { ModuleBuilder } from "../assembly/module.js";
-import type { Routine, Schedule } from "../kernels/routine.js";
+import { roundUp } from "../kernels/loops.js";
+import { PARALLEL_WORK, type Routine, type Schedule } from "../kernels/routine.js";
+import { schedule } from "../kernels/schedule.js";
 import { ARGUMENTS, JOB, THREAD } from "../runtime/address-map.js";
+import { CACHE_LINE } from "./layout.js";
 
-/** The buffers whose addresses a kernel's routines take. */
-export function buffersOf(kernel: Kernel, { partials }: Schedule): Buffer[] {
-  const step = { ...kernel, onHost: false };
-  return [...new Set([...readsOf(step), ...writesOf(step), ...(partials ? [partials] : [])])];
+/** A kernel with fewer points calls the float functions, rather than holding a copy of each. */
+const HOT_POINTS = 128;
+
+/** A routine as a function of a tile, the scratch, each buffer and the partial results. */
+interface Compiled {
+  readonly callee: Callee;
+  readonly tiles: number;
+  /** The export that threads run, if the routine is worth sharing. */
+  readonly task: number | undefined;
 }
 
-/**
- * A function of a tile, the scratch and each buffer. An engine optimises only between calls, so a long first run
- * gains from being many calls, and kernels that differ only in their buffers become one function.
- */
-export function routineFunction(module: ModuleBuilder, routine: Routine, buffers: readonly Buffer[]): FunctionBuilder {
+/** It serves every kernel of the same signature. */
+export interface CompiledKernel {
+  readonly routines: readonly Compiled[];
+  /** What it needs of the workspace: room for partial results, and after that each thread's scratch. */
+  readonly partialBytes: number;
+  readonly bytes: number;
+}
+
+/** An engine optimises only between calls, so a long first run gains from being one call for each tile. */
+function routineFunction(
+  module: ModuleBuilder,
+  routine: Routine,
+  buffers: readonly Buffer[],
+  hot: boolean,
+): FunctionBuilder {
   const fn = new FunctionBuilder(repeated<ValueType>(buffers.length + 2, "i32"));
   const [tile, scratch, ...pointers] = fn.params;
   const pointerOf = (buffer: Buffer): Value => pointers[buffers.indexOf(buffer)];
-  const context = { module, fn, hot: true, scratch, pointerOf, cellOf: () => undefined };
+  const context = { module, fn, hot, scratch, pointerOf, cellOf: () => undefined };
   if (routine.attempt) {
-    const exact = module.define(routineFunction(module, { ...routine, attempt: undefined }, buffers));
+    const exact = module.define(routineFunction(module, { ...routine, attempt: undefined }, buffers, hot));
     fn.when(routine.attempt(context, tile), () => fn.run(exact, ...fn.params));
   } else {
     routine.emit(context, tile);
@@ -31,11 +49,21 @@ export function routineFunction(module: ModuleBuilder, routine: Routine, buffers
   return fn;
 }
 
+export function routineFunctions(
+  module: ModuleBuilder,
+  kernel: Kernel,
+  { routines, partials }: Schedule,
+  buffers: readonly Buffer[],
+): FunctionBuilder[] {
+  const taken = partials ? [...buffers, partials] : buffers;
+  return routines.map((routine) => routineFunction(module, routine, taken, sizeOf(kernel.extents) >= HOT_POINTS));
+}
+
 const word = (fn: FunctionBuilder, base: Value, index: number): Value =>
   fn.load("i32.load", { base, delta: 4 * index });
 
 /** A function of the thread's number that runs tiles, from its own queue and then from each other one, until none is left. */
-function taskFunction(kernel: Callee, buffers: number, scratchBytes: number): FunctionBuilder {
+function taskFunction(routine: Callee, buffers: number, scratchBytes: number): FunctionBuilder {
   const fn = new FunctionBuilder(["i32"]);
   const [thread] = fn.params;
   const [scratch, ...pointers] = range(buffers + 1).map((i) => word(fn, ARGUMENTS, i));
@@ -46,22 +74,53 @@ function taskFunction(kernel: Callee, buffers: number, scratchBytes: number): Fu
     fn.doWhile((exitIf) => {
       const tile = fn.fetchAdd(fn.add(queue, 4 * THREAD.next), 1);
       exitIf(fn.op("i32.le_u", word(fn, queue, THREAD.end), tile));
-      fn.run(kernel, tile, fn.add(scratch, fn.times(thread, scratchBytes)), ...pointers);
+      fn.run(routine, tile, fn.add(scratch, fn.times(thread, scratchBytes)), ...pointers);
       return 1;
     });
   });
   return fn;
 }
 
-/** Runs all the tiles of `kernel` on the pool. `args` are the first thread's scratch, then the buffers. */
-export function runInParallel(
+export function compileKernel(
+  module: ModuleBuilder,
+  kernel: Kernel,
+  buffers: readonly Buffer[],
+  threads: number,
+): CompiledKernel {
+  const scheduled = schedule(kernel, threads);
+  const partialBytes = scheduled.partials ? roundUp(bytesIn(scheduled.partials), CACHE_LINE) : 0;
+  let bytes = partialBytes;
+  const routines = routineFunctions(module, kernel, scheduled, buffers).map((fn, i): Compiled => {
+    const { tiles, work, scratchBytes } = scheduled.routines[i];
+    const [callee, share] = [module.define(fn), roundUp(scratchBytes, CACHE_LINE)];
+    const width = work < PARALLEL_WORK ? 1 : Math.min(threads, tiles);
+    bytes = Math.max(bytes, partialBytes + width * share);
+    const task =
+      width > 1 ? module.export(module.define(taskFunction(callee, fn.params.length - 2, share))) : undefined;
+    return { callee, tiles, task };
+  });
+  return { routines, partialBytes, bytes };
+}
+
+/** `workspace` gives the address of a byte of the kernel's part of it. */
+export function callKernel(
   module: ModuleBuilder,
   fn: FunctionBuilder,
-  kernel: Callee,
-  { tiles, scratchBytes }: Pick<Routine, "tiles" | "scratchBytes">,
-  args: readonly Value[],
+  { routines, partialBytes, bytes }: CompiledKernel,
+  pointers: readonly Value[],
+  workspace: (offset: number) => Value,
 ): void {
-  const task = module.export(module.define(taskFunction(kernel, args.length - 1, scratchBytes)));
-  args.forEach((arg, i) => fn.store("i32.store", { base: ARGUMENTS, delta: 4 * i }, arg));
-  fn.run(module.import("parallel", ["i32", "i32"]), task, tiles);
+  const args = [
+    bytes > partialBytes ? workspace(partialBytes) : 0,
+    ...pointers,
+    ...(partialBytes > 0 ? [workspace(0)] : []),
+  ];
+  for (const { callee, tiles, task } of routines) {
+    if (task === undefined) {
+      fn.loop(0, tiles, 1, (tile) => fn.run(callee, tile, ...args));
+    } else {
+      args.forEach((arg, i) => fn.store("i32.store", { base: ARGUMENTS, delta: 4 * i }, arg));
+      fn.run(module.import("parallel", ["i32", "i32"]), task, tiles);
+    }
+  }
 }

@@ -24,9 +24,9 @@ export function mulAdd(fn: FunctionBuilder, dtype: FloatDType, a: Local, b: Loca
 function callHost({ module, fn }: Site, name: string, operands: readonly Local[]): Local {
   const callee = module.import(name, repeated<ValueType>(operands.length, "f64"), "f64");
   const [low, high] = [0, 1].map((lane) =>
-    fn.call(callee, ...operands.map((operand) => fn.opWith("f64x2.extract_lane", [lane], operand))),
+    fn.call(callee, ...operands.map((operand) => fn.laneOp("f64x2.extract_lane", lane, operand))),
   );
-  return fn.opWith("f64x2.replace_lane", [1], fn.op("f64x2.splat", low), high);
+  return fn.laneOp("f64x2.replace_lane", 1, fn.op("f64x2.splat", low), high);
 }
 
 /** Workers cannot import core/scalar.ts, so `mod` and `floorDiv` are built here on JavaScript's `%`. */

@@ -7,7 +7,7 @@ import { ModuleBuilder } from "../assembly/module.js";
 export const hasFusedMultiplyAdd = once((): boolean => {
   const probe = new FunctionBuilder(["f64", "f64", "f64"], "f64");
   const result = probe.op("f64x2.relaxed_madd", ...probe.params.map((param) => probe.op("f64x2.splat", param)));
-  probe.return(probe.opWith("f64x2.extract_lane", [0], result));
+  probe.return(probe.laneOp("f64x2.extract_lane", 0, result));
   const module = new ModuleBuilder();
   module.export(module.define(probe));
   const bytes = module.encode(false);

@@ -1,5 +1,5 @@
 /** Up to four elements of one dtype, held in vector registers. */
-import { allocate, bytesPerElement, type DType } from "../../../core/dtype.js";
+import { ELEMENTS, type DType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { FunctionBuilder, Local, Place } from "../assembly/function.js";
 import type { ModuleBuilder } from "../assembly/module.js";
@@ -39,13 +39,18 @@ export function mapParts(dtype: DType, operands: readonly Lanes[], operate: (...
   return { dtype, parts };
 }
 
+const ONE_VECTOR = new Uint8Array(16);
+
+function bytesOf(dtype: DType, values: readonly number[]): number[] {
+  const elements = new ELEMENTS[dtype](ONE_VECTOR.buffer);
+  for (let lane = 0; lane < elements.length; lane++) elements[lane] = values[lane % values.length];
+  return range(16).map((i) => ONE_VECTOR[i]);
+}
+
 /** A vector of these elements, repeated to fill it. */
 export function constant(fn: FunctionBuilder, dtype: DType, ...values: number[]): Local {
-  const build = (): Local => {
-    const elements = allocate(dtype, 16 / bytesPerElement(dtype)).map((_, lane) => values[lane % values.length]);
-    return fn.opWith("v128.const", Array.from(new Uint8Array(elements.buffer)));
-  };
-  return fn.derive(dtype + values.map((value) => (Object.is(value, -0) ? "-0" : value)).join(), [], build);
+  const label = dtype + (Object.is(values[0], -0) ? "-" : "") + values.join();
+  return fn.opNamed(label, "v128.const", () => bytesOf(dtype, values));
 }
 
 export const literal = (fn: FunctionBuilder, dtype: DType, value: number): Lanes => ({
@@ -56,8 +61,8 @@ export const literal = (fn: FunctionBuilder, dtype: DType, value: number): Lanes
 
 /** Picks four 32-bit lanes, where those of `b` are numbered from 4. */
 export function shuffle(fn: FunctionBuilder, a: Local, b: Local, lanes: readonly number[]): Local {
-  const bytes = range(16).map((byte) => 4 * lanes[byte >> 2] + (byte & 3));
-  return fn.opWith("i8x16.shuffle", bytes, a, b);
+  const bytes = (): number[] => range(16).map((byte) => 4 * lanes[byte >> 2] + (byte & 3));
+  return fn.opNamed(`shuffle${lanes.join("")}`, "i8x16.shuffle", bytes, a, b);
 }
 
 /** Chooses by a mask that is all ones or all zeros in each lane. */
