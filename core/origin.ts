@@ -7,6 +7,8 @@ const FRAMES = 60;
 let recording = false;
 let inherited: Origin | undefined;
 
+export const isRecordingOrigins = (): boolean => recording;
+
 /** Runs `f`, noting a stack trace on each node that it makes. */
 export function recordingOrigins<T>(f: () => T): T {
   const before = [recording, Error.stackTraceLimit] as const;

@@ -2,6 +2,7 @@
 import { runEagerly } from "./eager.js";
 import { TraceError } from "./errors.js";
 import { Graph, Variable, type Node } from "./graph.js";
+import { repairer } from "./interruption.js";
 import { inheritingOrigin, originFor } from "./origin.js";
 import type { Op } from "./primitive.js";
 import { showType, type ArrayType } from "./shape.js";
@@ -25,6 +26,7 @@ interface Trace {
 }
 
 const open: Trace[] = [];
+const closeLeftovers = repairer(() => (open.length = 0));
 
 export const isTracing = (): boolean => open.length > 0;
 
@@ -77,6 +79,7 @@ export function traceClosure(types: readonly ArrayType[], f: Traceable, standsFo
   const parameters = types.map((type) => new Variable(type, scope));
   const trace: Trace = { scope, nodes: [], foreign: new Map(standsFor.map((value, i) => [value, parameters[i]])) };
   const replaced = trace.foreign.size;
+  closeLeftovers();
   open.push(trace);
   try {
     const outputs = f(parameters).map((output) => variableFor(output, trace));

@@ -123,3 +123,9 @@ test("cond gives a plain number the dtype of the other branch", () => {
     );
   expect([f(array(-1)).dtype, vmap(grad(f))(array([-1, 1])).toArray()]).toEqual(["float32", [0, 1]]);
 });
+
+test("a compiled function that is first traced inside a rule keeps its own rule", () => {
+  const through = jit(customJvp(ct.round, ([x], [t]) => [ct.round(x), t]));
+  jit(customJvp(sin, ([x], [t]) => [sin(x), mul(t, through(x))]))(array(0.3));
+  expect(grad(through)(array(0.3)).item()).toBe(1);
+});

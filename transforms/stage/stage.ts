@@ -51,7 +51,7 @@ export function forgetPrograms(): void {
 }
 
 /** The graph with each custom function replaced by its body: right once nothing more will be differentiated. */
-function withoutCustomRules(graph: Graph): Graph {
+export function withoutCustomRules(graph: Graph): Graph {
   const run = (inner: Graph, inputs: readonly Value[]): Value[] =>
     interpret(inner, inputs, ({ op }, operands) => {
       if (op.name === "adjoint") throw forwardOnlyError(op.label);
