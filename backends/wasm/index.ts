@@ -6,23 +6,33 @@ import type { Graph } from "../../core/graph.js";
 import { HostStorage } from "../../core/tensor.js";
 import { CPU_TARGET, lower, type Plan } from "../lower/index.js";
 import { referenceBackend } from "../reference/index.js";
+import { asCopy } from "./copies.js";
 import { explainPlan } from "./explain.js";
 import { callsToInterpret } from "./interpret.js";
 import { Runner } from "./runner.js";
+import type { Run } from "./runtime/machine.js";
 import { detectPlatform } from "./runtime/worker.js";
 
 const runner = new Runner(detectPlatform);
 
-function compile(graph: Graph): Executable {
-  const plan = once(() => lower(graph, CPU_TARGET));
-  const compiled = once(() => runner.prepare(plan()));
+function interpretedAtFirst(graph: Graph, compiled: () => Run): Executable["run"] {
   const interpreted = once(() => referenceBackend.compile(graph));
   let callsLeft = callsToInterpret(graph);
-  const run: Executable["run"] = (inputs) => {
+  return (inputs) => {
     if (callsLeft === 0) return compiled()(inputs);
     callsLeft--;
     return interpreted().run(inputs);
   };
+}
+
+function compile(graph: Graph): Executable {
+  const plan = once(() => lower(graph, CPU_TARGET));
+  const run =
+    asCopy(graph) ??
+    interpretedAtFirst(
+      graph,
+      once(() => runner.prepare(plan())),
+    );
   return {
     run: (inputs) => runWhenLoaded(inputs, graph.outputs.length, run),
     explain: () => explainPlan(plan(), runner.machine.threads),

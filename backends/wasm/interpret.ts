@@ -15,9 +15,7 @@ function isExact({ op, inputs }: Node): boolean {
     case "convert":
     case "broadcast":
     case "transpose":
-    case "slice":
     case "pad":
-    case "concatenate":
     case "gather":
     case "sort":
       return true;
@@ -34,8 +32,8 @@ function isExact({ op, inputs }: Node): boolean {
 export function callsToInterpret({ nodes }: Graph): number {
   if (nodes.length !== 1 || !isExact(nodes[0])) return 0;
   const [{ op, inputs, outputs }] = nodes;
-  // A read of a part touches only what it gives, however large the whole.
-  const touched = op.name === "slice" || op.name === "gather" ? outputs : [...inputs, ...outputs];
+  // A gather touches only what it gives, however large the whole.
+  const touched = op.name === "gather" ? outputs : [...inputs, ...outputs];
   const elements = touched.reduce((most, { shape }) => Math.max(most, sizeOf(shape)), 0);
   return Math.floor(COMPILING / (ONE_CALL + elements * (op.name === "sort" ? 16 : 1)));
 }

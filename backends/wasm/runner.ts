@@ -1,4 +1,4 @@
-/** Ties a plan to the machine, which is made on first use and replaced if a worker fails. */
+/** Ties a plan to the machine, which is made on first use and replaced if a run breaks off. */
 import { BackendError } from "../../core/errors.js";
 import type { Plan } from "../lower/index.js";
 import { compileProgram } from "./program/compile.js";
@@ -9,39 +9,47 @@ import type { Platform } from "./runtime/worker.js";
 export class Runner {
   #platform: () => Platform;
   #machine: Machine | undefined;
+  #isRunning = false;
 
   constructor(platform: () => Platform) {
     this.#platform = platform;
   }
 
   get machine(): Machine {
+    // Runs do not nest, so one that has not ended was terminated from outside, as by Ctrl-C in a REPL.
+    if (this.#isRunning) this.#abandon();
+    if (this.#machine) return this.#machine;
     if (typeof WebAssembly !== "object") {
       throw new BackendError('wasm: this engine has no WebAssembly; call useBackend("reference")');
     }
-    return (this.#machine ??= new Machine(this.#platform()));
+    return (this.#machine = new Machine(this.#platform()));
   }
 
-  /** The plan is compiled on its first run. */
+  /** The plan is compiled on its first run, whose inputs must all have been peeked at. */
   prepare(plan: Plan): Run {
     let loaded: Loaded | undefined;
     const run: Run = (inputs) => {
-      const machine = this.#machine ?? this.machine;
+      const { machine } = this;
       if (loaded?.machine !== machine) loaded = machine.load(compileProgram(plan, machine.threads), run);
+      this.#isRunning = true;
       try {
         return machine.run(loaded, inputs);
       } catch (error) {
         if (!(error instanceof WorkerFailure)) throw error;
-        this.#retireWorkers(machine);
-        return run(inputs);
+      } finally {
+        this.#isRunning = false;
       }
+      const alone = { ...this.#platform(), threads: 1 };
+      this.#platform = () => alone;
+      this.#abandon();
+      return run(inputs);
     };
     return run;
   }
 
-  /** The failed worker may yet write to the memory, so that goes too. */
-  #retireWorkers(machine: Machine): void {
-    machine.stop();
-    const alone = { ...this.#platform(), threads: 1 };
-    [this.#platform, this.#machine] = [() => alone, undefined];
+  /** A worker may yet write to the blocks of the run that broke off, so the whole memory is left behind. */
+  #abandon(): void {
+    this.#machine?.stop();
+    [this.#machine, this.#isRunning] = [undefined, false];
   }
 }

@@ -9,8 +9,7 @@ import type { Platform } from "./worker.js";
 const START_AFTER_MS = 2;
 const SPIN_MS = 0.2;
 const NAP_MS = 50;
-/** A worker is lost if its last tile takes this long, and this many times as long as the main thread's share took. */
-const PATIENCE_MS = 5000;
+/** A worker is lost once its last tile outlasts the platform's patience, and the main thread's share this many times over. */
 const PATIENCE_FACTOR = 20;
 
 /** A worker failed inside a job, and may yet write to the memory. */
@@ -65,7 +64,7 @@ export class Pool {
     } finally {
       const elapsed = performance.now() - start;
       this.#aloneMs += elapsed;
-      this.#close(Math.max(PATIENCE_MS, PATIENCE_FACTOR * elapsed));
+      this.#close(Math.max(this.#platform.patienceMs, PATIENCE_FACTOR * elapsed));
     }
   }
 

@@ -13,6 +13,7 @@ export const HOST_IMPORTS = {
 /** How long a worker stays awake after a job. The next often follows at once, and waking takes some 100 µs. */
 const LINGER_MS = Number(globalThis.process?.env.LINGER ?? 1);
 const INSTANCES_KEPT = 64;
+const PATIENCE_MS = 5000;
 
 /**
  * A worker never returns to its event loop. It finds each module's bytes in the shared memory, and the engine gives it
@@ -61,6 +62,8 @@ export interface Platform {
   /** The main thread included. */
   readonly threads: number;
   readonly start: StartWorker;
+  /** The least time to wait for a worker that has begun a tile. */
+  readonly patienceMs: number;
 }
 
 const startInNode =
@@ -96,8 +99,12 @@ export function detectPlatform(): Platform {
   if (node?.getBuiltinModule && typeof SharedArrayBuffer === "function") {
     const cores = node.getBuiltinModule("node:os").availableParallelism();
     const start: StartWorker = (data) => startInNode(node.getBuiltinModule!("node:worker_threads"))(data);
-    return { threads: threadCount(cores, node.env?.COTANGENT_THREADS), start };
+    return { threads: threadCount(cores, node.env?.COTANGENT_THREADS), start, patienceMs: PATIENCE_MS };
   }
   const canShare = globalThis.crossOriginIsolated && typeof Worker === "function";
-  return { threads: canShare ? threadCount(navigator.hardwareConcurrency) : 1, start: startInBrowser };
+  return {
+    threads: canShare ? threadCount(navigator.hardwareConcurrency) : 1,
+    start: startInBrowser,
+    patienceMs: PATIENCE_MS,
+  };
 }
