@@ -17,7 +17,7 @@ const sizeOfAll = (variables: readonly Variable[]): number => sum(variables.map(
 const turnsOf = ({ op }: Node): number => (op.name === "scan" ? op.length : op.name === "while" ? TURNS_GUESSED : 1);
 
 /** The work of a node on the CPU. An indexed read or write costs what it touches, not the size of the array. */
-function workOf(node: Node): number {
+export function workOf(node: Node): number {
   const { op, inputs, outputs } = node;
   const graphs = subgraphsOf(op);
   if (graphs.length > 0) return turnsOf(node) * sum(graphs.flatMap(({ nodes }) => nodes.map(workOf)));

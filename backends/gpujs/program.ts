@@ -12,6 +12,7 @@ import { bytesIn, extractPlan, lower, readsOf, timelineOf, writesOf } from "../l
 import type { Buffer, Plan, RepeatStep, Step, Target } from "../lower/index.js";
 import { compilePlan, type CompiledPlan } from "../wasm/index.js";
 import { kernelsFor, wordsIn, type Dialect, type KernelSource } from "./emit/index.js";
+import { speculate } from "./speculation.js";
 
 type Action =
   | { readonly kind: "launch"; readonly kernel: KernelSource }
@@ -70,7 +71,8 @@ function runsOf(steps: readonly Step[]): Step[][] {
 }
 
 export function compileProgram(graph: Graph, dialect: Dialect): Program {
-  const plan = gatherHostSteps(lower(graph, targetFor(dialect)));
+  const target = targetFor(dialect);
+  const plan = gatherHostSteps(lower(dialect.isShader ? speculate(graph, target) : graph, target));
   const timeline = timelineOf(plan);
 
   const actionsFor = (run: readonly Step[]): Action[] => {
