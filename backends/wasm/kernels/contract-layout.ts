@@ -12,10 +12,10 @@ const TUNE = globalThis.process?.env ?? {};
 /** The block of registers is 4 rows of two vectors, which with its operands fills the 15 that V8 uses on x86-64. */
 export const BLOCK_ROWS = LANES;
 const PANEL_BYTES = 32;
-const STRETCH = Number(TUNE.KC ?? 256);
+const STRETCH = 256;
 /** The most rows of a tile, and the most bytes in a row of it. Its panels fill about a quarter of an L2 cache. */
 const TILE_ROWS = Number(TUNE.MC ?? 256);
-const TILE_ROW_BYTES = Number(TUNE.NC ?? 1024);
+const TILE_ROW_BYTES = 1024;
 /** What an L1 cache holds. */
 const NEAR_BYTES = 2 ** 15;
 /** The stretch where the wide operand is used too little to be packed, and its rows are read side by side. */
@@ -50,10 +50,13 @@ export function assignRoles({ extents, roles, left, right, target }: ContractKer
       ? { rows: playing("row"), columns: playing("column"), tall: left, wide: right }
       : { rows: playing("column"), columns: playing("row"), tall: right, wide: left };
   const costAlong = (axis: number): number => {
-    const { rows, wide } = sidesOf(axis);
+    const { rows, columns, tall, wide } = sidesOf(axis);
     const stores = target.strides[axis] === 1 ? 0 : 32 / Math.min(productOf(extents, inner), STRETCH);
-    const packing = (wide.strides[axis] === 1 ? 2 : 6) / Math.min(productOf(extents, rows), TILE_ROWS);
-    return padding(extents, axis) * (extents[axis] <= LANES ? 1.3 : 1) + stores + packing;
+    // A read against the grain is paid once for all the rows, or columns, that a tile has.
+    const reads = (stride: number, sharers: readonly number[]): number =>
+      (stride === 1 ? 1 : 6) / Math.min(productOf(extents, sharers), TILE_ROWS);
+    const operands = reads(wide.strides[axis], rows) + reads(tall.strides[lastOf(inner)], columns);
+    return padding(extents, axis) * (extents[axis] <= LANES ? 1.3 : 1) + stores + operands;
   };
   const axis = cheapestAxis([...playing("row"), ...playing("column")], costAlong);
   const { rows, columns, tall, wide } = sidesOf(axis);
