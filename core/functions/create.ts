@@ -24,8 +24,12 @@ export function dtypeOption(caller: string, options: DTypeOptions | undefined, o
   return checkDType(caller, dtype);
 }
 
-const filled = (caller: string, shape: Shape | number, options: DTypeOptions | undefined, value: number): NDArray =>
-  new NDArray(op.full({ shape: checkShape(caller, shape), dtype: dtypeOption(caller, options) }, value));
+export const filled = (
+  caller: string,
+  shape: Shape | number,
+  options: DTypeOptions | undefined,
+  value: number,
+): NDArray => new NDArray(op.full({ shape: checkShape(caller, shape), dtype: dtypeOption(caller, options) }, value));
 
 /**
  * An array of zeros, float32 by default.

@@ -121,7 +121,7 @@ export type Paired<G, Caller extends string, R extends PairRule, A, B> = Verdict
 /** An elementwise function of one array. */
 export type Unary<R extends Rule, Caller extends string = string> = <X extends Operand, G = unknown>(
   x: Checked<X, Mapped<G, Caller, R, X>>,
-) => Result<Mapped<G, Caller, R, X>>;
+) => Result<Mapped<NoInfer<G>, Caller, R, X>>;
 
 /** An elementwise function of two arrays. */
 export type Binary<R extends PairRule, Caller extends string> = <A extends Operand, B extends Operand, G = unknown>(

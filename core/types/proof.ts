@@ -13,6 +13,9 @@
 /** `T`, once the gate `G` has opened. */
 export type When<G, T> = G extends unknown ? T : never;
 
+/** A gate that opens once `A` and `B` are concrete. */
+export type Once<A, B = unknown> = [A, B] extends [infer _A, infer _B] ? unknown : never;
+
 /** Whether `A` is assignable to `B`, whatever their type parameters stand for. */
 export type Proves<G, A, B> =
   When<G, { pair: [A, true] }> extends { pair: infer Found extends [B, boolean] } | { pair: unknown }

@@ -2,6 +2,7 @@
  * From a shape rule to a signature. A rule gives a verdict: the type of the result, or a `Fault`. One parameter is
  * `Checked` against it, and the return type is its `Result`.
  */
+import type { DType } from "../dtype.js";
 import type { NDArray } from "../ndarray.js";
 import type { Shape } from "../shape.js";
 import type { IsBare, ShapeOf } from "./axes.js";
@@ -16,8 +17,22 @@ export interface Fault<Reason = string> {
 /** A union of verdicts stands for a call that may go several ways, and is refused only if all of them fail. */
 export type Checked<Parameter, V> = [V] extends [Fault<infer Reason extends string>] ? Reason : Parameter;
 
-/** A refused call gives the widest result, so that one mistake is reported once. */
-export type Result<V, Widest = NDArray> = [V] extends [Fault] ? Widest : Exclude<V, Fault>;
+/** The box keeps any alias out of what an editor shows. */
+type Plain<S, D> = { shape: S; dtype: D } extends { shape: infer Own; dtype: infer Type } ? NDArray<Own, Type> : never;
+
+type Unmatched = NDArray<unknown, unknown>;
+type ShapeIn<V> = V extends NDArray<infer S extends Shape, unknown> | Unmatched ? S : never;
+type DTypeIn<V> = V extends NDArray<unknown, infer D extends DType> | Unmatched ? D : never;
+
+/**
+ * A refused call gives the widest result, so that one mistake is reported once. An array is an `NDArray` even while
+ * its verdict is unresolved, so that `flow` can pass it from one generic function to the next.
+ */
+export type Result<V, Widest = NDArray> = NDArray extends Widest
+  ? Plain<[V] extends [Fault] ? Shape : ShapeIn<V>, [V] extends [Fault] ? DType : DTypeIn<V>>
+  : [V] extends [Fault]
+    ? Widest
+    : Exclude<V, Fault>;
 
 /** The faults of `V` in the name of `Caller`. */
 export type Blamed<Caller extends string, V> =
@@ -29,10 +44,8 @@ export type After<First, Then> = [First] extends [never] ? Then : [First] extend
 /** The shape for a union of lists of entries, which is bare if any of them is. */
 export type Joined<E> = true extends IsBare<E> ? Shape : ShapeOf<E>;
 
-/** The array with these entries and this kind of element. The box keeps any alias out of what an editor shows. */
-export type ArrayOf<E, K> = { shape: Joined<E>; dtype: DTypeFor<K, E> } extends { shape: infer S; dtype: infer D }
-  ? NDArray<S, D>
-  : never;
+/** The array with these entries and this kind of element, once both are resolved. */
+export type ArrayOf<E, K> = [E, K] extends [unknown, unknown] ? Plain<Joined<E>, DTypeFor<K, E>> : never;
 
 /** The verdict on a call of `Caller`, from those on its entries and its kind of element. */
 export type Verdict<Caller extends string, E, K> = [K] extends [Fault]

@@ -5,7 +5,7 @@ import type { AnyArray, AxesOf, Flag, KindOf } from "../../core/types/arguments.
 import type { Run } from "../../core/types/axes.js";
 import type { Weak } from "../../core/types/dtypes.js";
 import type { Concatenated } from "../../core/types/positions.js";
-import type { Concrete, Proves } from "../../core/types/proof.js";
+import type { Concrete, Once, Proves } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { ArgnumsOf, Arguments, AsList, ParametersOf, ResultOf, Selected, StrayArgnums } from "./function.js";
@@ -116,9 +116,7 @@ interface Row<In, M> extends LeafRule {
  * The tree `Out` with, at each leaf, the tree `In` of blocks. The trees are their own gate, so that the Jacobian of a
  * generic function is worked out when it is called.
  */
-export type Jacobian<Out, In, M extends Mode> = MapLeaves<Gate<Out, In>, Out, Row<In, M>>;
-
-type Gate<A, B> = [A, B] extends [infer _First, infer _Second] ? unknown : never;
+export type Jacobian<Out, In, M extends Mode> = MapLeaves<Once<Out, In>, Out, Row<In, M>>;
 
 /** A plain primal reaches the function as a weak scalar, which a parameter annotated as `number` may stand for. */
 interface ToPrimal extends Keeping {

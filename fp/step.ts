@@ -1,0 +1,104 @@
+/** A step is an array function that has all of its arguments but the data. */
+import { describeValue, DTypeError } from "../core/errors.js";
+import { NDArray } from "../core/ndarray.js";
+import type { Operand } from "../core/operand.js";
+import type { Shape } from "../core/shape.js";
+import type { KindOf } from "../core/types/arguments.js";
+import type { Axes } from "../core/types/axes.js";
+import type { Clip, Paired, PairRule, Where } from "../core/types/broadcast.js";
+import type { Dot, Matmul, Outer, Tensordot } from "../core/types/contract.js";
+import type { Astype } from "../core/types/create.js";
+import type { Rule } from "../core/types/dtypes.js";
+import type { Einsum } from "../core/types/einsum.js";
+import type { Pad, Repeat, Tile } from "../core/types/extend.js";
+import type { OneHot, Segments, Take, TakeAlong } from "../core/types/gather.js";
+import type { Concatenate, Split, Stack } from "../core/types/join.js";
+import type * as Layout from "../core/types/layout.js";
+import type { Concrete, Once, Proves } from "../core/types/proof.js";
+import type { Reduction, SearchSorted, Swept, TopK } from "../core/types/reduce.js";
+import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js";
+import type { ArrayOf, Checked, Result } from "../core/types/verdict.js";
+
+/** Each rule's verdict on the data `X`, with the other arguments `P`. A family's `P` starts with a name and a rule. */
+interface Verdicts<G, X, P extends readonly unknown[]> {
+  binary: Paired<G, P[0] & string, P[1] & PairRule, X, P[2]>;
+  reduction: Reduction<G, P[0] & string, P[1] & Rule, X, P[2]>;
+  sweep: Swept<G, P[0] & string, P[1] & Rule, X, P[2], P[3]>;
+  segments: Segments<G, P[0] & string, P[1] & Rule, X, P[2], P[3]>;
+  triangle: Layout.Triangle<G, P[0] & string, X>;
+  where: Where<G, X, P[0], P[1]>;
+  clip: Clip<G, X, P[0], P[1]>;
+  astype: Astype<G, X, P[0]>;
+  assertShape: ArrayOf<Axes<G, P[0]>, KindOf<G, X>>;
+  matmul: Matmul<G, X, P[0]>;
+  dot: Dot<G, X, P[0]>;
+  outer: Outer<G, X, P[0]>;
+  tensordot: Tensordot<G, X, P[0], P[1]>;
+  einsum: Einsum<G, P[0], P[1] extends readonly unknown[] ? [X, ...P[1]] : never>;
+  reshape: Layout.Reshape<G, X, P[0]>;
+  transpose: Layout.Transpose<G, X, P[0]>;
+  moveaxis: Layout.Moveaxis<G, X, P[0], P[1]>;
+  expandDims: Layout.ExpandDims<G, X, P[0]>;
+  squeeze: Layout.Squeeze<G, X, P[0]>;
+  broadcastTo: Layout.BroadcastInto<G, X, P[0]>;
+  flip: Layout.Flip<G, X, P[0]>;
+  roll: Layout.Roll<G, X, P[0]>;
+  tile: Tile<G, X, P[0]>;
+  repeat: Repeat<G, X, P[0], P[1]>;
+  pad: Pad<G, X, P[0], P[1]>;
+  concatenate: Concatenate<G, X, P[0]>;
+  stack: Stack<G, X, P[0]>;
+  split: Split<G, X, P[0], P[1]>;
+  slice: Slice<G, X, P[0]>;
+  take: Take<G, X, P[0], P[1]>;
+  takeAlongAxis: TakeAlong<G, X, P[0], P[1]>;
+  dynamicSlice: DynamicSlice<G, X, P[0], P[1]>;
+  dynamicUpdateSlice: DynamicUpdate<G, X, P[0], P[1]>;
+  oneHot: OneHot<G, X, P[0], P[1]>;
+  topK: TopK<G, X, P[0]>;
+  searchsorted: SearchSorted<G, X, P[0]>;
+}
+
+/**
+ * In `flow` a step meets a shape that is not resolved until the whole chain is called. Where its verdict `V` on that
+ * would be a bare array, the gate stays shut until then.
+ */
+type ResultGate<G, X, V> =
+  Concrete<G, X, null> extends NDArray<infer S, unknown>
+    ? Proves<G, NDArray<Shape, never>, V> extends true
+      ? Once<S>
+      : G
+    : G;
+
+/** The function that waits for the data, given the rule `Name` for its result and the other arguments `P`. */
+export interface Step<
+  Name extends keyof Verdicts<unknown, unknown, []>,
+  P extends readonly unknown[],
+  Data = Operand,
+  Widest = NDArray,
+> {
+  <const X extends Data, G = unknown>(
+    x: Checked<X, Verdicts<G, X, P>[Name]>,
+  ): Result<Verdicts<ResultGate<NoInfer<G>, X, Verdicts<NoInfer<G>, X, P>[Name]>, X, P>[Name], Widest>;
+}
+
+/** The result suits any signature: this is where the typed ones meet the untyped functions. */
+type DataLast = (...others: readonly unknown[]) => never;
+
+/** `f`, taking its first argument last. */
+export const dataLast =
+  (f: (...args: never[]) => unknown): DataLast =>
+  (...others) =>
+    ((x: unknown): unknown => Reflect.apply(f, undefined, [x, ...others])) as never;
+
+/** `dataLast` for a function whose other arguments are all optional, and which is easily passed on uncalled. */
+export const optionsFirst =
+  (caller: string, f: (...args: never[]) => unknown): DataLast =>
+  (options) => {
+    if (options instanceof NDArray || Array.isArray(options)) {
+      throw new DTypeError(
+        `${caller}: got ${describeValue(options)} in place of options; in cotangent/fp write ${caller}()(x), or pipe(x, ${caller}())`,
+      );
+    }
+    return dataLast(f)(options);
+  };
