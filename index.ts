@@ -5,3 +5,4 @@ installBackends(BACKENDS, DEFAULT_BACKEND);
 
 export * from "./core/index.js";
 export * from "./transforms/index.js";
+export * from "./transforms/print/index.js";

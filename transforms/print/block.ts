@@ -1,0 +1,115 @@
+/** A graph as statements: a short expression that is used once stands where it is used, and the rest get names. */
+import { producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
+import { subgraphsOf } from "../../core/primitive.js";
+import { showType } from "../../core/shape.js";
+import type { Value } from "../../core/trace.js";
+import { spelled, spelledWithReshape } from "./arrays.js";
+import { controlCall, type Control } from "./control.js";
+import { convertedTerm, elementwiseTerm, isSquare } from "./elementwise.js";
+import type { Names } from "./names.js";
+import { call, literalTerm, strong, type Term } from "./term.js";
+
+/** The longest expression that is written inside another. */
+const LONGEST_INLINE = 44;
+
+export interface Module {
+  readonly names: Names;
+  /** The name of an array that is written out at the top. */
+  readonly constant: (value: Value) => Term;
+}
+
+export interface Block {
+  readonly statements: readonly string[];
+  readonly results: readonly Term[];
+}
+
+/** How often each variable's text is needed. What a loop or a branch reads from outside must have a name. */
+function countUses({ nodes, outputs }: Graph): Map<Variable, number> {
+  const uses = new Map<Variable, number>();
+  const use = (variables: readonly Variable[], times: number): void =>
+    variables.forEach((variable) => uses.set(variable, (uses.get(variable) ?? 0) + times));
+  use(outputs, 1);
+  for (const { op, inputs, outputs: results } of nodes.toReversed()) {
+    const shared =
+      subgraphsOf(op).length === 0 ? 0 : "consts" in op ? op.consts : inputs.length - Number(op.name === "cond");
+    use(inputs.slice(0, shared), 2);
+    if (op.name === "sort") use(inputs, results.filter((result) => uses.has(result)).length);
+    else use(inputs.slice(op.name === "elementwise" && isSquare(op.fn, inputs) ? 1 : shared), 1);
+  }
+  return uses;
+}
+
+export function printBlock(graph: Graph, inputs: readonly (Term | undefined)[], module: Module): Block {
+  const terms = new Map(graph.inputs.map((input, i) => [input, inputs[i]]));
+  const [uses, producers] = [countUses(graph), producersOf(graph)];
+  const named = new Set<Variable>();
+  const statements: string[] = [];
+  const read = (variable: Variable): Term => terms.get(variable)!;
+
+  function define(variable: Variable, term: Term, isAtom = false): void {
+    const isInline = isAtom || !uses.has(variable) || (uses.get(variable) === 1 && term.text.length <= LONGEST_INLINE);
+    const text = isInline ? term.text : module.names.temporary();
+    if (!isInline) statements.push(`const ${text} = ${term.text}; // ${showType(variable)}`);
+    if (!isInline) named.add(variable);
+    terms.set(variable, { ...term, text });
+  }
+
+  function defineControl(op: Control, { inputs: operands, outputs }: Node): void {
+    const results = outputs.map((type): Term => ({ text: module.names.temporary(), type }));
+    outputs.forEach((output, i) => terms.set(output, results[i]));
+    const [pattern, text] = controlCall(op, operands.map(read), results, {
+      names: module.names,
+      producerOf: (position) => producers.get(operands[position])?.op,
+      print: (inner, innerInputs) => printBlock(inner, innerInputs, module),
+    });
+    statements.push(...`const ${pattern} = ${text}; // ${outputs.map(showType).join(", ")}`.split("\n"));
+  }
+
+  /** A reshape of a slice or a reduction that is written in place may be part of that call. */
+  function mergedReshape({ inputs: [x], outputs: [out] }: Node): string | undefined {
+    const inner = producers.get(x);
+    return inner && !named.has(x) ? spelledWithReshape(inner.op, inner.inputs.map(read), out) : undefined;
+  }
+
+  function step(node: Node): void {
+    const { op, outputs } = node;
+    const operands = node.inputs.map(read);
+    const [[x], [type]] = [operands, outputs];
+    switch (op.name) {
+      case "literal":
+        return define(type, literalTerm(op.value, op.dtype), true);
+      case "constant":
+        return define(type, module.constant(op.tensor), true);
+      case "elementwise":
+        return define(type, elementwiseTerm(op.fn, operands, type));
+      case "convert": {
+        const term = convertedTerm(x, type);
+        return define(
+          type,
+          term,
+          term.text === x.text && (named.has(node.inputs[0]) || !producers.has(node.inputs[0])),
+        );
+      }
+      case "stopGradient":
+        return define(type, { text: call("stopGradient", x.text), type, isWeak: x.isWeak });
+      case "sort":
+        return outputs.forEach((out, i) => define(out, { text: call(i ? "argsort" : "sort", strong(x)), type: out }));
+      case "scan":
+      case "while":
+      case "cond":
+      case "checkpoint":
+        return defineControl(op, node);
+      case "custom":
+      case "adjoint":
+        throw new Error(`toSource: a ${op.name} node should have been inlined`);
+      default:
+        return define(type, {
+          text: (op.name === "reshape" && mergedReshape(node)) || spelled(op, operands, type),
+          type,
+        });
+    }
+  }
+
+  graph.nodes.forEach(step);
+  return { statements, results: graph.outputs.map(read) };
+}

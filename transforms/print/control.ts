@@ -1,0 +1,88 @@
+/** Loops and branches as calls of `scan`, `foriLoop`, `whileLoop` and `cond`. */
+import type { Graph, Variable } from "../../core/graph.js";
+import type { Op } from "../../core/primitive.js";
+import { runsOf } from "../nesting.js";
+import type { Block } from "./block.js";
+import type { Names } from "./names.js";
+import { call, list, options, strong, type Term } from "./term.js";
+
+export type Control = Op<"scan" | "while" | "cond" | "checkpoint">;
+
+export interface Surroundings {
+  readonly names: Names;
+  /** The operation that made the operand at this position. */
+  readonly producerOf: (position: number) => Op | undefined;
+  readonly print: (graph: Graph, inputs: readonly Term[]) => Block;
+}
+
+/** The pattern that takes a call's results apart, and the call. */
+type Printed = readonly [pattern: string, text: string];
+
+/** Values as one tree. */
+const packed = (terms: readonly Term[]): string =>
+  terms.length === 1 ? strong(terms[0]) : terms.length === 0 ? "null" : list(terms.map(strong));
+
+const patternOf = (terms: readonly Term[], names: Names): string =>
+  terms.length > 0 ? packed(terms) : names.claim("_");
+
+const parameters = (names: Names, stem: string, variables: readonly Variable[]): Term[] =>
+  variables.map((type) => ({ text: names.claim(stem), type }));
+
+function arrow(patterns: readonly string[], { statements, results }: Block, result = packed(results)): string {
+  const head = `(${patterns.join(", ")}) =>`;
+  if (statements.length === 0) return `${head} ${result}`;
+  return [`${head} {`, ...[...statements, `return ${result};`].map((line) => `  ${line}`), "}"].join("\n");
+}
+
+function scanCall(op: Op<"scan">, operands: readonly Term[], results: readonly Term[], around: Surroundings): Printed {
+  const { body, consts, carries, length, reverse } = op;
+  const { names, producerOf, print } = around;
+  const [outer, init, xs] = runsOf(operands, consts, carries);
+  const [, carryTypes, rowTypes] = runsOf(body.inputs, consts, carries);
+  const [last, ys] = runsOf(results, carries);
+  const isCounted =
+    !reverse && ys.length === 0 && xs.every((_, i) => producerOf(consts + carries + i)?.name === "iota");
+  const carry = parameters(names, "carry", carryTypes);
+  if (isCounted) {
+    const index = names.claim("i");
+    const block = print(body, [...outer, ...carry, ...rowTypes.map((type) => ({ text: index, type }))]);
+    return [packed(last), call("foriLoop", "0", String(length), arrow([index, packed(carry)], block), packed(init))];
+  }
+  const row = parameters(names, "row", rowTypes);
+  const block = print(body, [...outer, ...carry, ...row]);
+  const turn = arrow(
+    row.length > 0 ? [patternOf(carry, names), packed(row)] : [patternOf(carry, names)],
+    block,
+    list(runsOf(block.results, carries).map(packed)),
+  );
+  const settings = options({ length: xs.length > 0 ? undefined : length, reverse: reverse ? "true" : undefined });
+  const pattern = list([last.length > 0 ? packed(last) : "", ...(ys.length > 0 ? [packed(ys)] : [])]);
+  return [pattern, call("scan", turn, packed(init), packed(xs), settings)];
+}
+
+export function controlCall(
+  op: Control,
+  operands: readonly Term[],
+  results: readonly Term[],
+  around: Surroundings,
+): Printed {
+  const { names, print } = around;
+  switch (op.name) {
+    case "scan":
+      return scanCall(op, operands, results, around);
+    case "while": {
+      const [outer, init] = runsOf(operands, op.consts);
+      const carry = parameters(names, "carry", op.body.inputs.slice(op.consts));
+      const [test, body] = [op.test, op.body].map((graph) =>
+        arrow([packed(carry)], print(graph, [...outer, ...carry])),
+      );
+      return [packed(results), call("whileLoop", test, body, packed(init))];
+    }
+    case "cond": {
+      const branches = [op.onTrue, op.onFalse].map((graph) => arrow([], print(graph, operands)));
+      return [packed(results), call("cond", operands[operands.length - 1].text, ...branches)];
+    }
+    case "checkpoint":
+      return [packed(results), `${call("checkpoint", arrow([], print(op.body, operands)))}()`];
+  }
+}
