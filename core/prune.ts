@@ -1,5 +1,5 @@
 /** Dead code elimination, which reaches into loops and branches. */
-import { Graph, Variable, type Node } from "./graph.js";
+import { Graph, type Node, type Variable } from "./graph.js";
 import type { Op } from "./primitive.js";
 import { repeated } from "./shape.js";
 
@@ -116,7 +116,3 @@ export function pruneTo(graph: Graph, wanted: Mask): Pruned {
 }
 
 export const prune = (graph: Graph): Graph => pruneTo(graph, repeated(graph.outputs.length, true)).graph;
-
-/** A graph that ignores extra inputs of these types, placed before its own or after them. */
-export const padInputs = (graph: Graph, before: readonly Variable[], after: readonly Variable[] = []): Graph =>
-  withInputs(graph, [...before.map((v) => new Variable(v)), ...graph.inputs, ...after.map((v) => new Variable(v))]);

@@ -1,7 +1,7 @@
 /** Helpers for the rules of nodes that hold graphs. */
-import { Graph, type Variable } from "../core/graph.js";
+import { Graph, Variable } from "../core/graph.js";
 import { mapSubgraphs, type Op } from "../core/primitive.js";
-import { bind, buildGraph, type Value } from "../core/trace.js";
+import { bind, buildGraph, type Closure, type Value } from "../core/trace.js";
 
 /** Cuts a list into runs of these lengths, and the rest. */
 export function runsOf<T>(items: readonly T[], ...lengths: readonly number[]): T[][] {
@@ -15,6 +15,13 @@ export const rearranged = (
   orderInputs: (inputs: readonly Variable[]) => readonly Variable[],
   orderOutputs: (outputs: readonly Variable[]) => readonly Variable[] = (same) => same,
 ): Graph => new Graph(orderInputs(inputs), nodes, orderOutputs(outputs));
+
+/** A closure's graph with a leading input for each of `outer`, which holds all that it captured, and perhaps more. */
+export const takingAll = (outer: readonly Value[], { graph, captured }: Closure): Graph =>
+  rearranged(graph, (inputs) => [
+    ...outer.map((value) => inputs[captured.indexOf(value)] ?? new Variable(value)),
+    ...inputs.slice(captured.length),
+  ]);
 
 /** `op`, for graphs that take `count` more leading inputs, which stay the same throughout. */
 export const withLeadingInputs = (op: Op, count: number): Op =>

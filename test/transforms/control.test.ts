@@ -129,3 +129,23 @@ test("a compiled function that is first traced inside a rule keeps its own rule"
   jit(customJvp(sin, ([x], [t]) => [sin(x), mul(t, through(x))]))(array(0.3));
   expect(grad(through)(array(0.3)).item()).toBe(1);
 });
+
+test("a rule sees what it closes over as that was when its function was called", () => {
+  let slope;
+  const scaled = customJvp(
+    (x) => x,
+    ([x], [t]) => [x, mul(t, slope)],
+  );
+  const f = (x) => [2, 5].reduce((y, value) => ((slope = value), scaled(y)), x);
+  expect(grad(f)(1).item()).toBe(10);
+});
+
+test("cond refuses a plain number that the other branch's dtype cannot hold", () => {
+  expect(() =>
+    cond(
+      true,
+      () => -1,
+      () => array(1, { dtype: "uint32" }),
+    ),
+  ).toThrow(/-1 does not fit uint32/);
+});

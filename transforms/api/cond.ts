@@ -1,12 +1,22 @@
 import { isFloat } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
-import { checkOperand, FRACTION, valueOf, type Operand } from "../../core/operand.js";
+import {
+  checkOperand,
+  FRACTION,
+  isOperand,
+  knownNumber,
+  valueAs,
+  valueOf,
+  weaknessOf,
+  type Operand,
+} from "../../core/operand.js";
 import { convert } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
-import { checkStructure, leafPaths } from "../../core/tree.js";
+import { checkStructure, flatten, leafPaths } from "../../core/tree.js";
 import type { Tree } from "../../core/types/tree.js";
+import { takingAll } from "../nesting.js";
 import type { Adopted, BranchFault, Operands, ScalarFault } from "../types/control.js";
 import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, invoke, mismatchError, rebuild, staged, traceTrees } from "./boundary.js";
@@ -38,6 +48,14 @@ function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
   return { def, leaves };
 }
 
+/** Throws if a plain number that a branch returned is outside the integer dtype that it is about to take. */
+function checkNumbersFit(tree: unknown, { leaves }: TreeType): void {
+  flatten(tree)[0].forEach((leaf, i) => {
+    const isPlain = isOperand(leaf) && (knownNumber(leaf) !== undefined || weaknessOf(leaf)?.checks);
+    if (isPlain) valueAs("cond", leaf, leaves[i].dtype);
+  });
+}
+
 /**
  * `onTrue(...operands)` if the scalar `pred` holds, and otherwise `onFalse(...operands)`. Both are traced, and one runs.
  * @example cond(greater(2, 1), (x) => neg(x), (x) => x, array([1, 2])); // [-1, -2]
@@ -53,15 +71,16 @@ export function cond(pred: unknown, onTrue: TreeFunction, onFalse: TreeFunction,
   checkFunction("cond", onFalse, "onFalse");
   return staged("cond", () => {
     const predicate = predicateOf("cond", "pred", pred);
-    const [a, b] = [onTrue, onFalse].map((branch) => traceTrees("cond", [], () => invoke("cond", branch, operands)));
+    const returned: unknown[] = [];
+    const [a, b] = [onTrue, onFalse].map((branch, i) =>
+      traceTrees("cond", [], () => (returned[i] = invoke("cond", branch, operands))),
+    );
     const result = commonType(a.result, b.result);
+    for (const tree of returned) checkNumbersFit(tree, result);
     const captured = [...new Set([...a.captured, ...b.captured])];
     const widened = (branch: Traced): Graph =>
       buildGraph(captured, (inputs) =>
-        inline(
-          branch.graph,
-          branch.captured.map((value) => inputs[captured.indexOf(value)]),
-        ).map((output, i) => convert(output, result.leaves[i].dtype)),
+        inline(takingAll(captured, branch), inputs).map((output, i) => convert(output, result.leaves[i].dtype)),
       );
     return rebuild(result, bind({ name: "cond", onTrue: widened(a), onFalse: widened(b) }, [...captured, predicate]));
   });

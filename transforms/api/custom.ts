@@ -2,12 +2,14 @@
 import { once } from "../../core/cache.js";
 import { DTypeError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
+import { repairer } from "../../core/interruption.js";
 import { zeros } from "../../core/operations.js";
 import { checkOptions } from "../../core/options.js";
 import { wrap } from "../../core/operand.js";
-import { bind, buildGraph, inline, isTracing, traceClosure, type Value } from "../../core/trace.js";
+import type { ArrayType } from "../../core/shape.js";
+import { bind, buildGraph, isTracing, traceClosure, type Value } from "../../core/trace.js";
 import { countLeaves, unflatten, type TreeDef } from "../../core/tree.js";
-import { runsOf } from "../nesting.js";
+import { runsOf, takingAll } from "../nesting.js";
 import {
   checkFunction,
   checkPair,
@@ -37,24 +39,32 @@ type Rule = (call: CustomCall, primals: Values, tangents: Values) => Values;
 
 const argumentsOf = (type: TreeType, values: Values): unknown[] => rebuild(type, values) as unknown[];
 
-let isSurveying = false;
+/** The survey under way, and whether it has met a custom function whose own survey had to wait. */
+let surveying: { isPartial: boolean } | undefined;
+const endLeftoverSurvey = repairer(() => (surveying = undefined));
 
 /**
- * The values from outside that a rule reads. They must be operands of the node, or they would be gone by the time
- * that it is differentiated. Custom functions that the rule calls are not surveyed in turn, since it may call its own.
+ * Traces a rule as its function is called. What it reads from outside must become operands of the node, or would be
+ * gone by the time that it is differentiated. Custom functions inside are not surveyed in turn, since a rule may call
+ * its own: such a rule gives no graph here, and is traced when it is needed.
  */
-function survey(rule: Rule, call: CustomCall): Values {
-  if (isSurveying) return [];
-  const { leaves } = call.args;
-  isSurveying = true;
+function survey(
+  types: readonly ArrayType[],
+  rule: (inputs: Values) => Values,
+): { readonly captured: Values; readonly graph?: Graph } {
+  if (surveying) {
+    surveying.isPartial = true;
+    return { captured: [] };
+  }
+  const state = (surveying = { isPartial: false });
+  endLeftoverSurvey();
   try {
-    return traceClosure([...leaves, ...leaves], (inputs) =>
-      rule(call, inputs.slice(0, leaves.length), inputs.slice(leaves.length)),
-    ).captured;
+    const closure = traceClosure(types, rule);
+    return state.isPartial ? { captured: closure.captured } : closure;
   } catch {
-    return []; // A faulty rule fails again, and is reported, if it is ever needed.
+    return { captured: [] }; // A faulty rule fails again, and is reported, if it is ever needed.
   } finally {
-    isSurveying = false;
+    surveying = undefined;
   }
 }
 
@@ -66,15 +76,19 @@ function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknow
     const args = flattenArrays(caller, "args", given);
     const traced = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
     const { result } = traced;
-    const consts = [...new Set([...traced.captured, ...survey(rule, { label, args, result })])];
-    const body = buildGraph([...consts, ...args.leaves], (inputs) =>
-      inline(traced.graph, [...inputs.slice(0, traced.captured.length), ...inputs.slice(consts.length)]),
-    );
+    const ruleTypes = [...args.leaves, ...args.leaves];
     const traceRule = (inputs: Values): Values => {
-      const [, primals, tangents] = runsOf(inputs, consts.length, args.leaves.length);
+      const [primals, tangents] = runsOf(inputs, args.leaves.length);
       return rule({ label, args, result }, primals, tangents);
     };
-    const ruleGraph = once((): Graph => buildGraph([...consts, ...args.leaves, ...args.leaves], traceRule, consts));
+    const { captured, graph } = survey(ruleTypes, traceRule);
+    const consts = [...new Set([...traced.captured, ...captured])];
+    const body = takingAll(consts, traced);
+    const ruleGraph = once((): Graph =>
+      graph
+        ? takingAll(consts, { graph, captured })
+        : buildGraph([...consts, ...ruleTypes], (inputs) => traceRule(inputs.slice(consts.length)), consts),
+    );
     return rebuild(
       result,
       bind({ name: "custom", body, consts: consts.length, label, rule: ruleGraph }, [...consts, ...valuesOf(args)]),

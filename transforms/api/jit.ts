@@ -2,6 +2,7 @@ import { backendNamed, type Backend, type BackendName } from "../../core/backend
 import { BoundedCache } from "../../core/cache.js";
 import { Variable } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
+import { isRecordingOrigins } from "../../core/origin.js";
 import { expectTensor, isTracing } from "../../core/trace.js";
 import { CALL, compileProgram, type Program } from "../stage/stage.js";
 import type { Retyped, Traceable } from "../types/function.js";
@@ -43,11 +44,13 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
 
   const compiled = (...args: unknown[]): unknown => {
     const call = describeCall("jit", args, statics);
-    let entry = cache.get(call.key);
+    // A cached trace holds no origins, and one that holds them should not stay.
+    const usesCache = !isRecordingOrigins();
+    let entry = usesCache ? cache.get(call.key) : undefined;
     if (!entry) {
       entry = { traced: traceCall("jit", f, call), programs: new WeakMap() };
       // A value of an enclosing trace means nothing at the next call.
-      if (!entry.traced.captured.some((value) => value instanceof Variable)) cache.set(call.key, entry);
+      if (usesCache && !entry.traced.captured.some((value) => value instanceof Variable)) cache.set(call.key, entry);
     }
     const { traced, programs } = entry;
     checkNumbers(traced, call);

@@ -4,11 +4,10 @@ import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { checkOperand, knownNumber, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { add, iota, less } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
-import { padInputs } from "../../core/prune.js";
 import { MAX_SIZE, showType, type ArrayType } from "../../core/shape.js";
 import { bind, traceClosure, type Value } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
-import { rearranged, runsOf } from "../nesting.js";
+import { rearranged, runsOf, takingAll } from "../nesting.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
@@ -109,26 +108,11 @@ export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: Scan
 }
 
 /** `test` gets the carry's values. */
-function bindWhile({ graph, captured, init }: Body, test: (carry: readonly Value[]) => Value): readonly Value[] {
-  const asked = traceClosure(init, (carry) => [test(carry)]);
-  const [testConsts, bodyConsts] = [
-    asked.graph.inputs.slice(0, asked.captured.length),
-    graph.inputs.slice(0, captured.length),
-  ];
-  const testFirst = <T>(inputs: readonly T[]): T[] => {
-    const [unused, own, carry] = runsOf(inputs, bodyConsts.length, testConsts.length);
-    return [...own, ...unused, ...carry];
-  };
-  const consts = [...asked.captured, ...captured];
-  return bind(
-    {
-      name: "while",
-      test: rearranged(padInputs(asked.graph, bodyConsts), testFirst),
-      body: padInputs(graph, testConsts),
-      consts: consts.length,
-    },
-    [...consts, ...init],
-  );
+function bindWhile(body: Body, test: (carry: readonly Value[]) => Value): readonly Value[] {
+  const asked = traceClosure(body.init, (carry) => [test(carry)]);
+  const consts = [...new Set([...asked.captured, ...body.captured])];
+  const graphs = { test: takingAll(consts, asked), body: takingAll(consts, body) };
+  return bind({ name: "while", ...graphs, consts: consts.length }, [...consts, ...body.init]);
 }
 
 /**

@@ -1,7 +1,8 @@
 /** Forward mode through nodes that hold graphs: one node of the same kind carries the tangents beside the values. */
 import { isFloat } from "../../core/dtype.js";
+import { Variable } from "../../core/graph.js";
 import type { Op } from "../../core/primitive.js";
-import { countOf, fixpoint, keep, merge, padInputs, union, type Mask } from "../../core/prune.js";
+import { countOf, fixpoint, keep, merge, union, type Mask } from "../../core/prune.js";
 import { bind, inline, type Value } from "../../core/trace.js";
 import { rearranged, runsOf } from "../nesting.js";
 import { forwardGraph, pushForward, type ForwardGraph } from "./rules.js";
@@ -59,7 +60,9 @@ export function forwardScan(op: Op<"scan">, primals: Values, tangents: Tangents)
 export function forwardWhile(op: Op<"while">, primals: Values, tangents: Tangents): Duals {
   const [{ graph, present }, given] = forwardBody(op, primals.length - op.consts, tangents);
   const order = <T>(items: readonly T[]): T[] => byRuns(items, given, op.consts);
-  const test = rearranged(padInputs(op.test, [], keep(op.test.inputs, given)), order);
+  const test = rearranged(op.test, (inputs) =>
+    order([...inputs, ...keep(inputs, given).map((input) => new Variable(input))]),
+  );
   const consts = op.consts + countOf(given.slice(0, op.consts));
   return unpacked(
     bind({ ...op, test, body: rearranged(graph, order), consts }, order(packed(primals, tangents, given))),
