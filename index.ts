@@ -6,3 +6,4 @@ installBackends(BACKENDS, DEFAULT_BACKEND);
 export * from "./core/index.js";
 export * from "./transforms/index.js";
 export * from "./transforms/print/index.js";
+export * from "./library/index.js";

@@ -1,5 +1,5 @@
 import { describeConformance } from "./harness.js";
 
 for (const dtype of ["float32", "float64"] as const) {
-  describeConformance({ backend: "reference", dtype, suites: ["core", "control"] });
+  describeConformance({ backend: "reference", dtype });
 }

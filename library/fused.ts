@@ -1,0 +1,29 @@
+/**
+ * A library function checks its arguments in its own name, and then calls a formula that is compiled as a whole:
+ * an eager call runs one fused program, and a traced call copies a cached graph.
+ */
+import { commonDType, inexact, resultOf } from "../core/functions/promotion.js";
+import type { NDArray } from "../core/ndarray.js";
+import { valueAs, valueOf, wrap, type Operand } from "../core/operand.js";
+import { jit } from "../transforms/index.js";
+
+type Formula = (...args: never[]) => unknown;
+
+/** `jit` for a formula of arrays. */
+export const fused = <F extends Formula>(formula: F): F => jit(formula) as F;
+
+/** `jit` for a formula whose first argument holds its settings, such as shapes and axes. */
+export const specialised = <F extends Formula>(formula: F): F => jit(formula, { staticArgnums: 0 }) as F;
+
+/** The operands as arrays of their common float dtype. None is weak, so a formula may mix them with plain numbers. */
+export function floatsOf(caller: string, ...operands: readonly Operand[]): NDArray[] {
+  const dtype = inexact(commonDType(caller, operands));
+  return operands.map((x) => wrap(valueAs(caller, x, dtype)));
+}
+
+/** Runs a formula on `floatsOf` the operands. Plain numbers alone give a weak result, as from the array functions. */
+export const onFloats = (
+  caller: string,
+  operands: readonly Operand[],
+  formula: (...floats: NDArray[]) => NDArray,
+): NDArray => resultOf(valueOf(formula(...floatsOf(caller, ...operands))), operands);

@@ -1,0 +1,6 @@
+/** The library's namespaces. */
+export * as io from "./io/index.js";
+export * as linalg from "./linalg/index.js";
+export * as nn from "./nn/index.js";
+export * as optim from "./optim/index.js";
+export * as random from "./random/index.js";

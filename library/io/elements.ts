@@ -1,0 +1,127 @@
+/** Elements as files store them. Like Wasm, this takes the machine to be little-endian. */
+import { ELEMENTS, type DType, type Elements } from "../../core/dtype.js";
+import { FormatError } from "../../core/errors.js";
+import { hostTensor } from "../../core/functions/array.js";
+import { checkedValue } from "../../core/functions/promotion.js";
+import type { NDArray } from "../../core/ndarray.js";
+import { wrap, type Operand } from "../../core/operand.js";
+import { borrow } from "../../core/read.js";
+import { MAX_SIZE, sizeOf, type Shape } from "../../core/shape.js";
+import { abridged } from "./source.js";
+
+/** One way of storing elements. */
+export interface Encoding {
+  /** Its name in a `.npy` header, after the byte order. */
+  readonly npy: string | undefined;
+  readonly safetensors: string;
+  readonly width: number;
+  readonly dtype: DType;
+  /** Takes over a buffer of its own. `where` opens any message. */
+  readonly read: (buffer: ArrayBuffer, where: string) => Elements;
+}
+
+const MOST_AXES = 64;
+
+function fromHalves(buffer: ArrayBuffer): Elements {
+  const halves = new Uint16Array(buffer);
+  const floats = new Float32Array(halves.length);
+  const words = new Uint32Array(floats.buffer);
+  halves.forEach((half, i) => {
+    const magnitude = half & 0x7fff;
+    if (magnitude < 0x400) floats[i] = magnitude * 2 ** -24;
+    else words[i] = (magnitude << 13) + ((magnitude < 0x7c00 ? 127 - 15 : 255 - 31) << 23);
+    words[i] |= (half >> 15) << 31;
+  });
+  return floats;
+}
+
+/** A bfloat16 is the high half of a float32. */
+const fromBrainFloats = (buffer: ArrayBuffer): Elements =>
+  new Float32Array(new Uint32Array(new Uint16Array(buffer)).map((half) => half << 16).buffer);
+
+const fromLongs =
+  (name: "int64" | "uint64"): Encoding["read"] =>
+  (buffer, where) => {
+    const words = new Int32Array(buffer);
+    return new Int32Array(words.length / 2).map((_, i) => {
+      const [low, high] = [words[2 * i], words[2 * i + 1]];
+      if (high === low >> 31 && (name === "int64" || low >= 0)) return low;
+      const value = new (name === "int64" ? BigInt64Array : BigUint64Array)(buffer)[i];
+      throw new FormatError(`${where}: the ${name} ${value}, at element ${i}, does not fit int32; save it as float64`);
+    });
+  };
+
+const fromNarrow =
+  (Narrow: new (buffer: ArrayBuffer) => ArrayLike<number>): Encoding["read"] =>
+  (buffer) =>
+    new Int32Array(new Narrow(buffer));
+
+const fromBools = (buffer: ArrayBuffer): Elements => new Int32Array(new Uint8Array(buffer).map(Math.sign));
+
+const encoding = (
+  npy: string | undefined,
+  safetensors: string,
+  width: number,
+  dtype: DType,
+  read: Encoding["read"] = (buffer) => new ELEMENTS[dtype](buffer),
+): Encoding => ({ npy, safetensors, width, dtype, read });
+
+/** The first for each dtype is the one that is written. */
+export const ENCODINGS: readonly Encoding[] = [
+  encoding("f4", "F32", 4, "float32"),
+  encoding("f8", "F64", 8, "float64"),
+  encoding("i4", "I32", 4, "int32"),
+  encoding("u4", "U32", 4, "uint32"),
+  encoding("b1", "BOOL", 1, "bool", fromBools),
+  encoding("f2", "F16", 2, "float32", fromHalves),
+  encoding(undefined, "BF16", 2, "float32", fromBrainFloats),
+  encoding("i1", "I8", 1, "int32", fromNarrow(Int8Array)),
+  encoding("u1", "U8", 1, "int32", fromNarrow(Uint8Array)),
+  encoding("i2", "I16", 2, "int32", fromNarrow(Int16Array)),
+  encoding("u2", "U16", 2, "int32", fromNarrow(Uint16Array)),
+  encoding("i8", "I64", 8, "int32", fromLongs("int64")),
+  encoding("u8", "U64", 8, "int32", fromLongs("uint64")),
+];
+
+/** An array as it lies in a file. */
+export interface Stored {
+  readonly shape: Shape;
+  readonly encoding: Encoding;
+  readonly bytes: Uint8Array;
+}
+
+export const isCount = (x: unknown): x is number => Number.isSafeInteger(x) && Number(x) >= 0;
+
+/** Checks a header's shape against the bytes that are there, before anything is allocated. */
+export function checkStored(where: string, shape: unknown, encoding: Encoding, bytes: Uint8Array): Stored {
+  if (!Array.isArray(shape) || shape.length > MOST_AXES || !shape.every(isCount)) {
+    throw new FormatError(`${where}: the shape must list at most ${MOST_AXES} whole sizes, but is ${abridged(shape)}`);
+  }
+  if (sizeOf(shape.map((extent) => extent || 1)) > MAX_SIZE) {
+    throw new FormatError(`${where}: shape ${abridged(shape)} is past the limit of ${MAX_SIZE} elements`);
+  }
+  const needed = sizeOf(shape) * encoding.width;
+  if (needed === bytes.length) return { shape: shape.map(Math.abs), encoding, bytes };
+  const fault = needed > bytes.length ? "the data is cut short" : "there is data left over";
+  throw new FormatError(
+    `${where}: ${fault}: shape ${abridged(shape)} takes ${needed} bytes, and there are ${bytes.length}`,
+  );
+}
+
+/** Copies the elements, so the file's bytes may lie at any offset and change afterwards. */
+export function arrayFrom(where: string, { shape, encoding, bytes }: Stored, isBigEndian = false): NDArray {
+  const last = encoding.width - 1;
+  const copy = isBigEndian ? new Uint8Array(bytes.length).map((_, i) => bytes[i ^ last]) : new Uint8Array(bytes);
+  return wrap(hostTensor(shape, encoding.dtype, encoding.read(copy.buffer, where)));
+}
+
+/** Its bytes are borrowed: they must be copied before the next operation. */
+export function storedFrom(caller: string, x: Operand): Stored {
+  const value = checkedValue(caller, x);
+  const elements = borrow(caller, value);
+  const bytes =
+    value.dtype === "bool"
+      ? new Uint8Array(elements)
+      : new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength);
+  return { shape: value.shape, encoding: ENCODINGS.find(({ dtype }) => dtype === value.dtype)!, bytes };
+}

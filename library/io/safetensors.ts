@@ -1,0 +1,115 @@
+/** Safetensors: the header's length in 8 bytes, a JSON header, and the tensors' elements end to end. */
+import { describeValue, DTypeError, FormatError } from "../../core/errors.js";
+import type { NDArray } from "../../core/ndarray.js";
+import { checkOptions, isPlainObject } from "../../core/options.js";
+import { arrayFrom, checkStored, ENCODINGS, isCount, storedFrom, type Stored } from "./elements.js";
+import { abridged, checkBytes, checkNamed, headerText, viewOf, type Bytes, type Named } from "./source.js";
+
+const DECODE = "io.decodeSafetensors";
+const METADATA = "__metadata__";
+const LENGTH_BYTES = 8;
+const MOST_HEADER_BYTES = 2 ** 24;
+
+export interface EncodeSafetensorsOptions {
+  /** Text to store in the header. */
+  readonly metadata?: Readonly<Record<string, string>> | undefined;
+}
+
+interface Entry {
+  readonly name: string;
+  readonly where: string;
+  readonly start: number;
+  readonly end: number;
+  readonly stored: Stored;
+}
+
+function parseHeader(text: string): Readonly<Record<string, unknown>> {
+  let header: unknown;
+  try {
+    header = JSON.parse(text);
+  } catch {
+    throw new FormatError(`${DECODE}: the header is not valid JSON: ${abridged(text)}`);
+  }
+  if (isPlainObject(header)) return header;
+  throw new FormatError(`${DECODE}: the header should be a JSON object, but is ${abridged(header)}`);
+}
+
+function checkEntry(name: string, fields: unknown, data: Uint8Array): Entry {
+  const where = `${DECODE}: ${abridged(name)}`;
+  if (!isPlainObject(fields)) throw new FormatError(`${where}: should give dtype, shape and data_offsets`);
+  const { dtype, shape, data_offsets: offsets } = fields;
+  const encoding = ENCODINGS.find(({ safetensors }) => safetensors === dtype);
+  if (!encoding) {
+    const known = ENCODINGS.map(({ safetensors }) => safetensors).join(", ");
+    const what = dtype === "C64" ? "complex numbers" : "elements";
+    throw new FormatError(
+      `${where}: holds ${what} of type ${abridged(dtype)}; the types that can be read are ${known}`,
+    );
+  }
+  if (!Array.isArray(offsets) || offsets.length !== 2 || !offsets.every(isCount) || offsets[0] > offsets[1]) {
+    throw new FormatError(`${where}: data_offsets should be [start, end], but is ${abridged(offsets)}`);
+  }
+  const [start, end] = offsets;
+  if (end > data.length)
+    throw new FormatError(`${where}: the data is cut short: it ends at byte ${end} of ${data.length}`);
+  return { name, where, start, end, stored: checkStored(where, shape, encoding, data.subarray(start, end)) };
+}
+
+/** The tensors must cover the data exactly, so a small file cannot stand for a large one, nor hide anything. */
+function checkCoverage(entries: readonly Entry[], size: number): void {
+  let covered = 0;
+  for (const { where, start, end } of entries.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    if (start < covered) throw new FormatError(`${where}: overlaps another tensor, from byte ${start} of the data`);
+    if (start > covered) throw new FormatError(`${where}: follows a gap of ${start - covered} bytes`);
+    covered = end;
+  }
+  if (covered < size) throw new FormatError(`${DECODE}: ${size - covered} bytes are left over after the last tensor`);
+}
+
+/**
+ * The named arrays in a safetensors file. Half floats become float32, and integers other than uint32 become int32.
+ * @example const { weights } = io.decodeSafetensors(io.encodeSafetensors({ weights: eye(2) }));
+ */
+export function decodeSafetensors(bytes: Bytes): Record<string, NDArray> {
+  const file = checkBytes(DECODE, bytes);
+  if (file.length < LENGTH_BYTES) throw new FormatError(`${DECODE}: the header is cut short at ${file.length} bytes`);
+  const length = Number(viewOf(file).getBigUint64(0, true));
+  const header = parseHeader(headerText(DECODE, file, LENGTH_BYTES, length, MOST_HEADER_BYTES));
+  const data = file.subarray(LENGTH_BYTES + length);
+  const entries = Object.entries(header).flatMap(([name, fields]) =>
+    name === METADATA ? [] : [checkEntry(name, fields, data)],
+  );
+  checkCoverage(entries, data.length);
+  return Object.fromEntries(entries.map(({ name, where, stored }) => [name, arrayFrom(where, stored)]));
+}
+
+/** The bytes of a safetensors file. On a GPU, await each array's `ready()` first. */
+export function encodeSafetensors<T extends Named<T>>(
+  arrays: T,
+  options?: EncodeSafetensorsOptions,
+): Uint8Array<ArrayBuffer> {
+  const caller = "io.encodeSafetensors";
+  const { metadata } = checkOptions(caller, options, ["metadata"]);
+  if (
+    metadata !== undefined &&
+    !(isPlainObject(metadata) && Object.values(metadata).every((text) => typeof text === "string"))
+  ) {
+    throw new DTypeError(`${caller}: metadata must be a record of strings, got ${describeValue(metadata)}`);
+  }
+  // With the widest elements first, every tensor is aligned.
+  const tensors = checkNamed(caller, arrays)
+    .map(([name, x]) => ({ name, ...storedFrom(caller, x) }))
+    .sort((a, b) => b.encoding.width - a.encoding.width);
+  let size = 0;
+  const entries = tensors.map(({ name, shape, encoding, bytes }) => {
+    if (name === METADATA) throw new FormatError(`${caller}: the format reserves the name ${METADATA}; choose another`);
+    return [name, { dtype: encoding.safetensors, shape, data_offsets: [size, (size += bytes.length)] }] as const;
+  });
+  const header = new TextEncoder().encode(JSON.stringify({ [METADATA]: metadata, ...Object.fromEntries(entries) }));
+  const start = LENGTH_BYTES + Math.ceil(header.length / 8) * 8;
+  const file = new Uint8Array(start + size).fill(" ".charCodeAt(0), LENGTH_BYTES, start);
+  viewOf(file).setBigUint64(0, BigInt(start - LENGTH_BYTES), true);
+  file.set(header, LENGTH_BYTES);
+  tensors.forEach(({ bytes }, i) => file.set(bytes, start + entries[i][1].data_offsets[0]));
+  return file;
+}

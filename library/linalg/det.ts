@@ -1,0 +1,129 @@
+import {
+  abs,
+  arange,
+  concatenate,
+  diagonal,
+  equal,
+  exp,
+  isfinite,
+  less,
+  log,
+  logicalAnd,
+  mod,
+} from "../../core/index.js";
+import { notEqual, onesLike, pad, prod, sign, triu, where, zerosLike } from "../../core/index.js";
+import type { NDArray } from "../../core/ndarray.js";
+import type { Checked, Result } from "../../core/types/verdict.js";
+import { customJvp } from "../../transforms/index.js";
+import type { Det, Slogdet } from "../types/linalg.js";
+import { batched, checkMatrices, checkSquare } from "./batch.js";
+import { asColumn, cutRows, joined, withDiagonal } from "./blocks.js";
+import { lu, rowsAt, type Factors } from "./lu.js";
+import { inverse } from "./solve.js";
+import { solveUpper } from "./triangular.js";
+
+type Pair = [NDArray, NDArray];
+
+/** The sign of the row order, from the number of pairs that it inverts. */
+function parityOf({ packed, order }: Factors): NDArray {
+  const inversions = triu(less(order, asColumn(order))).sum();
+  return mod(inversions, 2).mul(-2).add(1).astype(packed.dtype);
+}
+
+function signAndLog(factors: Factors): Pair {
+  const pivots = diagonal(factors.packed);
+  return [parityOf(factors).mul(prod(sign(pivots))), log(abs(pivots)).sum()];
+}
+
+/** d log|det A| = trace(A⁻¹ dA). */
+const logDeterminant: (a: NDArray) => Pair = customJvp(
+  (a: NDArray) => signAndLog(lu(a)),
+  ([a], [da]): [Pair, Pair] => {
+    const result = logDeterminant(a);
+    return [result, [zerosLike(result[0]), inverse(a).T.mul(da).sum()]];
+  },
+);
+
+/**
+ * The adjugate and the determinant of each of a stack of upper triangles, with no division, so that any pivot may be 0:
+ * adj [[A, B], [0, D]] = [[det D adj A, -adj A B adj D], [0, det A adj D]]. All the halves go on as one stack.
+ */
+function adjugates(u: NDArray): Pair {
+  const [count, n] = u.shape;
+  if (n === 1) return [onesLike(u), u];
+  const half = Math.ceil(n / 2);
+  const even = where(
+    equal(asColumn(arange(2 * half)).add(arange(2 * half)), 2 * n),
+    1,
+    pad(u, [
+      [0, 0],
+      [0, n % 2],
+      [0, n % 2],
+    ]),
+  );
+  const [front, back] = [
+    [0, half],
+    [half, null],
+  ];
+  const [adjugate, determinant] = adjugates(concatenate([even.slice([], front, front), even.slice([], back, back)]));
+  const [[adjA, adjD], [detA, detD]] = [cutRows(adjugate, count), cutRows(determinant, count)];
+  const corner = adjA
+    .matmul(even.slice([], front, back))
+    .matmul(adjD)
+    .neg();
+  return [
+    joined([adjA.mul(detD), corner], [zerosLike(corner), adjD.mul(detA)]).slice([], [0, n], [0, n]),
+    detA.mul(detD),
+  ];
+}
+
+/** The product of the pivots, or by way of logarithms where a partial product leaves the range of floats. */
+function pivotProduct(a: NDArray): NDArray {
+  const factors = lu(a);
+  const product = parityOf(factors).mul(prod(diagonal(factors.packed)));
+  const [unit, logAbs] = signAndLog(factors);
+  return where(logicalAnd(isfinite(product), notEqual(product, 0)), product, unit.mul(exp(logAbs)));
+}
+
+/** d det A = trace(adj A dA), where adj A = ± adj U L⁻¹ P. */
+const byFactors: (a: NDArray) => NDArray = customJvp(pivotProduct, ([a], [da]): Pair => {
+  const factors = lu(a);
+  const [adjugate] = adjugates(triu(factors.packed).reshape([1, ...a.shape]));
+  const cofactors = solveUpper(withDiagonal(factors.packed.T, 1), adjugate.reshape(a.shape).T).mul(parityOf(factors));
+  return [byFactors(a), cofactors.mul(rowsAt(da, factors.order)).sum()];
+});
+
+/** Up to 3 × 3 it is written out, as a polynomial whose derivatives hold everywhere. */
+function determinantOf(a: NDArray): NDArray {
+  const [n] = a.shape;
+  if (n > 3) return byFactors(a);
+  if (n < 2) return prod(a);
+  const minor = (top: number, i: number, j: number): NDArray =>
+    a
+      .slice(top, i)
+      .mul(a.slice(top + 1, j))
+      .sub(a.slice(top, j).mul(a.slice(top + 1, i)));
+  if (n === 2) return minor(0, 0, 1);
+  return [0, 1, 2]
+    .map((i): NDArray => a.slice(0, i).mul(minor(1, (i + 1) % 3, (i + 2) % 3)))
+    .reduce((x, y) => x.add(y));
+}
+
+const [determinants, logDeterminants] = [batched(determinantOf), batched(logDeterminant)];
+
+/**
+ * The determinant. Its gradient is the matrix of cofactors, at a singular matrix too.
+ * @example grad((a: NDArray) => linalg.det(a))(array([[1, 2], [3, 6]])); // [[6, -3], [-2, 1]]
+ */
+export function det<A extends NDArray, G = unknown>(
+  a: Checked<A, Det<G, "linalg.det", A>>,
+): Result<Det<G, "linalg.det", A>>;
+export function det(a: NDArray): NDArray {
+  return determinants(checkSquare("linalg.det", checkMatrices("linalg.det", a, arguments)));
+}
+
+/** `[sign, logAbs]` of the determinant, which holds where that would overflow. A singular matrix gives `[0, -Infinity]`. */
+export function slogdet<A extends NDArray, G = unknown>(a: Checked<A, Slogdet<G, A>>): Result<Slogdet<G, A>, Pair>;
+export function slogdet(a: NDArray): Pair {
+  return logDeterminants(checkSquare("linalg.slogdet", checkMatrices("linalg.slogdet", a, arguments)));
+}

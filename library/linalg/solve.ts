@@ -1,0 +1,51 @@
+import { refuseExtra } from "../../core/functions/arguments.js";
+import { eye } from "../../core/index.js";
+import type { NDArray } from "../../core/ndarray.js";
+import type { Checked, Result } from "../../core/types/verdict.js";
+import { customJvp } from "../../transforms/index.js";
+import type { SameSquare, Solved } from "../types/linalg.js";
+import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem } from "./batch.js";
+import { lu, solveFactored } from "./lu.js";
+
+/** dx = A⁻¹ (db - dA x), by the same factors. */
+const solution = customJvp(
+  (a: NDArray, b: NDArray) => solveFactored(lu(a), b),
+  ([a, b], [da, db]): [NDArray, NDArray] => {
+    const factors = lu(a);
+    const x = solveFactored(factors, b);
+    return [x, solveFactored(factors, db.sub(da.matmul(x)))];
+  },
+);
+
+/** d(A⁻¹) = -A⁻¹ dA A⁻¹. */
+export const inverse: (a: NDArray) => NDArray = customJvp(
+  (a: NDArray) => solveFactored(lu(a), eye(a.shape[0], { dtype: a.dtype })),
+  ([a], [da]): [NDArray, NDArray] => {
+    const x = inverse(a);
+    return [x, x.matmul(da).matmul(x).neg()];
+  },
+);
+
+const [solutions, inverses] = [batchedSolver(solution), batched(inverse)];
+
+/**
+ * The `x` for which `a · x = b`, where `b` is one vector or a stack of matrices. A singular `a` gives infinity or NaN.
+ * @example linalg.solve(array([[0, 2], [1, 1]]), array([4, 3])); // [1, 2]
+ */
+export function solve<A extends NDArray, B extends NDArray, G = unknown>(
+  a: A,
+  b: Checked<B, Solved<G, "linalg.solve", A, B>>,
+): Result<Solved<G, "linalg.solve", A, B>>;
+export function solve(a: NDArray, b: NDArray): NDArray {
+  refuseExtra("linalg.solve", arguments, 2);
+  const [left, right] = checkSystem("linalg.solve", a, b);
+  return solutions(checkSquare("linalg.solve", left), right);
+}
+
+/** The inverse. To apply it to something, `solve` is faster and more accurate. */
+export function inv<A extends NDArray, G = unknown>(
+  a: Checked<A, SameSquare<G, "linalg.inv", A>>,
+): Result<SameSquare<G, "linalg.inv", A>>;
+export function inv(a: NDArray): NDArray {
+  return inverses(checkSquare("linalg.inv", checkMatrices("linalg.inv", a, arguments)));
+}

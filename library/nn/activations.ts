@@ -1,0 +1,112 @@
+/** Elementwise activations, each written so that its value and its derivatives hold at 0 and far from it. */
+import { ShapeError } from "../../core/errors.js";
+import { asNumbers, onValue } from "../../core/functions/promotion.js";
+import { abs, erf, exp, expm1, less, lessEqual, logaddexp, where } from "../../core/index.js";
+import type { NDArray } from "../../core/ndarray.js";
+import { valueOf, wrap, type Operand } from "../../core/operand.js";
+import { absorb } from "../../core/operations.js";
+import { checkFlag, checkOptions } from "../../core/options.js";
+import { broadcastsTo, showShape } from "../../core/shape.js";
+import type { Mapped } from "../../core/types/broadcast.js";
+import type { Result } from "../../core/types/verdict.js";
+import { fused, onFloats } from "../fused.js";
+
+/** `x · gate`, which is 0 where the gate is shut even if `x` is infinite. */
+const gated = (x: NDArray, gate: NDArray): NDArray => wrap(absorb(valueOf(x), valueOf(gate)));
+
+/** Only exp(-|x|) is formed, so nothing overflows and both tails keep their relative accuracy. */
+const logistic = fused((x: NDArray): NDArray => {
+  const small = exp(abs(x).neg());
+  return where(less(x, 0), small, 1).div(small.add(1));
+});
+
+const rectified = fused((x: NDArray): NDArray => where(lessEqual(x, 0), 0, x));
+const leaky = fused((x: NDArray, slope: NDArray): NDArray => where(less(x, 0), x.mul(slope), x));
+const saturating = fused((x: NDArray, alpha: NDArray): NDArray => where(less(0, x), x, expm1(x).mul(alpha)));
+const swish = fused((x: NDArray): NDArray => gated(x, logistic(x)));
+const logLogistic = fused((x: NDArray): NDArray => logaddexp(x.neg(), 0).neg());
+const exactGelu = fused((x: NDArray): NDArray => gated(x, erf(x.mul(Math.SQRT1_2)).add(1).mul(0.5)));
+
+/** (1 + tanh u) / 2 is the logistic function of 2u, which does not cancel for negative u. */
+const tanhGelu = fused((x: NDArray): NDArray => {
+  const cubic = x.mul(x).mul(0.044715).add(1).mul(x);
+  return gated(x, logistic(cubic.mul(2 * Math.sqrt(2 / Math.PI))));
+});
+
+/** An activation with a parameter, which may be an array that broadcasts against `x`. */
+const withParameter = (caller: string, x: Operand, parameter: Operand, formula: typeof leaky): NDArray =>
+  onFloats(caller, [x, parameter], (input, setting) => {
+    if (broadcastsTo(setting.shape, input.shape)) return formula(input, setting);
+    throw new ShapeError(`${caller}: cannot broadcast ${showShape(setting.shape)} to ${showShape(input.shape)}`);
+  });
+
+/**
+ * `max(x, 0)`, with slope 0 at 0.
+ * @example nn.relu(array([-1, 0, 2]));
+ */
+export function relu<X extends Operand, G = unknown>(x: X): Result<Mapped<G, "nn.relu", "counting", X>>;
+export function relu(x: Operand): NDArray {
+  return onValue("nn.relu", x, (value) => valueOf(rectified(wrap(asNumbers(value)))));
+}
+
+type Activated<G, X> = Result<Mapped<G, "", "float", X>>;
+
+export interface LeakyReluOptions {
+  /** The slope below 0: 0.01 by default. */
+  readonly negativeSlope?: Operand | undefined;
+}
+
+/** `x` from 0 up, and `negativeSlope · x` below. */
+export function leakyRelu<X extends Operand, G = unknown>(x: X, options?: LeakyReluOptions): Activated<G, X>;
+export function leakyRelu(x: Operand, options?: LeakyReluOptions): NDArray {
+  const { negativeSlope = 0.01 } = checkOptions("nn.leakyRelu", options, ["negativeSlope"]);
+  return withParameter("nn.leakyRelu", x, negativeSlope, leaky);
+}
+
+export interface EluOptions {
+  /** How far below 0 the result can go: 1 by default. */
+  readonly alpha?: Operand | undefined;
+}
+
+/** `x` above 0, and `alpha · (exp(x) - 1)` elsewhere. */
+export function elu<X extends Operand, G = unknown>(x: X, options?: EluOptions): Activated<G, X>;
+export function elu(x: Operand, options?: EluOptions): NDArray {
+  const { alpha = 1 } = checkOptions("nn.elu", options, ["alpha"]);
+  return withParameter("nn.elu", x, alpha, saturating);
+}
+
+export interface GeluOptions {
+  /** Whether to use the tanh form, as by default, or the error function. */
+  readonly approximate?: boolean | undefined;
+}
+
+/** `x` times the standard normal distribution function at `x`. */
+export function gelu<X extends Operand, G = unknown>(x: X, options?: GeluOptions): Activated<G, X>;
+export function gelu(x: Operand, options?: GeluOptions): NDArray {
+  const { approximate } = checkOptions("nn.gelu", options, ["approximate"]);
+  return onFloats("nn.gelu", [x], checkFlag("nn.gelu", "approximate", approximate, true) ? tanhGelu : exactGelu);
+}
+
+/** `x · sigmoid(x)`. */
+export function silu<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function silu(x: Operand): NDArray {
+  return onFloats("nn.silu", [x], swish);
+}
+
+/** `1 / (1 + exp(-x))`. */
+export function sigmoid<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function sigmoid(x: Operand): NDArray {
+  return onFloats("nn.sigmoid", [x], logistic);
+}
+
+/** `log(sigmoid(x))`, which is finite for every finite `x`. */
+export function logSigmoid<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function logSigmoid(x: Operand): NDArray {
+  return onFloats("nn.logSigmoid", [x], logLogistic);
+}
+
+/** `log(1 + exp(x))`, with no overflow on the way. */
+export function softplus<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function softplus(x: Operand): NDArray {
+  return onFloats("nn.softplus", [x], (floats) => logaddexp(floats, 0));
+}

@@ -1,0 +1,6 @@
+/** The functions that neural networks are made of. They hold no parameters. */
+export { elu, gelu, leakyRelu, logSigmoid, relu, sigmoid, silu, softplus } from "./activations.js";
+export { attention } from "./attention.js";
+export { conv } from "./conv.js";
+export { crossEntropy, layerNorm, logSoftmax, softmax } from "./normalise.js";
+export { avgPool, maxPool } from "./pool.js";

@@ -1,0 +1,69 @@
+import { RANGES } from "../../core/dtype.js";
+import { describeValue, DTypeError } from "../../core/errors.js";
+import { isList } from "../../core/functions/arguments.js";
+import { checkedValue } from "../../core/functions/promotion.js";
+import { ones } from "../../core/index.js";
+import type { NDArray } from "../../core/ndarray.js";
+import { valueOf, wrap } from "../../core/operand.js";
+import { checkOptions } from "../../core/options.js";
+import { range, type Shape } from "../../core/shape.js";
+import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
+import { floatsOf, specialised } from "../fused.js";
+import type { Pool } from "../types/windows.js";
+import { slidesOver, windowsOf, type Slide, type WindowOptions } from "./windows.js";
+
+const withinWindow = ({ length }: readonly Slide[]): { axis: number[] } => ({ axis: range(length, length + 1) });
+
+const greatest = specialised((slides: readonly Slide[], x: NDArray): NDArray =>
+  wrap(windowsOf(valueOf(x), slides, RANGES[x.dtype][0])).max(withinWindow(slides)),
+);
+
+const average = specialised((slides: readonly Slide[], x: NDArray): NDArray => {
+  const totals = (of: NDArray): NDArray => wrap(windowsOf(valueOf(of), slides, 0)).sum(withinWindow(slides));
+  return totals(x).div(totals(ones([1, ...x.shape.slice(1, -1), 1], { dtype: x.dtype })));
+});
+
+function pool(
+  caller: string,
+  x: NDArray,
+  window: Shape,
+  options: WindowOptions | undefined,
+  formula: typeof greatest,
+): NDArray {
+  const { stride = window, padding } = checkOptions(caller, options, ["stride", "padding"]);
+  if (isList(window)) return formula(slidesOver(caller, x.shape, window, { stride, padding }), x);
+  throw new DTypeError(`${caller}: the window must be a list of sizes, such as [2, 2], got ${describeValue(window)}`);
+}
+
+/**
+ * The greatest element of each window over `[batch, ...spatial, channels]`. The stride is the window by default.
+ * @example nn.maxPool(ones([1, 8, 8, 3]), [2, 2]);
+ */
+export function maxPool<
+  X extends NDArray,
+  const W extends Shape,
+  const O extends WindowOptions = NoOptions,
+  G = unknown,
+>(
+  x: X,
+  window: Checked<W, Pool<G, "nn.maxPool", "same", X, W, O>>,
+  options?: Options<G, "nn.maxPool", O, WindowOptions>,
+): Result<Pool<G, "nn.maxPool", "same", X, W, O>>;
+export function maxPool(x: NDArray, window: Shape, options?: WindowOptions): NDArray {
+  return pool("nn.maxPool", wrap(checkedValue("nn.maxPool", x)), window, options, greatest);
+}
+
+/** The mean of each window, in which padding does not count. The stride is the window by default. */
+export function avgPool<
+  X extends NDArray,
+  const W extends Shape,
+  const O extends WindowOptions = NoOptions,
+  G = unknown,
+>(
+  x: X,
+  window: Checked<W, Pool<G, "nn.avgPool", "float", X, W, O>>,
+  options?: Options<G, "nn.avgPool", O, WindowOptions>,
+): Result<Pool<G, "nn.avgPool", "float", X, W, O>>;
+export function avgPool(x: NDArray, window: Shape, options?: WindowOptions): NDArray {
+  return pool("nn.avgPool", floatsOf("nn.avgPool", x)[0], window, options, average);
+}

@@ -1,0 +1,57 @@
+/** A search along a line for a step that meets the strong Wolfe conditions (Nocedal and Wright, chapter 3). */
+import type { Iterate } from "./run.js";
+import { dot, plusScaled } from "./vectors.js";
+
+export interface Point extends Iterate {
+  readonly gradient: Float64Array;
+}
+
+export type Evaluate = (x: Float64Array) => Promise<Point>;
+
+interface Trial {
+  readonly point: Point;
+  readonly step: number;
+  readonly slope: number;
+}
+
+const SUFFICIENT_DECREASE = 1e-4;
+const FLATTENING = 0.9;
+const GROWTH = 4;
+const MOST_TRIALS = 50;
+
+const isFinite = ({ point, slope }: Trial): boolean => Number.isFinite(point.value + slope);
+
+/** The minimum of the cubic through two trials, kept away from both. */
+function between(low: Trial, high: Trial): number {
+  const width = high.step - low.step;
+  const excess = low.slope + high.slope - (3 * (high.point.value - low.point.value)) / width;
+  const root = Math.sqrt(excess ** 2 - low.slope * high.slope);
+  const share = 1 - (high.slope + root - excess) / (high.slope - low.slope + 2 * root);
+  return low.step + width * (Number.isFinite(share) ? Math.min(Math.max(share, 0.1), 0.9) : 0.25);
+}
+
+/**
+ * A better point along a descent direction, or why there is none. Values within `noise` of each other count as
+ * equal, so near a minimum the search goes by slopes, which keep their accuracy there (Hager and Zhang, 2005).
+ */
+export async function searchLine(
+  evaluate: Evaluate,
+  start: Point,
+  direction: Float64Array,
+  noise: number,
+): Promise<Point | "stalled" | "not finite"> {
+  const descent = dot(start.gradient, direction);
+  let low: Trial = { point: start, step: 0, slope: descent };
+  let high: Trial | undefined;
+  for (let count = 0, step = 1; count < MOST_TRIALS; count++) {
+    const point = await evaluate(plusScaled(start.x, step, direction));
+    const trial = { point, step, slope: dot(point.gradient, direction) };
+    const decreases = isFinite(trial) && point.value <= start.value + SUFFICIENT_DECREASE * step * descent + noise;
+    if (decreases && Math.abs(trial.slope) <= -FLATTENING * descent) return point;
+    if (decreases && trial.slope < 0) low = trial;
+    else high = trial;
+    step = high ? between(low, high) : step * GROWTH;
+  }
+  if (low.point.value < start.value - noise) return low.point;
+  return high && !isFinite(high) ? "not finite" : "stalled";
+}

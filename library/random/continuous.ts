@@ -1,0 +1,99 @@
+/** Continuous distributions. */
+import type { FloatDType } from "../../core/dtype.js";
+import { ShapeError } from "../../core/errors.js";
+import { checkShape } from "../../core/functions/arguments.js";
+import { maximum, rightShift } from "../../core/index.js";
+import type { NDArray } from "../../core/ndarray.js";
+import { checkOperand, valueAs, wrap, type Operand } from "../../core/operand.js";
+import { checkOptions } from "../../core/options.js";
+import { broadcastsTo, showShape, type Shape } from "../../core/shape.js";
+import type { Filled } from "../../core/types/create.js";
+import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
+import { specialised } from "../fused.js";
+import { EPSILON } from "../precision.js";
+import { checkChoice } from "../settings.js";
+import { inverseErf } from "./inverse-erf.js";
+import { checkKey, type Key } from "./keys.js";
+import { wordPairs, words } from "./threefry.js";
+
+export interface NormalOptions {
+  /** `"float32"` by default. The two dtypes draw different numbers from one key. */
+  readonly dtype?: FloatDType | undefined;
+}
+
+export interface UniformOptions extends NormalOptions {
+  /** The least value, 0 by default. It may be an array that broadcasts to the shape. */
+  readonly min?: Operand | undefined;
+  /** The upper end, 1 by default. */
+  readonly max?: Operand | undefined;
+}
+
+export interface Draw {
+  readonly shape: Shape;
+  readonly dtype: FloatDType;
+}
+
+const checkDraw = (caller: string, shape: unknown, dtype: unknown = "float32"): Draw => ({
+  shape: checkShape(caller, shape),
+  dtype: checkChoice(caller, "dtype", dtype, ["float32", "float64"]),
+});
+
+/** Throws unless a distribution's parameter broadcasts to the shape that is drawn. */
+export function checkFits(caller: string, parameter: NDArray, shape: Shape): NDArray {
+  if (broadcastsTo(parameter.shape, shape)) return parameter;
+  throw new ShapeError(
+    `${caller}: cannot broadcast ${showShape(parameter.shape)} to ${showShape(shape)}; give the shape of the whole draw`,
+  );
+}
+
+/** Uniform on [0, 1): the leading 23 or 52 bits, as a fraction. */
+export function fractions({ shape, dtype }: Draw, key: NDArray): NDArray {
+  if (dtype === "float32") return rightShift(words(key, shape), 9).astype("int32").astype(dtype).mul(EPSILON[dtype]);
+  const [high, low] = wordPairs(key, shape);
+  return high
+    .astype(dtype)
+    .mul(2 ** 20)
+    .add(rightShift(low, 12).astype(dtype))
+    .mul(EPSILON[dtype]);
+}
+
+const drawUniform = specialised((draw: Draw, key: NDArray, min: NDArray, max: NDArray): NDArray =>
+  maximum(min, fractions(draw, key).mul(max.sub(min)).add(min)),
+);
+
+/**
+ * Uniform values from `min` up to `max`. They are differentiable in both.
+ * @example random.uniform(random.key(0), [2, 3], { min: -1, max: 1 });
+ */
+export function uniform<const S extends Shape | number = [], const O extends UniformOptions = NoOptions, G = unknown>(
+  key: Key,
+  shape?: Checked<S, Filled<G, "random.uniform", S, O>>,
+  options?: Options<G, "random.uniform", O, UniformOptions>,
+): Result<Filled<G, "random.uniform", S, O>>;
+export function uniform(key: Key, shape: Shape | number = [], options?: UniformOptions): NDArray {
+  const caller = "random.uniform";
+  const { min = 0, max = 1, dtype } = checkOptions(caller, options, ["min", "max", "dtype"]);
+  const draw = checkDraw(caller, shape, dtype);
+  const bound = (name: string, x: Operand): NDArray =>
+    checkFits(caller, wrap(valueAs(caller, checkOperand(caller, x, name), draw.dtype)), draw.shape);
+  return drawUniform(draw, checkKey(caller, key), bound("min", min), bound("max", max));
+}
+
+const drawNormal = specialised((draw: Draw, key: NDArray): NDArray => {
+  const nextAfterMinusOne = EPSILON[draw.dtype] / 2 - 1;
+  return inverseErf(fractions(draw, key).mul(2).add(nextAfterMinusOne)).mul(Math.SQRT2);
+});
+
+/**
+ * Standard normal values.
+ * @example random.normal(random.key(0), [4]);
+ */
+export function normal<const S extends Shape | number = [], const O extends NormalOptions = NoOptions, G = unknown>(
+  key: Key,
+  shape?: Checked<S, Filled<G, "random.normal", S, O>>,
+  options?: Options<G, "random.normal", O, NormalOptions>,
+): Result<Filled<G, "random.normal", S, O>>;
+export function normal(key: Key, shape: Shape | number = [], options?: NormalOptions): NDArray {
+  const { dtype } = checkOptions("random.normal", options, ["dtype"]);
+  return drawNormal(checkDraw("random.normal", shape, dtype), checkKey("random.normal", key));
+}
