@@ -1,0 +1,128 @@
+/** The workloads in cotangent. */
+import {
+  add,
+  arange,
+  array,
+  at,
+  foriLoop,
+  grad,
+  greaterEqual,
+  hessian,
+  jacrev,
+  jit,
+  less,
+  logicalAnd,
+  matmul,
+  mul,
+  reshape,
+  slice,
+  sort,
+  square,
+  stopGradient,
+  sub,
+  sum,
+  take,
+  tanh,
+  useBackend,
+  vmap,
+  zerosLike,
+  dot,
+  type NDArray,
+} from "cotangent";
+import { measure } from "../process/measure.js";
+import { Lacking } from "../process/protocol.js";
+import { LEARNING_RATE, type ProgramName } from "../workloads/index.js";
+
+type Program = (...inputs: NDArray[]) => NDArray | readonly NDArray[];
+
+/** One step of gradient descent, from the data, the targets and the parameters. */
+const step =
+  (loss: (parameters: NDArray[], x: NDArray, y: NDArray) => NDArray): Program =>
+  (x, y, ...parameters) =>
+    grad(loss)(parameters, x, y).map((slope, i) => parameters[i].sub(slope.mul(LEARNING_RATE)));
+
+const squaredError = (found: NDArray, wanted: NDArray): NDArray => square(found.sub(wanted)).sum({ axis: -1 }).mean();
+
+function spinEnergy(x: NDArray, couplings: NDArray): NDArray {
+  const fixed = stopGradient(x);
+  return sum(
+    couplings
+      .mul(x.reshape([-1, 1, 1]))
+      .mul(fixed.reshape([1, -1, 1]))
+      .mul(fixed.reshape([1, 1, -1])),
+  );
+}
+
+function rangeMeans(values: NDArray, lo: NDArray, hi: NDArray): NDArray {
+  const positions = arange(values.shape[1]).reshape([1, -1, 1]);
+  const mask = logicalAnd(greaterEqual(positions, lo.reshape([-1, 1, 1])), less(positions, hi.reshape([-1, 1, 1])));
+  return sum(values.mul(mask), { axis: 1 }).div(hi.sub(lo).reshape([-1, 1]));
+}
+
+function recurrence(d: NDArray): NDArray {
+  const first = at(zerosLike(d), 0).set(tanh(at(d, 0).get()));
+  return foriLoop(
+    1,
+    d.size,
+    (i, y) => at(y, i).set(tanh(add(mul(0.9, at(y, sub(i, 1)).get()), at(d, i).get()))),
+    first,
+  );
+}
+
+const gelu = (x: NDArray): NDArray =>
+  x.mul(0.5).mul(tanh(x.add(x.mul(x).mul(x).mul(0.044715)).mul(Math.sqrt(2 / Math.PI))).add(1));
+
+function rosenbrock(x: NDArray): NDArray {
+  const [head, tail] = [slice(x, [0, -1]), slice(x, [1, null])];
+  return sum(
+    square(tail.sub(square(head)))
+      .mul(100)
+      .add(square(head.sub(1))),
+  );
+}
+
+const PROGRAMS: Partial<Record<ProgramName, Program>> = {
+  jacobian: jacrev((x: NDArray, w1: NDArray, w2: NDArray) => matmul(tanh(matmul(x.reshape([-1]), w1)), w2)),
+  spinGlass: grad(spinEnergy),
+  rangeMean: grad((values: NDArray, lo: NDArray, hi: NDArray) => sum(square(rangeMeans(values, lo, hi)))),
+  gatherGrad: grad((w: NDArray, ids: NDArray, data: NDArray) => sum(square(data.sub(take(w, ids, { axis: 0 }))))),
+  indexedLoop: grad((d: NDArray) => sum(recurrence(d))),
+  mlpStep: step(([w1, b1, w2, b2, w3, b3], x, y) =>
+    squaredError(
+      tanh(tanh(x.matmul(w1).add(b1)).matmul(w2).add(b2))
+        .matmul(w3)
+        .add(b3),
+      y,
+    ),
+  ),
+  perExample: vmap(
+    grad((w: NDArray, v: NDArray, x: NDArray) => square(dot(tanh(matmul(x, w)), v))),
+    { inAxes: [null, null, 0] },
+  ),
+  matmul: (a, b) => matmul(a, b),
+  geluGrad: grad((x: NDArray) => sum(gelu(x))),
+  hessianSmall: hessian(rosenbrock),
+  sort: (x) => sort(x),
+  warmCall: (a, b) => a.mul(b).add(a),
+  eagerCall: (a, b) => add(a, b),
+};
+
+await measure<NDArray>(async ({ backend, program }) => {
+  await useBackend(backend);
+  return (inputs) => {
+    const args = inputs.map(({ data, shape }) => array(data, { shape }));
+    const plain = PROGRAMS[program];
+    if (!plain) throw new Lacking("not yet");
+    const f = program === "eagerCall" ? plain : jit(plain);
+    return {
+      call() {
+        const results = f(...args);
+        return Array.isArray(results) ? results : [results];
+      },
+      readSync: (result) => result.dataSync(),
+      read: (result) => result.data(),
+      readOne: (result) => slice(reshape(result, [-1]), 0).data(),
+      drop: () => {},
+    };
+  };
+});
