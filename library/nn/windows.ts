@@ -61,20 +61,23 @@ export function slidesOver(
   });
 }
 
-/**
- * Every window, as `[batch, ...counts, ...sizes, channels]`. The indices are sums of multiples of `iota`, so the
- * result is lowered to a strided view and is never stored.
- */
-export function windowsOf(x: Value, slides: readonly Slide[], fill: number): Value {
+/** The batch and spatial indices of each place in each window. They are sums of multiples of `iota`, and so lower to strides. */
+export function placesIn(batch: number, slides: readonly Slide[]): Value[] {
   const rank = slides.length;
-  const shape = x.shape.map(
-    (extent, axis) => extent + (slides[axis - 1]?.before ?? 0) + (slides[axis - 1]?.after ?? 0),
-  );
-  const starts = [0, ...slides.map(({ before }) => before), 0];
-  const padded = op.pad(x, fill, { starts, steps: repeated(rank + 2, 1) }, shape);
   const places = slides.map(({ size, stride, dilation, count }, axis) =>
     op.add(op.mul(op.iota(count, 2 * rank - 1 - axis), stride), op.mul(op.iota(size, rank - 1 - axis), dilation)),
   );
+  return [op.iota(batch, 2 * rank), ...places];
+}
+
+/** Every window, as a view of shape `[batch, ...counts, ...sizes, channels]` that is never stored. */
+export function windowsOf(x: Value, slides: readonly Slide[], fill: number): Value {
+  const [before, after] = [
+    [0, ...slides.map((slide) => slide.before), 0],
+    [0, ...slides.map((slide) => slide.after), 0],
+  ];
+  const shape = x.shape.map((extent, axis) => before[axis] + extent + after[axis]);
+  const padded = op.pad(x, fill, { starts: before, steps: repeated(shape.length, 1) }, shape);
   const unique = slides.every(({ size, stride, dilation }) => (size - 1) * dilation < stride);
-  return op.gather(padded, [op.iota(shape[0], 2 * rank), ...places], { inBounds: true, unique });
+  return op.gather(padded, placesIn(shape[0], slides), { inBounds: true, unique });
 }
