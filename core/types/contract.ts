@@ -4,7 +4,7 @@ import type { AxesOf, Json, KindOf, Numbers, Option } from "./arguments.js";
 import type { Entries, IsRanked, Literal, Run, Show, ShowSize, Unified, Unknown } from "./axes.js";
 import type { Broadcast } from "./broadcast.js";
 import type { Meet, Promoted } from "./dtypes.js";
-import type { Concatenated, Count, Counts, EntryAt, Positions, Replaced } from "./positions.js";
+import type { Concatenated, Count, Counts, EntryAt, Longest, Positions, Replaced } from "./positions.js";
 import type { Concrete } from "./proof.js";
 import type { After, Fault, Verdict } from "./verdict.js";
 
@@ -78,10 +78,10 @@ type Summed<A, B, P, Q, Misfit> = P extends number[]
   : P;
 
 /** `[0, ..., N - 1]`. */
-type First<N, Out extends Entries = []> = Out["length"] extends N ? Out : First<N, [...Out, Out["length"]]>;
+type First<N, Out extends Entries = []> = Out["length"] extends N | Longest ? Out : First<N, [...Out, Out["length"]]>;
 
 /** `[-N, ..., -1]`. */
-type Last<N, Out extends Entries = []> = Out["length"] extends N
+type Last<N, Out extends Entries = []> = Out["length"] extends N | Longest
   ? Out
   : `-${[...Out, 0]["length"] & number}` extends `${infer Axis extends number}`
     ? Last<N, [Axis, ...Out]>

@@ -7,7 +7,7 @@ import type { MeetAll } from "./dtypes.js";
 import type { Concatenated } from "./positions.js";
 import type { IsConcrete, IsUnion, Proves } from "./proof.js";
 import type { Deepest } from "./tree.js";
-import type { Fault } from "./verdict.js";
+import type { Fault, FirstOf } from "./verdict.js";
 
 interface TypedArray<Name = string> {
   readonly buffer: ArrayBufferLike;
@@ -43,7 +43,10 @@ type Uneven<Own, Expected, Path extends string> = [Equated<Own, Expected>] exten
   ? Fault<`ragged data: ${Path} has shape ${Show<Own>}, but ${Show<Expected>} is expected there`>
   : never;
 
-/** A fault for each item of a tuple whose shape is not the one expected. */
+/** A long list is walked only where it holds a fault. */
+type FirstFault<List extends readonly unknown[]> = [List[number]] extends [never] ? never : FirstOf<List>;
+
+/** A fault for the first item of a tuple whose shape is not the one expected. */
 type Ragged<G, Data, Expected, Path extends string> = Data extends readonly [unknown, ...unknown[]]
   ? Expected extends [infer Length, ...infer Row]
     ? [Equated<[Size<G, Data["length"]>], [Length]>] extends [null]
@@ -52,7 +55,7 @@ type Ragged<G, Data, Expected, Path extends string> = Data extends readonly [unk
         ? never
         : Length extends { run: string }
           ? never
-          : { [I in keyof Data]: Ragged<G, Settled<G, Data[I]>, Row, `${Path}[${I & string}]`> }[number]
+          : FirstFault<{ [I in keyof Data]: Ragged<G, Settled<G, Data[I]>, Row, `${Path}[${I & string}]`> }>
     : Uneven<Outline<G, Data>, Expected, Path>
   : Uneven<Outline<G, Data>, Expected, Path>;
 
@@ -63,6 +66,13 @@ type ConcreteAxes<G, Data> = Data extends unknown ? Regular<G, Data, Outline<G, 
 
 /** The entries of data, or a fault where it is ragged. */
 export type DataAxes<G, Data> = ConcreteAxes<G, Settled<G, Data>>;
+
+/** The first number in nested lists that is one of `Among`. */
+export type FirstAmong<Data, Among> = [Among] extends [never]
+  ? never
+  : Data extends readonly [unknown, ...unknown[]]
+    ? FirstOf<{ [I in keyof Data]: FirstAmong<Data[I], Among> }>
+    : Extract<Data, Among>;
 
 /** The union of what nested lists hold at their innermost level. */
 export type Innermost<G, Data, Depth extends Entries = []> =

@@ -4,7 +4,7 @@ import type { Less, Magnitude } from "./arithmetic.js";
 import type { Blurred, Entries, IsRanked, Known, Literal, Run, Show, Size, Unknown } from "./axes.js";
 import type { Broadcast, BroadcastTo, Equated, Joint } from "./broadcast.js";
 import type { KindOption } from "./create.js";
-import type { DataAxes, Innermost, ItemKind } from "./data.js";
+import type { DataAxes, FirstAmong, Innermost, ItemKind } from "./data.js";
 import type { Indexable, Promoted, Rule, Storable } from "./dtypes.js";
 import type { Laid } from "./layout.js";
 import type { Concatenated, Count, Counts, Dropped, EntryAt, Position, Replaced } from "./positions.js";
@@ -26,10 +26,16 @@ type Used<G, I> = [Literals<G, Innermost<G, I>>, DataAxes<G, I>] extends [infer 
       : Each
   : never;
 
+type Stray<Index, Extent> = Index extends unknown
+  ? [OffAxis<Index, Extent, 0, []>] extends [never]
+    ? never
+    : Index
+  : never;
+
 /** The entries of indices into the axis at position `P` of `E`. */
 type IndexInto<G, I, E, P> = number extends P
   ? IndexAxes<G, I>
-  : After<OffAxis<Used<G, I>, EntryAt<E, P>, P, E>, IndexAxes<G, I>>;
+  : After<OffAxis<FirstAmong<I, Stray<Used<G, I>, EntryAt<E, P>>>, EntryAt<E, P>, P, E>, IndexAxes<G, I>>;
 
 type TakenAt<E, P, Own> = Own extends Entries
   ? number extends P
@@ -106,14 +112,13 @@ export type Write<G, Caller extends string, Part, Value> = Laid<
   After<Storable<KindOf<G, Value>, KindOf<G, Part>, Value>, BroadcastTo<AxesOf<G, Value>, AxesOf<G, Part>>>
 >;
 
-type Beyond<Id, Limit> = Id extends number
-  ? [Magnitude<Id>, Less<Id, Known<Limit>>] extends [null, false]
-    ? Fault<`id ${Id} is out of range for a count of ${Known<Limit>}`>
-    : never
-  : never;
+type Beyond<Id, N> = Id extends number ? ([Magnitude<Id>, Less<Id, N>] extends [null, false] ? Id : never) : never;
+type TooHigh<Id, N extends number> = Id extends number ? Fault<`id ${Id} is out of range for a count of ${N}`> : never;
 
 /** The entries of ids, unless the count in `[Limit]` is a fault or one of them is not below it. */
-type IdAxes<G, Ids, Limit> = Limit extends [infer N] ? After<Beyond<Used<G, Ids>, N>, IndexAxes<G, Ids>> : Limit;
+type IdAxes<G, Ids, Limit> = Limit extends [infer N]
+  ? After<TooHigh<FirstAmong<Ids, Beyond<Used<G, Ids>, Known<N>>>, Known<N>>, IndexAxes<G, Ids>>
+  : Limit;
 
 /** The entries that follow those of the ids, or `null` if the data does not start with them. */
 type Row<E, Own> = Own extends [infer Id, ...infer Ids]

@@ -5,7 +5,7 @@ import type { Blurred, Entries, Known, Show, Size } from "./axes.js";
 import type { Equated } from "./broadcast.js";
 import type { MeetAll, Promoted } from "./dtypes.js";
 import type { Grown } from "./layout.js";
-import type { Copies, EntryAt, Plus, Position, Replaced } from "./positions.js";
+import type { Copies, EntryAt, Longest, Plus, Position, Replaced } from "./positions.js";
 import type { Concrete } from "./proof.js";
 import type { RangeSize } from "./slice.js";
 import type { After, ArrayOf, Blamed, Fault, Verdict } from "./verdict.js";
@@ -79,9 +79,6 @@ type Pile<Parts, Axis> = Parts extends [infer First, ...infer Rest]
 
 export type Stack<G, Xs, O> = Joining<G, "stack", Items<G, Xs>, Pile<EachAxes<G, Items<G, Xs>>, AxisOption<G, O, 0>>>;
 
-/** A longer list of parts is typed as an array. */
-type MostParts = 64;
-
 type Shares<Extent, Parts extends number> = number extends Parts
   ? number[]
   : Parts extends 1
@@ -91,7 +88,7 @@ type Shares<Extent, Parts extends number> = number extends Parts
           infer Left,
         ]
       ? 0 extends Left
-        ? Less<MostParts, Parts> extends true
+        ? Less<Longest, Parts> extends true
           ? Each[]
           : Copies<Parts, Each>
         : Uneven<Extent, Parts>

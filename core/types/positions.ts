@@ -69,7 +69,7 @@ export type Replaced<E, P, New extends Entries, Seen extends Entries = [], Out e
 
 /** `E` with `New` at each position of the result that is in the union `P`. */
 export type Inserted<E, P, New, Out extends Entries = []> = Out["length"] extends P
-  ? Inserted<E, P, New, [...Out, New]>
+  ? Inserted<E, number extends P ? never : P, New, [...Out, New]>
   : E extends [infer First, ...infer Rest]
     ? Inserted<Rest, P, New, [...Out, First]>
     : Out;
@@ -87,8 +87,11 @@ export type Reversed<E, Out extends Entries = []> = E extends [infer First, ...i
   ? Reversed<Rest, [First, ...Out]>
   : Out;
 
+/** No tuple is counted out beyond this length. */
+export type Longest = 64;
+
 /** A tuple of `Count` copies of `Item`. */
-export type Copies<Count, Item, Out extends Entries = []> = Out["length"] extends Count
+export type Copies<Count, Item, Out extends Entries = []> = Out["length"] extends Count | Longest
   ? Out
   : Copies<Count, Item, [...Out, Item]>;
 

@@ -14,11 +14,30 @@ export interface Fault<Reason = string> {
   fault: Reason;
 }
 
+/** Against a union of sentences, the compiler would complain about the items of a list instead of printing them. */
+type OneOf<Sentences> = (Sentences extends unknown ? (take: () => Sentences) => void : never) extends (
+  take: infer All,
+) => void
+  ? All extends () => infer Last
+    ? Last & string
+    : never
+  : never;
+
+/** The first item of a tuple that is not `never`. */
+export type FirstOf<List> = List extends readonly [infer First, ...infer Rest]
+  ? [First] extends [never]
+    ? FirstOf<Rest>
+    : First
+  : never;
+
 /** A union of verdicts stands for a call that may go several ways, and is refused only if all of them fail. */
-export type Checked<Parameter, V> = [V] extends [Fault<infer Reason extends string>] ? Reason : Parameter;
+export type Checked<Parameter, V> = [V] extends [Fault<infer Reason extends string>] ? OneOf<Reason> : Parameter;
 
 /** The box keeps any alias out of what an editor shows. */
 type Plain<S, D> = { shape: S; dtype: D } extends { shape: infer Own; dtype: infer Type } ? NDArray<Own, Type> : never;
+
+/** `Exclude<V, Fault>`, by way of an `infer`, so that inference from an expected type does not unfold the rule. */
+type Passed<V> = V extends infer Each ? (Each extends Fault ? never : Each) : never;
 
 type Unmatched = NDArray<unknown, unknown>;
 type ShapeIn<V> = V extends NDArray<infer S extends Shape, unknown> | Unmatched ? S : never;
@@ -32,7 +51,7 @@ export type Result<V, Widest = NDArray> = NDArray extends Widest
   ? Plain<[V] extends [Fault] ? Shape : ShapeIn<V>, [V] extends [Fault] ? DType : DTypeIn<V>>
   : [V] extends [Fault]
     ? Widest
-    : Exclude<V, Fault>;
+    : Passed<V>;
 
 /** The faults of `V` in the name of `Caller`. */
 export type Blamed<Caller extends string, V> =
