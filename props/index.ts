@@ -8,3 +8,8 @@ export type { GradFailure, GradReport } from "./grads/report.js";
 export type { Culprit } from "./inspect/culprit.js";
 export type { Place } from "./leaves.js";
 export { numericalGrad, numericalJacobian, type NumericalOptions } from "./numerical/jacobian.js";
+export { checkBackends, verifyBackends } from "./compare/backends.js";
+export type { BackendFailure, BackendReport, CheckBackendsOptions } from "./compare/backends.js";
+export { checkVmap, verifyVmap, type CheckVmapOptions, type VmapFailure, type VmapReport } from "./compare/vmap.js";
+export { arbProgram, type ProgramOptions } from "./programs/arbitrary.js";
+export type { Program } from "./programs/program.js";

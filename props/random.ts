@@ -17,3 +17,7 @@ export function signedWeight(random: Random): number {
   const uniform = random();
   return uniform < 0.5 ? uniform - 1 : uniform;
 }
+
+export const integerBelow = (random: Random, count: number): number => Math.floor(random() * count);
+
+export const choose = <const T>(random: Random, items: readonly T[]): T => items[integerBelow(random, items.length)];

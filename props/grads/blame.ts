@@ -2,31 +2,32 @@
 import { isFloat } from "../../core/dtype.js";
 import { drop, keep, withInputs, withOutputs } from "../../core/prune.js";
 import { culpritOf, type Culprit } from "../inspect/culprit.js";
-import { alone, replay, thinning, toHost, toTensor, type HostArray, type Visit } from "../inspect/replay.js";
+import { alone, sampleRuns, toHost, toTensor, type HostArray, type Run } from "../inspect/replay.js";
 import { joined, parted, type Leaf } from "../leaves.js";
 import type { Subject } from "../numerical/subject.js";
 import { checkOrders, type Plan } from "./orders.js";
 
-interface Suspect extends Visit {
+interface Suspect extends Run {
   readonly varies: readonly boolean[];
 }
 
-const MOST_SUSPECTS = 200;
+const MOST_PLAIN_RUNS = 300;
+
+const isCustom = ({ node }: Run): boolean => node.op.name === "custom";
 
 /** The runs of operations that a derivative passes through, with custom rules first. */
 function suspectsIn({ graph, fixed, inputs }: Subject, point: Float64Array): Suspect[] {
   const args = [...fixed, ...parted(inputs, point)].map((tensor) => toHost("checkGrads", tensor));
   const constants = new WeakSet<HostArray>(args.slice(0, fixed.length));
-  const isKept = thinning();
-  const [custom, plain]: Suspect[][] = [[], []];
-  replay(graph, args, (visit) => {
-    const { node, operands, results } = visit;
-    const varies = operands.map((operand) => isFloat(operand.dtype) && !constants.has(operand));
-    const kind = node.op.name === "custom" ? custom : plain;
-    if (!varies.includes(true)) for (const result of results) constants.add(result);
-    else if (kind.length < MOST_SUSPECTS && isKept(node)) kind.push({ ...visit, varies });
+  const variesIn = ({ operands }: Run): boolean[] => operands.map((x) => isFloat(x.dtype) && !constants.has(x));
+  let plain = 0;
+  const runs = sampleRuns(graph, args, Infinity, (run) => {
+    const isConstant = !variesIn(run).includes(true);
+    if (isConstant) for (const result of run.results) constants.add(result);
+    return !isConstant && (isCustom(run) || plain++ < MOST_PLAIN_RUNS);
   });
-  return [...custom, ...plain];
+  const suspects = runs.map((run) => ({ ...run, varies: variesIn(run) }));
+  return [...suspects.filter(isCustom), ...suspects.filter((suspect) => !isCustom(suspect))];
 }
 
 function isFaulty({ node, operands, varies }: Suspect, plan: Plan): boolean {

@@ -68,10 +68,11 @@ export async function verifyGrads(
   const plan = { order, modes, seed, tolerance: { rtol, atol } };
   const outcome = checkOrders(subject, point, plan);
   if (outcome.fault) {
+    const fault = outcome.fault();
     const annotated = recordingOrigins(() => traceSubject(CALLER, f, args, given.argnums));
     await Promise.all(annotated.fixed.map(({ storage }) => storage.load()));
-    const culprit = blame(annotated, point, { ...plan, order: outcome.fault.modes.length });
-    return left(failureOf(outcome.fault, seed, culprit));
+    const culprit = blame(annotated, point, { ...plan, order: fault.modes.length });
+    return left(failureOf(fault, seed, culprit));
   }
   const report = reportOf(outcome);
   const isEmpty = point.length === 0 || totalSize(subject.outputs) === 0;

@@ -1,8 +1,9 @@
 /** Holds the slopes that the rules claim along one line against the function's values. */
 import { range } from "../../core/shape.js";
 import type { Tolerance } from "../failure.js";
-import { slopesAlong, weighted, weightedSize, type Gauge, type Slope } from "../numerical/extrapolate.js";
+import { slopesAlong, type Slope } from "../numerical/extrapolate.js";
 import type { Line } from "../numerical/line.js";
+import { largestOf, minus, read, readSize, shifted, type Gauge } from "../numerical/vectors.js";
 
 export interface Claims {
   readonly slopes: Float64Array;
@@ -29,28 +30,33 @@ const MOST_EXAMINED = 512;
 /** A slope is lost in noise if its error is both this share of it, and this large. */
 const NOISE = { share: 1e-3, size: 1e-6 };
 
-/** The claims that no central difference confirms, each with how far off the closest was. */
+/** The claims that no central difference confirms, those furthest off first. */
 function unconfirmed(line: Line, { slopes, gaugeAt }: Claims, open: number[], { rtol, atol }: Tolerance): number[] {
   const { value } = line;
-  const largest = open.reduce((most, claim) => Math.max(most, Math.abs(slopes[claim]) || 0), 0);
-  const misses = slopes.map(() => Number.MAX_VALUE);
+  const largest = largestOf(slopes);
+  const misses = new Float64Array(slopes.length).fill(Number.MAX_VALUE);
   let rest = open;
   for (const [attempt, step] of quickSteps(line).entries()) {
     if (rest.length === 0) break;
     const [behind, ahead] = [line.at(-step), line.at(step)];
+    const [rise, bends] = [minus(ahead, behind), shifted(shifted(ahead, 1, behind), -2, value)];
     rest = rest.filter((claim) => {
       const [gauge, size] = [gaugeAt(claim), Math.abs(slopes[claim])];
-      const miss = Math.abs(weighted(gauge, (i) => ahead[i] - behind[i]) / (2 * step) - slopes[claim]);
-      const bend = Math.abs(weighted(gauge, (i) => ahead[i] + behind[i] - 2 * value[i])) / step;
-      const rounding = (4 * Number.EPSILON * weightedSize(gauge, (i) => value[i])) / step;
+      const miss = Math.abs(read(gauge, rise) / (2 * step) - slopes[claim]);
+      const bend = Math.abs(read(gauge, bends)) / step;
+      const rounding = (4 * Number.EPSILON * readSize(gauge, value)) / step;
       if (miss < misses[claim]) misses[claim] = miss;
       // A step too small to change the value would confirm any slope of 0.
-      if (attempt > 0 && size === 0 && rounding > 0) return true;
+      if (attempt > 0 && size === 0) return true;
       const slack = attempt === 0 ? Math.min(rounding, rtol * largest) : 0;
       return !(size < Infinity && miss <= atol + rtol * size + slack && bend <= 0.01 * largest + rounding);
     });
   }
-  return rest.toSorted((a, b) => misses[b] - misses[a]);
+  const least =
+    Float64Array.from(rest, (claim) => misses[claim])
+      .toSorted()
+      .at(-MOST_EXAMINED) ?? 0;
+  return rest.filter((claim) => misses[claim] >= least).toSorted((a, b) => misses[b] - misses[a]);
 }
 
 function verdictOn(analytic: number, slope: Slope, { rtol, atol }: Tolerance): Dispute["verdict"] | "right" {
@@ -63,7 +69,7 @@ function verdictOn(analytic: number, slope: Slope, { rtol, atol }: Tolerance): D
 /** The claims that are wrong, or that cannot be judged. Outputs that are not finite are passed over. */
 export function judge(line: Line, claims: Claims, tolerance: Tolerance): Dispute[] {
   const { slopes, gaugeAt } = claims;
-  const open = range(slopes.length).filter((claim) => Number.isFinite(weighted(gaugeAt(claim), (i) => line.value[i])));
+  const open = range(slopes.length).filter((claim) => Number.isFinite(read(gaugeAt(claim), line.value)));
   const suspects = unconfirmed(line, claims, open, tolerance).slice(0, MOST_EXAMINED);
   if (suspects.length === 0) return [];
   return slopesAlong(line, suspects.map(gaugeAt)).flatMap((slope, k) => {

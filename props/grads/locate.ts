@@ -1,9 +1,10 @@
 /** Narrows a mismatch down to one element of the Jacobian, and asks whether the point itself is to blame. */
-import { slopesAlong, weighted, type Gauge } from "../numerical/extrapolate.js";
-import { axisVector, type Neighbourhood } from "../numerical/line.js";
+import { slopesAlong } from "../numerical/extrapolate.js";
+import type { Neighbourhood } from "../numerical/line.js";
+import { axisVector, minus, read, shifted, soleElement, type Gauge } from "../numerical/vectors.js";
 import { signedWeight } from "../random.js";
 import { judge } from "./judge.js";
-import { soleElement, type Mismatch, type Site } from "./survey.js";
+import type { Mismatch, Site } from "./survey.js";
 
 const SEARCH_STEP = 2 ** -20;
 const NUDGE = 2 ** -10;
@@ -12,7 +13,9 @@ const NUDGE = 2 ** -10;
 function bisect(vector: Float64Array, missOf: (part: Float64Array) => number): number {
   let [start, end] = [vector.findIndex((x) => x !== 0), vector.findLastIndex((x) => x !== 0) + 1];
   const missBetween = (from: number, to: number): number => {
-    const miss = Math.abs(missOf(vector.map((x, i) => (i >= from && i < to ? x : 0))));
+    const part = new Float64Array(vector.length);
+    part.set(vector.subarray(from, to), from);
+    const miss = Math.abs(missOf(part));
     return Number.isNaN(miss) ? Infinity : miss;
   };
   while (end - start > 1) {
@@ -32,13 +35,13 @@ export function narrowed({ around, derivatives, tolerance }: Site, mismatch: Mis
   const claimed = (gauge: Gauge): ((direction: Float64Array) => number) => {
     if (typeof gauge === "number" && mode === "forward") return (direction) => multiply(direction)[1][gauge];
     const [, gradient] = multiply(typeof gauge === "number" ? axisVector(around.value.length, gauge) : gauge);
-    return (direction) => weighted(direction, (j) => gradient[j]);
+    return (direction) => read(direction, gradient);
   };
   const step = SEARCH_STEP * around.along(mismatch.direction).reach;
   const measured = (direction: Float64Array): ((gauge: Gauge) => number) => {
     const { at } = around.along(direction);
-    const [behind, ahead] = [at(-step), at(step)];
-    return (gauge) => weighted(gauge, (i) => ahead[i] - behind[i]) / (2 * step);
+    const rise = minus(at(step), at(-step));
+    return (gauge) => read(gauge, rise) / (2 * step);
   };
 
   const claim = claimed(mismatch.gauge);
@@ -56,14 +59,13 @@ export function narrowed({ around, derivatives, tolerance }: Site, mismatch: Mis
 }
 
 /** Whether slopes add up as a derivative's do. The median of three equal numbers has no kink along any one line. */
-export function isDifferentiable({ around, random, tolerance }: Site, gauge: Gauge): boolean {
-  const [u, v] = [0, 1].map(() => around.scales.map((scale) => scale * signedWeight(random)));
-  const axes = [u, v, u.map((x, i) => x + v[i]), u.map((x, i) => x - v[i])];
-  const slopes = axes.map((direction) => slopesAlong(around.along(direction), [gauge])[0]);
-  const [a, b, sum, difference] = slopes.map(({ value }) => value);
+export function isDifferentiable({ around, random, tolerance }: Site, { direction, gauge }: Mismatch): boolean {
+  const aside = around.scales.map((scale) => (scale * signedWeight(random)) / 4);
+  const lines = [shifted(aside, 1, direction), shifted(aside, -1, direction), direction].map(around.along);
+  const slopes = lines.map((line) => slopesAlong(line, [gauge])[0]);
+  const [ahead, behind, own] = slopes.map(({ value }) => value);
   const allowed = slopes.reduce((total, { value, error }) => total + error + tolerance.rtol * Math.abs(value), 0);
-  const excess = Math.max(Math.abs(a + b - sum), Math.abs(a - b - difference));
-  return slopes.every(({ kind }) => kind === "smooth") && excess <= allowed;
+  return slopes.every(({ kind }) => kind === "smooth") && Math.abs((ahead - behind) / 2 - own) <= allowed;
 }
 
 /** A point close by that is on no kink, and that is no further outside the function's domain. */

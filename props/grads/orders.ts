@@ -2,14 +2,15 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import type { Tolerance } from "../failure.js";
 import { placeAt, totalSize, type Leaf, type Place } from "../leaves.js";
-import type { Gauge } from "../numerical/extrapolate.js";
+
 import { neighbourhoods } from "../numerical/line.js";
 import type { Subject } from "../numerical/subject.js";
+import { soleElement, type Gauge } from "../numerical/vectors.js";
 import { seeded, signedWeight, type Random } from "../random.js";
 import { derivativeOf, MODES, type Derivative, type Mode } from "./derivative.js";
 import type { Excuse } from "./judge.js";
 import { isDifferentiable, narrowed, nearby } from "./locate.js";
-import { soleElement, survey, type Mismatch, type Site, type Survey } from "./survey.js";
+import { survey, type Mismatch, type Site, type Survey } from "./survey.js";
 
 export interface Plan {
   readonly order: number;
@@ -39,7 +40,8 @@ export interface Skip extends Entry {
 }
 
 export interface Outcome {
-  readonly fault: Fault | undefined;
+  /** Finding the worst element costs more than finding that there is one, so it is left until asked for. */
+  readonly fault: (() => Fault) | undefined;
   readonly checked: readonly (readonly Mode[])[];
   readonly skipped: readonly Skip[];
   readonly confirmed: number;
@@ -75,21 +77,22 @@ function checkOrder(
   const most = before.length === 0 ? MOST_EXHAUSTIVE.first : MOST_EXHAUSTIVE.higher;
   const here = survey(site, most);
   const { worst } = here;
-  if (worst && worst.kind !== "derivative") return { ...here, fault: faultOf(site, worst, before, "around") };
+  if (worst && worst.kind !== "derivative") return { ...here, fault: () => faultOf(site, worst, before, "around") };
   const isSingular = here.excused.some(({ reason }) => reason === "kink" || reason === "edge");
   if (!worst && !isSingular) return { ...here, fault: undefined };
 
   const around = nearby(site, aroundPoint);
   const near = around && survey({ ...site, around }, most);
   const confirmed = here.confirmed + (near?.confirmed ?? 0);
-  if (worst && (near?.worst || !near || isDifferentiable(site, worst.gauge))) {
-    return { ...here, fault: faultOf(site, worst, before, near && !near.worst ? "onlyHere" : "around") };
+  if (worst && (near?.worst || !near || isDifferentiable(site, worst))) {
+    return { ...here, fault: () => faultOf(site, worst, before, near && !near.worst ? "onlyHere" : "around") };
   }
   const excused = worst ? [{ reason: "kink", gauge: worst.gauge } as const, ...here.excused] : here.excused;
+  const found = near?.worst;
   return {
     excused,
     confirmed,
-    fault: around && near?.worst && faultOf({ ...site, around }, near.worst, before, "nearby"),
+    fault: around && found && (() => faultOf({ ...site, around }, found, before, "nearby")),
   };
 }
 

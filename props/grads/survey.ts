@@ -2,9 +2,9 @@
 import { range, sizeOf } from "../../core/shape.js";
 import type { Tolerance } from "../failure.js";
 import type { Leaf } from "../leaves.js";
-import { weighted, weightedSize, type Gauge } from "../numerical/extrapolate.js";
-import { axisVector, type Neighbourhood } from "../numerical/line.js";
+import type { Neighbourhood } from "../numerical/line.js";
 import type { Subject } from "../numerical/subject.js";
+import { axisVector, largestOf, read, readSize, type Gauge } from "../numerical/vectors.js";
 import { signedWeight, type Random } from "../random.js";
 import type { Derivative, Mode } from "./derivative.js";
 import { judge, type Excuse } from "./judge.js";
@@ -41,13 +41,6 @@ const MOST_DIRECTIONS = 8;
 /** Both modes round alike, so they agree far more closely than either does with differences. */
 const TRANSPOSE_RTOL = 1e-7;
 
-/** The one place where a vector is not zero, if there is only one. */
-export function soleElement(gauge: Gauge): number | undefined {
-  if (typeof gauge === "number") return gauge;
-  const first = gauge.findIndex((x) => x !== 0);
-  return first >= 0 && first === gauge.findLastIndex((x) => x !== 0) ? first : undefined;
-}
-
 /** Vectors that between them touch every element whose scale is not 0: one for each, or a random one for each leaf. */
 function probes(leaves: readonly Leaf[], scales: Float64Array, each: boolean, random: Random): Float64Array[] {
   const isUseful = (vector: Float64Array): boolean => vector.some((x) => x !== 0);
@@ -63,15 +56,15 @@ function probes(leaves: readonly Leaf[], scales: Float64Array, each: boolean, ra
 
 /** How far apart the two numbers are, for each unit of input. */
 function severity({ actual, expected, direction }: Mismatch): number {
-  const miss = Math.abs(actual - expected) / direction.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
+  const miss = Math.abs(actual - expected) / largestOf(direction);
   return Number.isNaN(miss) ? Infinity : miss;
 }
 
 /** A custom rule computes the function's value a second time, and may get it wrong. */
 function valueMismatch({ around, tolerance }: Site, mode: Mode, computed: Float64Array): Mismatch | undefined {
   const { value, point } = around;
-  const largest = value.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 1);
-  const allowed = tolerance.atol + tolerance.rtol * largest;
+
+  const allowed = tolerance.atol + tolerance.rtol * Math.max(1, largestOf(value));
   const gauge = value.findIndex((x, i) => Number.isFinite(x) && !(Math.abs(computed[i] - x) <= allowed));
   if (gauge < 0) return undefined;
   const direction = new Float64Array(point.length);
@@ -107,7 +100,7 @@ export function survey(site: Site, mostExhaustive: number): Survey {
     const tangent = forward ? productOf("forward", forward(direction)) : new Float64Array();
     const slopes = new Float64Array(tangent.length + rows.length);
     slopes.set(tangent);
-    gradients.forEach((gradient, k) => (slopes[tangent.length + k] = weighted(direction, (j) => gradient[j])));
+    gradients.forEach((gradient, k) => (slopes[tangent.length + k] = read(direction, gradient)));
     const gaugeAt = (claim: number): Gauge => (claim < tangent.length ? claim : rows[claim - tangent.length]);
     const disputes = judge(around.along(direction), { slopes, gaugeAt }, tolerance);
     confirmed += (forward ? finiteCount : 0) + rows.length - disputes.length;
@@ -121,8 +114,8 @@ export function survey(site: Site, mostExhaustive: number): Survey {
     for (const { claim, analytic, verdict } of forward ? disputes : []) {
       if (verdict !== "kink" || claim < tangent.length) continue;
       const [gauge, gradient] = [gaugeAt(claim), gradients[claim - tangent.length]];
-      const expected = weighted(gauge, (i) => tangent[i]);
-      const size = weightedSize(gauge, (i) => tangent[i]) + weightedSize(direction, (j) => gradient[j]);
+      const expected = read(gauge, tangent);
+      const size = readSize(gauge, tangent) + readSize(direction, gradient);
       if (Math.abs(analytic - expected) > tolerance.atol + TRANSPOSE_RTOL * Math.max(size, 1e-3)) {
         mismatches.push({ kind: "transpose", mode: "reverse", direction, gauge, actual: analytic, expected, error: 0 });
       }

@@ -1,41 +1,51 @@
 /** Runs a graph one operation at a time, in plain view. */
 import { evaluateNode, hostArray, type HostArray, type RunGraph } from "../../backends/reference/primitives.js";
 import { Graph, Variable, type Node } from "../../core/graph.js";
-import { borrow } from "../../core/read.js";
+import { borrow, load } from "../../core/read.js";
 import { HostStorage, Tensor } from "../../core/tensor.js";
-import { interpret } from "../../core/trace.js";
+import { interpret, type Value } from "../../core/trace.js";
 
 export type { HostArray };
 
+type Arrays = readonly HostArray[];
+
 /** One run of one node. */
-export interface Visit {
+export interface Run {
   readonly node: Node;
-  readonly operands: readonly HostArray[];
-  readonly results: readonly HostArray[];
+  readonly operands: Arrays;
+  readonly results: Arrays;
 }
 
-export const toHost = (caller: string, tensor: Tensor): HostArray => hostArray(tensor, borrow(caller, tensor).slice());
+export const toHost = (caller: string, value: Value): HostArray => hostArray(value, borrow(caller, value).slice());
 export const toTensor = (array: HostArray): Tensor => new Tensor(array, new HostStorage(array.elements));
 
-/** Reports every step of every loop, and a node that holds graphs after what it holds. */
-export function replay(root: Graph, args: readonly HostArray[], watch: (visit: Visit) => void): readonly HostArray[] {
+/** Copies of values from any backend. */
+export async function fetched(caller: string, values: readonly Value[]): Promise<HostArray[]> {
+  await Promise.all(values.map((value) => load(caller, value)));
+  return values.map((value) => toHost(caller, value));
+}
+
+/** Has `step` run each node, at every turn of every loop. The nodes inside one run during its `evaluate`. */
+export function replay(
+  root: Graph,
+  args: Arrays,
+  step: (node: Node, operands: Arrays, evaluate: (operands: Arrays) => Arrays) => Arrays,
+): Arrays {
   const run: RunGraph = (graph, inputs) =>
-    interpret(graph, inputs, (node, operands) => {
-      const results = evaluateNode(node, operands, run);
-      watch({ node, operands, results });
-      return results;
-    });
+    interpret(graph, inputs, (node, operands) => step(node, operands, (given) => evaluateNode(node, given, run)));
   return run(root, args);
 }
 
-/** A filter that passes the first, second, fourth, eighth, … run of each node, so that long loops cost little. */
-export function thinning(): (node: Node) => boolean {
-  const counts = new Map<Node, number>();
-  return (node) => {
-    const count = (counts.get(node) ?? 0) + 1;
+/** The first `most` wanted runs, among the first, second, fourth, eighth, … of each node. Inner nodes come first. */
+export function sampleRuns(graph: Graph, args: Arrays, most: number, isWanted: (run: Run) => boolean): Run[] {
+  const [counts, runs]: [Map<Node, number>, Run[]] = [new Map(), []];
+  replay(graph, args, (node, operands, evaluate) => {
+    const [run, count] = [{ node, operands, results: evaluate(operands) }, (counts.get(node) ?? 0) + 1];
     counts.set(node, count);
-    return (count & (count - 1)) === 0;
-  };
+    if (isWanted(run) && (count & (count - 1)) === 0 && runs.length < most) runs.push(run);
+    return run.results;
+  });
+  return runs;
 }
 
 /** The graph of one node, with an input for each operand. */

@@ -1,6 +1,7 @@
 /** Slopes from differences over a ladder of steps, each with an estimate of its error. */
 import { range } from "../../core/shape.js";
 import type { Line } from "./line.js";
+import { minus, read, readSize, type Gauge } from "./vectors.js";
 
 export interface Estimate {
   readonly value: number;
@@ -12,26 +13,11 @@ export interface Slope extends Estimate {
   readonly kind: "smooth" | "kink" | "edge";
 }
 
-/** One number to read from the outputs: an element, or a weighted sum. */
-export type Gauge = number | Float64Array;
-
 const RATIO = 4;
 const [LEAST_STEP, GREATEST_STEP] = [2 ** -41, 2 ** -3];
 const MOST_ELIMINATIONS = 3;
 /** How far an error may exceed the differences that it is estimated from. */
 const MARGIN = 8;
-
-/** Σ wᵢ term(i), in which a zero weight hides a term that is not finite. */
-export function weighted(gauge: Gauge, term: (position: number) => number): number {
-  if (typeof gauge === "number") return term(gauge);
-  let total = 0;
-  for (let i = 0; i < gauge.length; i++) if (gauge[i] !== 0) total += gauge[i] * term(i);
-  return total;
-}
-
-/** Σ |wᵢ term(i)|. */
-export const weightedSize = (gauge: Gauge, term: (position: number) => number): number =>
-  weighted(gauge, (i) => Math.abs(term(i)) * (typeof gauge === "number" ? 1 : Math.sign(gauge[i])));
 
 /**
  * Richardson extrapolation of quotients at rising steps, whose error is a series in `step ** power`. Small steps are
@@ -77,14 +63,14 @@ function slopeFrom(sides: readonly (readonly Estimate[])[]): Slope {
 export function slopesAlong({ value, reach, at, roughlyAt }: Line, gauges: readonly Gauge[]): Slope[] {
   const rungs = Math.round(Math.log((reach * GREATEST_STEP) / LEAST_STEP) / Math.log(RATIO)) + 1;
   const steps = range(rungs).map((rung) => LEAST_STEP * RATIO ** rung);
+  const floors = gauges.map((gauge) => Number.EPSILON * readSize(gauge, value) + Number.MIN_VALUE);
   const sides = [-1, 1].map((sign) =>
     steps.map((step) => {
-      const [moved, rough] = [at(sign * step), roughlyAt(sign * step)];
-      const noiseAt = (i: number): number =>
-        Math.abs(rough[i] - moved[i]) + Number.EPSILON * Math.abs(value[i]) + Number.MIN_VALUE;
-      return gauges.map((gauge) => ({
-        quotient: weighted(gauge, (i) => moved[i] - value[i]) / (sign * step),
-        noise: weightedSize(gauge, noiseAt),
+      const moved = at(sign * step);
+      const [rise, noise] = [minus(moved, value), minus(roughlyAt(sign * step), moved)];
+      return gauges.map((gauge, k) => ({
+        quotient: read(gauge, rise) / (sign * step),
+        noise: readSize(gauge, noise) + floors[k],
       }));
     }),
   );

@@ -12,8 +12,9 @@ import { checkArgnums, differentiated, type Argnums } from "../../transforms/api
 import { checkFunction, type TreeFunction, type TreeType } from "../../transforms/api/boundary.js";
 import { joined } from "../leaves.js";
 import { slopesAlong } from "./extrapolate.js";
-import { axisVector, neighbourhoods, type Line } from "./line.js";
+import { neighbourhoods, type Line } from "./line.js";
 import { traceSubject, type TracedSubject } from "./subject.js";
+import { axisVector } from "./vectors.js";
 
 export interface NumericalOptions {
   /** Which argument to differentiate by, or a list of them for a list of results. The first, by default. */
@@ -29,14 +30,14 @@ function slopesOf(line: Line): Float64Array {
   const [farBehind, behind, ahead, farAhead] = [-2, -1, 1, 2].map((multiple) => line.at(multiple * step));
   const unsettled: number[] = [];
   const slopes = line.value.map((value, i) => {
+    if (!Number.isFinite(value)) return NaN;
     const [rise, farRise] = [ahead[i] - behind[i], farAhead[i] - farBehind[i]];
     const [bend, farBend] = [ahead[i] + behind[i] - 2 * value, farAhead[i] + farBehind[i] - 2 * value];
     const allowed = AGREEMENT * Math.abs(rise) + 32 * Number.EPSILON * Math.abs(value);
     if (!(Math.max(Math.abs(farRise - 2 * rise), Math.abs(farBend - 4 * bend)) <= allowed)) unsettled.push(i);
     return (8 * rise - farRise) / (12 * step);
   });
-  const finite = unsettled.filter((i) => Number.isFinite(line.value[i]));
-  if (finite.length > 0) slopesAlong(line, finite).forEach(({ value }, k) => (slopes[finite[k]] = value));
+  if (unsettled.length > 0) slopesAlong(line, unsettled).forEach(({ value }, k) => (slopes[unsettled[k]] = value));
   return slopes;
 }
 

@@ -9,6 +9,7 @@ import { runsOf } from "../../transforms/nesting.js";
 import { parted } from "../leaves.js";
 import { inlineMoved, type Pair } from "./lockstep.js";
 import { evaluator, type Subject } from "./subject.js";
+import { largestOf } from "./vectors.js";
 
 export interface Line {
   /** The outputs at the point itself. */
@@ -66,17 +67,10 @@ export function neighbourhoods(subject: Subject): (point: Float64Array) => Neigh
     const value = sampler(new Float64Array(point.length))(smooth, 0);
     const along = (direction: Float64Array): Line => {
       const sample = sampler(direction);
-      const largest = direction.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
-      const reach = 1 / Math.min(1, scaleOf(largest));
+
+      const reach = 1 / Math.min(1, scaleOf(largestOf(direction)));
       return { value, reach, at: (step) => sample(smooth, step), roughlyAt: (step) => sample(rough, step) };
     };
     return { point, value, scales: point.map(scaleOf), along };
   };
-}
-
-/** A vector that is zero but for one element. */
-export function axisVector(size: number, position: number, length = 1): Float64Array {
-  const vector = new Float64Array(size);
-  vector[position] = length;
-  return vector;
 }

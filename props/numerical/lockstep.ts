@@ -6,7 +6,7 @@ import { isFloat } from "../../core/dtype.js";
 import { allNodes, type Graph } from "../../core/graph.js";
 import { add, apply, mul, select } from "../../core/operations.js";
 import { mapSubgraphs, subgraphsOf, type Op } from "../../core/primitive.js";
-import type { ScalarFunction } from "../../core/scalar.js";
+import { SCALAR_FUNCTIONS, type ScalarFunction } from "../../core/scalar.js";
 import { range } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { runsOf, withLeadingInputs } from "../../transforms/nesting.js";
@@ -43,20 +43,22 @@ const differs = ([base, moved]: Pair): Value => apply("notEqual", base, moved);
 const paired = (values: readonly Value[]): Pair[] =>
   range(values.length / 2).map((i) => [values[2 * i], values[2 * i + 1]]);
 
+/** Whether an operation's float results can be inexact. */
+export function isRounded(op: Op): boolean {
+  if (op.name === "elementwise") return !EXACT.has(op.fn) && !SCALAR_FUNCTIONS[op.fn].givesBool;
+  return op.name === "contract" || ("combine" in op && (op.combine === "sum" || op.combine === "prod"));
+}
+
 /** What an operation's rounding error is in proportion to: for a sum, the sum of the terms' sizes. */
-function roundedSize(op: Op, operands: readonly Value[], result: Value): Value | undefined {
-  if (op.name === "elementwise") {
-    if (op.fn === "add" || op.fn === "sub") return add(abs(operands[0]), abs(operands[1]));
-    return EXACT.has(op.fn) ? undefined : abs(result);
-  }
-  const rounds = op.name === "contract" || ("combine" in op && (op.combine === "sum" || op.combine === "prod"));
-  return rounds ? bind(op, operands.map(abs))[0] : undefined;
+function roundedSize(op: Op, operands: readonly Value[], result: Value): Value {
+  if (op.name !== "elementwise") return bind(op, operands.map(abs))[0];
+  return op.fn === "add" || op.fn === "sub" ? add(abs(operands[0]), abs(operands[1])) : abs(result);
 }
 
 function jittered(op: Op, operands: readonly Pair[], [base, moved]: Pair, { phase, nextNumber }: Settings): Pair {
   const values = operands.map(([, value]) => value);
-  const size = isFloat(moved.dtype) ? roundedSize(op, values, moved) : undefined;
-  if (!size) return [base, moved];
+  if (!isFloat(moved.dtype) || !isRounded(op)) return [base, moved];
+  const size = roundedSize(op, values, moved);
   const hasMoved =
     op.name === "elementwise" ? operands.map(differs).reduce((a, b) => apply("or", a, b)) : differs([base, moved]);
   const error = mul(size, mul(JITTER, apply("sin", mul(phase[0], nextNumber() ** 2))));
@@ -70,7 +72,8 @@ function together(op: Op, operands: readonly Pair[], settings: Settings): Pair[]
     buildGraph([...phase, ...graph.inputs.flatMap((input) => [input, input])], (inputs) => {
       const [innerPhase, values] = runsOf(inputs, phase.length);
       const results = run(graph, paired(values), { ...settings, phase: innerPhase }).flat();
-      return op.name === "while" && graph === op.test ? results.slice(1) : results;
+      // Simulated errors could keep a test for convergence from ever passing, so then the base decides.
+      return op.name === "while" && graph === op.test ? [results[phase.length > 0 ? 0 : 1]] : results;
     });
   let doubled = mapSubgraphs(op, double);
   if ("consts" in doubled) doubled = { ...doubled, consts: 2 * doubled.consts };
