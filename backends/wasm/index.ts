@@ -11,7 +11,7 @@ import { explainPlan } from "./explain.js";
 import { callsToInterpret } from "./interpret.js";
 import { Runner } from "./runner.js";
 import type { Run } from "./runtime/machine.js";
-import { detectPlatform } from "./runtime/worker.js";
+import { detectPlatform } from "./runtime/platform.js";
 
 const runner = new Runner(detectPlatform);
 

@@ -1,10 +1,9 @@
 /** Ties a plan to the machine, which is made on first use and replaced if a run breaks off. */
 import { BackendError } from "../../core/errors.js";
 import type { Plan } from "../lower/index.js";
-import { compileProgram } from "./program/compile.js";
-import { Machine, type Loaded, type Run } from "./runtime/machine.js";
+import { Machine, type Run } from "./runtime/machine.js";
 import { WorkerFailure } from "./runtime/pool.js";
-import type { Platform } from "./runtime/worker.js";
+import type { Platform } from "./runtime/platform.js";
 
 export class Runner {
   #platform: () => Platform;
@@ -27,13 +26,11 @@ export class Runner {
 
   /** The plan is compiled on its first run, whose inputs must all have been peeked at. */
   prepare(plan: Plan): Run {
-    let loaded: Loaded | undefined;
     const run: Run = (inputs) => {
       const { machine } = this;
-      if (loaded?.machine !== machine) loaded = machine.load(compileProgram(plan, machine.threads), run);
       this.#isRunning = true;
       try {
-        return machine.run(loaded, inputs);
+        return machine.run(source, inputs);
       } catch (error) {
         if (!(error instanceof WorkerFailure)) throw error;
       } finally {
@@ -44,6 +41,7 @@ export class Runner {
       this.#abandon();
       return run(inputs);
     };
+    const source = { plan, run };
     return run;
   }
 

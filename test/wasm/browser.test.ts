@@ -14,17 +14,14 @@ describeInBrowser("wasm in a browser", () => {
   });
   afterAll(() => browser?.close());
 
-  test.each([
-    { isolated: false, workers: 0 },
-    { isolated: true, workers: 2 },
-  ])("starts $workers workers where isolation is $isolated", async ({ isolated, workers }) => {
+  test.each([false, true])("runs on workers exactly if the page is isolated: %s", async (isolated) => {
     const [site, tab] = await Promise.all([serve({ root: "test/wasm", pages, isolated }), browser.newPage()]);
     try {
       await tab.addInitScript(`Object.defineProperty(navigator, "hardwareConcurrency", { value: 3 })`);
       await tab.goto(site.url);
-      const totals = await tab.evaluate(`import("/page.js").then((page) => page.multiply())`);
-      expect(totals).toEqual([1, 2, 3, 4, 5, 6].flatMap((round) => [400 * round, 400 * round]));
-      await expect.poll(() => tab.workers().length, { timeout: 20_000 }).toBe(workers);
+      const outcome = await tab.evaluate(`import("/page.js").then((page) => page.multiply())`);
+      expect(outcome).toEqual({ shared: isolated, elements: [500] });
+      expect(tab.workers().length > 0).toBe(isolated);
     } finally {
       await Promise.all([tab.close(), site.close()]);
     }

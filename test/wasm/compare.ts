@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { CPU_TARGET, lower } from "../../backends/lower/index.js";
 import { referenceBackend } from "../../backends/reference/index.js";
 import { Runner } from "../../backends/wasm/runner.js";
-import { detectPlatform } from "../../backends/wasm/runtime/worker.js";
+import { detectPlatform } from "../../backends/wasm/runtime/platform.js";
 import type { Elements } from "../../core/dtype.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import type { Storage, Tensor } from "../../core/tensor.js";

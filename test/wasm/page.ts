@@ -1,12 +1,13 @@
-/** Runs in a browser: products large enough for threads, with pauses in which workers can start. */
+/** Runs in a browser: a product that is large enough for threads. */
 import * as ct from "cotangent";
+import { untilShared } from "./until-shared.js";
 
-export async function multiply(): Promise<number[]> {
-  const x = ct.ones([400, 400]);
-  const totals: number[] = [];
-  for (let round = 1; round <= 6; round++) {
-    totals.push(ct.max(ct.matmul(x, ct.mul(x, round))).item(), ct.min(ct.matmul(x, ct.mul(x, round))).item());
-    await new Promise((resolve) => setTimeout(resolve, 50));
-  }
-  return totals;
+export async function multiply(): Promise<{ shared: boolean; elements: number[] }> {
+  const x = ct.ones([500, 500]);
+  const elements = new Set<number>();
+  const round = (): void => {
+    for (const element of ct.matmul(x, x).dataSync()) elements.add(element);
+  };
+  round();
+  return { shared: crossOriginIsolated && (await untilShared(round)), elements: [...elements] };
 }

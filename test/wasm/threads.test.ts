@@ -4,9 +4,10 @@ import { runInNewContext } from "node:vm";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Runner } from "../../backends/wasm/runner.js";
 import { JOB } from "../../backends/wasm/runtime/address-map.js";
-import { detectPlatform, type Platform, type StartWorker } from "../../backends/wasm/runtime/worker.js";
+import { detectPlatform, quotaOfCores, type Platform, type StartWorker } from "../../backends/wasm/runtime/platform.js";
 import { wholeNumbers } from "./arrays.js";
 import { expectElements, onWasm, runnerWith, type Program } from "./compare.js";
+import { untilShared } from "./until-shared.js";
 
 const fractions = (shape: number[], seed: number): NDArray =>
   ct.div(wholeNumbers(shape, "float32", seed, -999, 999), 77);
@@ -33,10 +34,7 @@ afterEach(() => void vi.unstubAllEnvs());
 test.each([2, 5])("%i threads give the bits that one does", async (threads) => {
   const runner = runnerWith(threads);
   const run = onWasm(work, args, runner);
-  for (let round = 0; round < 5; round++) {
-    expectElements(run(), alone, Object.is);
-    await new Promise((resolve) => setTimeout(resolve, 40));
-  }
+  expect(await untilShared(() => expectElements(run(), alone, Object.is))).toBe(true);
   runner.machine.stop();
 });
 
@@ -60,7 +58,7 @@ describe("the work is done on one thread where a worker", () => {
   test.each(Object.keys(faults))("%s", (fault) => {
     const start = vi.fn<StartWorker>(({ memory }) => (faults[fault](memory), () => {}));
     const run = onWasm(work, args, platformWith({ start, patienceMs: 50 }));
-    for (let call = 0; call < 3; call++) expectElements(run(), alone, Object.is);
+    for (let call = 0; call < 6; call++) expectElements(run(), alone, Object.is);
     expect(start).toHaveBeenCalled();
     expect(start.mock.calls.length).toBeLessThanOrEqual(3);
   });
@@ -82,4 +80,16 @@ test.each([
 ])("COTANGENT_THREADS=%j gives %i threads", (setting, threads) => {
   vi.stubEnv("COTANGENT_THREADS", setting);
   expect(detectPlatform().threads).toBe(threads);
+});
+
+test.each([
+  [{ "cpu.max": "250000 100000\n" }, 3],
+  [{ "cpu.max": "max 100000\n" }, Infinity],
+  [{ "cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n" }, 1],
+  [{ "cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n" }, Infinity],
+  [{}, Infinity],
+])("a container with %j may use %d cores", (files: Partial<Record<string, string>>, cores) => {
+  const read = (path: string): string =>
+    files[path.replace("/sys/fs/cgroup/", "")] ?? expect.unreachable("no such file");
+  expect(quotaOfCores(read)).toBe(cores);
 });

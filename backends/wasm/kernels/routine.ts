@@ -19,7 +19,7 @@ export interface Context extends Omit<Site, "count"> {
 export interface Routine {
   /** They are independent, and how they are shared among threads has no bearing on the result. */
   readonly tiles: number;
-  /** An estimate for all the tiles. A unit is one plain operation on one lane, or about 0.03 ns. */
+  /** An estimate for all the tiles. A unit is one plain operation on one lane. */
   readonly work: number;
   readonly scratchBytes: number;
   readonly emit: (context: Context, tile: Value) => void;
@@ -33,6 +33,8 @@ export interface Schedule {
   /** A buffer of the schedule's own, which carries results from one routine to the next. */
   readonly partials?: Buffer | undefined;
 }
+
+export const WORK_PER_MICROSECOND = 30_000;
 
 /** Enough to hide the cost of taking a tile, and little enough that no thread waits long for another. */
 export const TILE_WORK = 2 ** 18;

@@ -5,7 +5,7 @@ import { FunctionBuilder, type Callee, type Value } from "../assembly/function.j
 import type { ValueType } from "../assembly/instructions.js";
 import type { ModuleBuilder } from "../assembly/module.js";
 import { roundUp } from "../kernels/loops.js";
-import { PARALLEL_WORK, type Routine, type Schedule } from "../kernels/routine.js";
+import { PARALLEL_WORK, WORK_PER_MICROSECOND, type Routine, type Schedule } from "../kernels/routine.js";
 import { schedule } from "../kernels/schedule.js";
 import { ARGUMENTS, JOB, THREAD } from "../runtime/address-map.js";
 import { CACHE_LINE } from "./layout.js";
@@ -17,6 +17,7 @@ const HOT_POINTS = 128;
 interface Compiled {
   readonly callee: Callee;
   readonly tiles: number;
+  readonly work: number;
   /** The export that threads run, if the routine is worth sharing. */
   readonly task: number | undefined;
 }
@@ -62,9 +63,10 @@ export function routineFunctions(
 const word = (fn: FunctionBuilder, base: Value, index: number): Value =>
   fn.load("i32.load", { base, delta: 4 * index });
 
-/** A function of the thread's number that runs tiles, from its own queue and then from each other one, until none is left. */
+/** A function of a thread's number that runs the tiles of its queue, then those left in the others, and counts them. */
 function taskFunction(routine: Callee, buffers: number, scratchBytes: number): FunctionBuilder {
-  const fn = new FunctionBuilder(["i32"]);
+  const fn = new FunctionBuilder(["i32"], "i32");
+  const done = fn.variable(0);
   const [thread] = fn.params;
   const [scratch, ...pointers] = range(buffers + 1).map((i) => word(fn, ARGUMENTS, i));
   const width = word(fn, 0, JOB.width);
@@ -75,9 +77,11 @@ function taskFunction(routine: Callee, buffers: number, scratchBytes: number): F
       const tile = fn.fetchAdd(fn.add(queue, 4 * THREAD.next), 1);
       exitIf(fn.op("i32.le_u", word(fn, queue, THREAD.end), tile));
       fn.run(routine, tile, fn.add(scratch, fn.times(thread, scratchBytes)), ...pointers);
+      done.set(fn.add(done.get(), 1));
       return 1;
     });
   });
+  fn.return(done.get());
   return fn;
 }
 
@@ -97,7 +101,7 @@ export function compileKernel(
     bytes = Math.max(bytes, partialBytes + width * share);
     const task =
       width > 1 ? module.export(module.define(taskFunction(callee, fn.params.length - 2, share))) : undefined;
-    return { callee, tiles, task };
+    return { callee, tiles, work, task };
   });
   return { routines, partialBytes, bytes };
 }
@@ -115,12 +119,13 @@ export function callKernel(
     ...pointers,
     ...(partialBytes > 0 ? [workspace(0)] : []),
   ];
-  for (const { callee, tiles, task } of routines) {
+  for (const { callee, tiles, work, task } of routines) {
     if (task === undefined) {
       fn.loop(0, tiles, 1, (tile) => fn.run(callee, tile, ...args));
     } else {
       args.forEach((arg, i) => fn.store("i32.store", { base: ARGUMENTS, delta: 4 * i }, arg));
-      fn.run(module.import("parallel", ["i32", "i32"]), task, tiles);
+      const micros = Math.min(Math.ceil(work / WORK_PER_MICROSECOND), 2 ** 30);
+      fn.run(module.import("parallel", ["i32", "i32", "i32"]), task, tiles, micros);
     }
   }
 }

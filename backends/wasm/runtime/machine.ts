@@ -3,14 +3,15 @@ import { once } from "../../../core/cache.js";
 import { allocate, type Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
-import { bytesIn, type Buffer } from "../../lower/index.js";
-import type { Program } from "../program/compile.js";
+import { bytesIn, type Buffer, type Plan } from "../../lower/index.js";
+import { compileProgram, type Program } from "../program/compile.js";
 import { WORKSPACE_SLOT } from "../program/layout.js";
 import { Heap, type Block } from "./heap.js";
+import type { Platform } from "./platform.js";
 import { Pool, type Published } from "./pool.js";
 import { Residents } from "./residents.js";
 import { PendingResult } from "./result.js";
-import { HOST_IMPORTS, type Platform } from "./worker.js";
+import { HOST_IMPORTS } from "./worker.js";
 
 export type Run = (inputs: readonly Storage[]) => Storage[];
 
@@ -20,14 +21,19 @@ const PENDING_SHARE = 1 / 8;
 /** The call must also have taken no longer than this for each byte of it: some 20 times what saving it takes. */
 const PENDING_MS_PER_BYTE = 1e-5;
 
-/** A program, instantiated on one machine. */
-export interface Loaded {
-  readonly machine: Machine;
+/** What a machine runs. It refers to no machine, so that one which is left behind can be collected. */
+export interface Source {
+  readonly plan: Plan;
+  /** Runs the plan, on whichever machine is current by then. */
+  readonly run: Run;
+}
+
+/** A program, instantiated. */
+interface Loaded {
   readonly program: Program;
   readonly id: number;
-  readonly exports: Readonly<Record<number, (thread: number) => void>>;
-  /** Runs it, on whichever machine is current by then. */
-  readonly rerun: Run;
+  readonly exports: Readonly<Record<number, (thread: number) => number>>;
+  readonly source: Source;
   /** Set once one of its results has had to be computed again. From then on all are saved at once. */
   savesResults: boolean;
 }
@@ -48,6 +54,7 @@ export class Machine {
   readonly #residents: Residents;
   readonly #pool: Pool;
   readonly #imports: WebAssembly.Imports;
+  readonly #loaded = new WeakMap<Source, Loaded>();
   #loads = 0;
   #running: { readonly loaded: Loaded; readonly workspace: Block; published?: Published } | undefined;
 
@@ -56,7 +63,7 @@ export class Machine {
     this.#heap = new Heap(this.threads > 1);
     this.#residents = new Residents(this.#heap);
     this.#pool = new Pool(platform, this.#heap.memory);
-    const parallel = (task: number, tiles: number): void => this.#parallel(task, tiles);
+    const parallel = (task: number, tiles: number, micros: number): void => this.#parallel(task, tiles, micros / 1000);
     this.#imports = { env: { ...HOST_IMPORTS, memory: this.#heap.memory, parallel } };
   }
 
@@ -65,13 +72,8 @@ export class Machine {
     return this.#heap.memory.buffer.byteLength;
   }
 
-  load(program: Program, rerun: Run): Loaded {
-    const instance = new WebAssembly.Instance(new WebAssembly.Module(program.bytes), this.#imports);
-    const exports = instance.exports as unknown as Loaded["exports"];
-    return { machine: this, program, id: ++this.#loads, exports, rerun, savesResults: false };
-  }
-
-  run(loaded: Loaded, inputs: readonly Storage[]): Storage[] {
+  run(source: Source, inputs: readonly Storage[]): Storage[] {
+    const loaded = this.#loaded.get(source) ?? this.#load(source);
     const { layout, heapBytes } = loaded.program;
     const results = heapBytes === 0 ? this.#execute(loaded, inputs) : this.#runInHeap(loaded, inputs);
     return layout.outputs.map(({ from, index }) =>
@@ -82,6 +84,15 @@ export class Machine {
   /** Ends its workers. */
   stop(): void {
     this.#pool.stop();
+  }
+
+  #load(source: Source): Loaded {
+    const program = compileProgram(source.plan, this.threads);
+    const instance = new WebAssembly.Instance(new WebAssembly.Module(program.bytes), this.#imports);
+    const exports = instance.exports as unknown as Loaded["exports"];
+    const loaded = { program, id: ++this.#loads, exports, source, savesResults: false };
+    this.#loaded.set(source, loaded);
+    return loaded;
   }
 
   /** Gives the small results. */
@@ -121,7 +132,7 @@ export class Machine {
     const kept = [...inputs];
     const again = once(() => {
       loaded.savesResults = true;
-      return loaded.rerun(kept);
+      return loaded.source.run(kept);
     });
     return largeResults.map(({ buffer, index }, i) => {
       const read = (): Elements => this.#copyOut(buffer, blocks[i].address);
@@ -182,7 +193,7 @@ export class Machine {
     return undefined;
   }
 
-  #parallel(task: number, tiles: number): void {
+  #parallel(task: number, tiles: number, estimatedMs: number): void {
     const running = this.#running!;
     const { id, exports, program } = running.loaded;
     if (!running.published) {
@@ -190,6 +201,6 @@ export class Machine {
       new Uint8Array(this.#heap.memory.buffer, address, bytes).set(program.bytes);
       running.published = { id, address, bytes };
     }
-    this.#pool.run(running.published, task, tiles, exports[task]);
+    this.#pool.run({ module: running.published, task, work: exports[task], tiles, estimatedMs });
   }
 }

@@ -3,14 +3,17 @@
  * empty. The main thread waits only for tiles that a worker has begun, so one that is late or absent holds nothing up.
  */
 import { HEAP, JOB, OPEN, THREAD } from "./address-map.js";
-import type { Platform } from "./worker.js";
+import type { Platform } from "./platform.js";
 
-/** Workers start once kernels that could have used them have taken this long, which is about what starting one costs. */
-const START_AFTER_MS = 2;
+/** A worker is started for each this much work that could have been shared, which is about what starting one costs. */
+const WORK_MS_PER_WORKER = 5;
 const SPIN_MS = 0.2;
 const NAP_MS = 50;
 /** A worker is lost once its last tile outlasts the platform's patience, and the main thread's share this many times over. */
 const PATIENCE_FACTOR = 20;
+/** The most time saved by workers that is set against later waiting, and how long they rest once it is spent. */
+const CREDIT_MS = 30;
+const REST_MS = 250;
 
 /** A worker failed inside a job, and may yet write to the memory. */
 export class WorkerFailure extends Error {}
@@ -22,6 +25,16 @@ export interface Published {
   readonly bytes: number;
 }
 
+export interface Job {
+  readonly module: Published;
+  /** The module's export that runs tiles until none is left. */
+  readonly task: number;
+  /** That export, which gives the number of tiles that it ran. */
+  readonly work: (thread: number) => number;
+  readonly tiles: number;
+  readonly estimatedMs: number;
+}
+
 const wordOf = (thread: number, field: number): number => THREAD.first + THREAD.words * thread + field;
 
 export class Pool {
@@ -31,7 +44,9 @@ export class Pool {
   readonly #stops: (() => void)[] = [];
   /** The most threads that are still to be had. */
   #threads: number;
-  #aloneMs = 0;
+  #sharedMs = 0;
+  #creditMs = CREDIT_MS;
+  #restingUntil = 0;
   #maySleep = true;
 
   constructor(platform: Platform, memory: WebAssembly.Memory) {
@@ -39,11 +54,39 @@ export class Pool {
     this.#words = new Int32Array(memory.buffer, 0, HEAP / 4);
   }
 
-  /** `work` is the module's export number `task`, which runs tiles until none is left. */
-  run(module: Published, task: number, tiles: number, work: (thread: number) => void): void {
+  run(job: Job): void {
+    this.#hire(job);
+    const start = performance.now();
+    const rests = start < this.#restingUntil && job.estimatedMs < CREDIT_MS;
+    this.#open(job, rests ? 1 : Math.min(this.#stops.length + 1, job.tiles));
+    let done = 0;
+    try {
+      done = job.work(0);
+    } finally {
+      const elapsed = performance.now() - start;
+      const waited = this.#close(Math.max(this.#platform.patienceMs, PATIENCE_FACTOR * elapsed));
+      this.#account((done > 0 ? (elapsed * (job.tiles - done)) / done : job.estimatedMs) - waited);
+    }
+  }
+
+  stop(): void {
+    for (const stop of this.#stops.splice(0)) stop();
+    this.#threads = 1;
+  }
+
+  #hire({ tiles, estimatedMs }: Job): void {
+    this.#sharedMs += estimatedMs;
+    try {
+      while (this.#stops.length + 2 <= Math.min(this.#threads, tiles, 1 + this.#sharedMs / WORK_MS_PER_WORKER)) {
+        this.#stops.push(this.#platform.start({ memory: this.#memory, thread: this.#stops.length + 1 }));
+      }
+    } catch {
+      this.#threads = this.#stops.length + 1;
+    }
+  }
+
+  #open({ module, task, tiles }: Job, width: number): void {
     const words = this.#words;
-    if (this.#aloneMs >= START_AFTER_MS) this.#hire(tiles);
-    const width = Math.min(this.#stops.length + 1, tiles);
     for (let thread = 0; thread < width; thread++) {
       words[wordOf(thread, THREAD.next)] = Math.floor((tiles * thread) / width);
       words[wordOf(thread, THREAD.end)] = Math.floor((tiles * (thread + 1)) / width);
@@ -58,46 +101,23 @@ export class Pool {
       Atomics.add(words, wordOf(thread, THREAD.bell), 1);
       if (Atomics.load(words, wordOf(thread, THREAD.asleep))) Atomics.notify(words, wordOf(thread, THREAD.bell));
     }
-    const start = performance.now();
-    try {
-      work(0);
-    } finally {
-      const elapsed = performance.now() - start;
-      this.#aloneMs += elapsed;
-      this.#close(Math.max(this.#platform.patienceMs, PATIENCE_FACTOR * elapsed));
-    }
   }
 
-  stop(): void {
-    for (const stop of this.#stops.splice(0)) stop();
-    this.#threads = 1;
-  }
-
-  #hire(tiles: number): void {
-    try {
-      while (this.#stops.length + 1 < Math.min(this.#threads, tiles)) {
-        this.#stops.push(this.#platform.start({ memory: this.#memory, thread: this.#stops.length + 1 }));
-      }
-    } catch {
-      this.#threads = this.#stops.length + 1;
-    }
-  }
-
-  /** Lets no more workers join, and waits for those that have. */
-  #close(patienceMs: number): void {
+  /** Lets no more workers join, waits for those that have, and gives how long that took. */
+  #close(patienceMs: number): number {
     const words = this.#words;
-    if (Atomics.and(words, JOB.state, ~OPEN) !== OPEN) {
-      let [waited, last] = [0, performance.now()];
-      for (let joined; (joined = Atomics.load(words, JOB.state)) !== 0;) {
-        if (waited > patienceMs) throw new WorkerFailure();
-        if (waited > SPIN_MS) this.#nap(joined);
-        // Time in which the whole process stood still does not count.
-        const now = performance.now();
-        waited += Math.min(now - last, 2 * NAP_MS);
-        last = now;
-      }
+    let waited = 0;
+    Atomics.and(words, JOB.state, ~OPEN);
+    for (let joined, last = performance.now(); (joined = Atomics.load(words, JOB.state)) !== 0;) {
+      if (waited > patienceMs) throw new WorkerFailure();
+      if (waited > SPIN_MS) this.#nap(joined);
+      // Time in which the whole process stood still does not count.
+      const now = performance.now();
+      waited += Math.min(now - last, 2 * NAP_MS);
+      last = now;
     }
     if (Atomics.load(words, JOB.failed)) throw new WorkerFailure();
+    return waited;
   }
 
   #nap(joined: number): void {
@@ -106,5 +126,11 @@ export class Pool {
     } catch {
       this.#maySleep = false; // A page's main thread may only spin.
     }
+  }
+
+  /** On a busy machine workers are paused in mid-tile, and waiting for them costs short jobs more than they save. */
+  #account(savedMs: number): void {
+    this.#creditMs = Math.min(this.#creditMs + savedMs, CREDIT_MS);
+    if (this.#creditMs < 0) [this.#creditMs, this.#restingUntil] = [CREDIT_MS / 4, performance.now() + REST_MS];
   }
 }
