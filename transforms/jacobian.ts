@@ -1,7 +1,8 @@
 /** Jacobians: a derivative along one basis vector, mapped over all of them. */
-import { absorb, add, convert, equal, iota, moveAxis, reduce, reshape, sliceAlong, sub } from "../core/operations.js";
+import { absorb, add, convert, iota, moveAxis, reduce, reshape, sliceAlong } from "../core/operations.js";
 import { range, repeated, sizeOf, type ArrayType } from "../core/shape.js";
 import { bind, inline, traceClosure, type Closure, type Traceable, type Value } from "../core/trace.js";
+import { atBasisVector, totalSize } from "./basis.js";
 import { batched, shared, spread } from "./batch/lanes.js";
 import { runBatched } from "./batch/rules.js";
 import { pushForward } from "./forward/rules.js";
@@ -9,14 +10,6 @@ import { dense } from "./forward/tangent.js";
 import { gradient } from "./reverse/linearize.js";
 
 type Values = readonly Value[];
-
-const totalSize = (types: readonly ArrayType[]): number => types.reduce((total, { shape }) => total + sizeOf(shape), 0);
-
-/** Arrays of these types that are 0 but for element number `k`, counting through them all. */
-const basisVector = (types: readonly ArrayType[], k: Value): Value[] =>
-  types.map(({ shape, dtype }, i) =>
-    convert(equal(reshape(iota(sizeOf(shape)), shape), sub(k, totalSize(types.slice(0, i)))), dtype),
-  );
 
 const dot = (as: Values, bs: Values): Value =>
   as.map((a, i) => convert(reduce("sum", absorb(a, bs[i]), range(a.shape.length)), as[0].dtype)).reduce(add);
@@ -29,11 +22,13 @@ function mapOver(ks: Value, f: Traceable): Value[] {
   );
 }
 
-/** `f(k)` for each `k` below `count`, at most `chunkSize` at a time. What does not depend on `k` runs once. */
-function tabulate(count: number, f: Traceable, chunkSize = count): Value[] {
-  if (chunkSize >= count) return mapOver(iota(count), f);
+/** `f` of each basis vector of `types`, at most `chunkSize` at a time. What does not depend on the vector runs once. */
+function tabulate(types: readonly ArrayType[], f: Traceable, chunkSize = Infinity): Value[] {
+  const count = totalSize(types);
+  const rowsAt = (ks: Value): Value[] => mapOver(ks, ([k]) => atBasisVector(types, k, f));
+  if (chunkSize >= count) return rowsAt(iota(count));
   const length = Math.ceil(count / chunkSize);
-  const { graph, captured } = traceClosure([{ shape: [chunkSize], dtype: "int32" }], ([ks]) => mapOver(ks, f));
+  const { graph, captured } = traceClosure([{ shape: [chunkSize], dtype: "int32" }], ([ks]) => rowsAt(ks));
   const chunks = reshape(iota(length * chunkSize), [length, chunkSize]);
   return bind({ name: "scan", body: graph, consts: captured.length, carries: 0, length, reverse: false }, [
     ...captured,
@@ -49,9 +44,8 @@ const rowsOf = (table: Value, types: readonly ArrayType[], i: number): Value =>
 export function reverseJacobian({ graph, captured }: Closure, args: Values, chunkSize?: number): Value[] {
   const { outputs } = graph;
   if (outputs.length === 0) return [];
-  const component = (k: Value): Closure =>
-    traceClosure(args, (xs) => [dot(basisVector(outputs, k), inline(graph, [...captured, ...xs]))]);
-  const tables = tabulate(totalSize(outputs), ([k]) => gradient(component(k), args)[1], chunkSize);
+  const component = (e: Values): Closure => traceClosure(args, (xs) => [dot(e, inline(graph, [...captured, ...xs]))]);
+  const tables = tabulate(outputs, (e) => gradient(component(e), args)[1], chunkSize);
   return outputs.flatMap(({ shape }, i) =>
     args.map((arg, j) => reshape(rowsOf(tables[j], outputs, i), [...shape, ...arg.shape])),
   );
@@ -59,12 +53,8 @@ export function reverseJacobian({ graph, captured }: Closure, args: Values, chun
 
 /** The same blocks, as `vmap` over `jvp`. */
 export function forwardJacobian({ graph, captured }: Closure, args: Values): Value[] {
-  const tables = tabulate(totalSize(args), ([k]) => {
-    const [outputs, dots] = pushForward(
-      graph,
-      [...captured, ...args],
-      [...repeated(captured.length, undefined), ...basisVector(args, k)],
-    );
+  const tables = tabulate(args, (e) => {
+    const [outputs, dots] = pushForward(graph, [...captured, ...args], [...repeated(captured.length, undefined), ...e]);
     return outputs.map((output, i) => dense(dots[i], output));
   });
   return graph.outputs.flatMap(({ shape }, i) =>

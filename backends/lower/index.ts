@@ -23,6 +23,7 @@ export { copyKernel } from "./kernels.js";
 export { bytesIn, planMemory, timelineOf, type MemoryPlan, type Span } from "./memory.js";
 export type * from "./plan.js";
 export { prepare } from "./prepare.js";
+export { showKernel } from "./show.js";
 export { CPU_TARGET } from "./steps.js";
 
 /** For a target that studies the nodes that `prepare` leaves, in order to answer `needsHost`. */

@@ -9,6 +9,7 @@ import {
   loadsOf,
   planMemory,
   readsOf,
+  showKernel,
   timelineOf,
 } from "../../backends/lower/index.js";
 import { planOf } from "./traffic.js";
@@ -109,4 +110,15 @@ test("the memory plan reuses room, and never overlaps buffers that are live toge
       if (a !== b && together) expect(Math.abs(at - bt)).toBeGreaterThanOrEqual(1024);
     }
   }
+});
+
+test("a kernel reads as pseudo-code", () => {
+  const [kernel] = planOf((x, b) => tanh(add(matmul(x, x.T), b)), [ones([8, 4]), ones([8])]).steps;
+  expect(showKernel(kernel)).toEqual([
+    "for i0 < 8, i1 < 8, i2 < 4",
+    "  t0 = sum over i2 of in0[4 * i0 + i2] * in0[4 * i1 + i2]",
+    "  t1 = t0 + in1[i1]",
+    "  t2 = tanh(t1)",
+    "  out[8 * i0 + i1] = t2",
+  ]);
 });

@@ -162,6 +162,29 @@ describe("jacrev", () => {
     expect(String(many).match(/tanh/g)).toHaveLength(1);
   });
 
+  test("reads a linear layer's rows instead of multiplying by the basis", () => {
+    const w = array([
+      [1, 2, 3],
+      [4, 5, 6],
+    ]);
+    const f = ([a, b]) => [matmul(a, w), matmul(w, b)];
+    const xs = [ones([2]), ones([3])];
+    const wanted = [
+      [w.T, zeros([3, 3])],
+      [zeros([2, 2]), w],
+    ]
+      .flat()
+      .map((block) => block.toArray());
+    for (const jacobian of [jacrev(f), jacrev(f, { chunkSize: 2 }), jacfwd(f)]) {
+      expect(
+        jacobian(xs)
+          .flat()
+          .map((block) => block.toArray()),
+      ).toEqual(wanted);
+      expect(String(makeGraph(jacobian)(xs))).not.toMatch(/contract/);
+    }
+  });
+
   test("in chunks needs less memory, and still runs the forward pass once", () => {
     const [whole, chunked] = [undefined, 16].map((chunkSize) => jacrev(network(1024), { chunkSize }));
     const peak = (f) => ct.explain(f)(zeros([64])).peakBytes;
