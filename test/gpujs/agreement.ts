@@ -30,6 +30,7 @@ export function expectNumbers(
   if (actual.length !== expected.length)
     throw new Error(`${what} has ${actual.length} elements, not ${expected.length}`);
   for (let i = 0; i < expected.length; i++) {
+    if (actual[i] === expected[i]) continue;
     const isClose =
       Number.isFinite(expected[i]) && Math.abs(actual[i] - expected[i]) <= tolerance * Math.abs(expected[i]);
     if (!isClose && !Object.is(actual[i], expected[i])) {

@@ -60,23 +60,25 @@ describeInBrowser("gpu.js in a browser", () => {
     }, name),
   );
 
-  test("a warm webgl2 call compiles nothing, uploads nothing and reads nothing, and a long loop reuses its textures", async () => {
+  test("a warm webgl2 call compiles, uploads and reads nothing, and a loop that never awaits reuses textures", async () => {
     const [warm, loop] = await tab.evaluate(async () => {
-      const { add, jit, ones, sum, tanh } = page.ct;
-      const step = jit((x, y) => tanh(add(x, sum(y))), { backend: "gpujs:webgl2" });
+      const { add, jit, ones, sum } = page.ct;
+      const step = jit((x, y) => add(x, sum(y)), { backend: "gpujs:webgl2" });
       const y = ones([3000]);
-      let x = await step(ones([8]), y).ready();
+      let x = await step(ones([2 ** 20]), y).ready();
       const first = await page.count(() => (x = step(x, y)));
+      // Drawing is slow on a software driver, and has no bearing on what is allocated.
+      const gl = Object.assign(page.contexts.at(-1)!, { drawArrays() {} });
       const many = await page.count(async () => {
-        for (let i = 0; i < 500; i++) x = step(x, y);
+        for (let i = 0; i < 600; i++) x = step(x, y);
         await x.ready();
       });
+      Reflect.deleteProperty(gl, "drawArrays");
       return [first, many];
     });
     expect(warm).toMatchObject({ createProgram: 0, texSubImage2D: 0, readPixels: 0 });
-    // Only a result needs a texture of its own, until it is collected.
-    expect(loop.createTexture).toBeLessThanOrEqual(500);
     expect(loop).toMatchObject({ createProgram: 0, texSubImage2D: 0, readPixels: 1 });
+    expect(loop.createTexture).toBeLessThan(300);
   });
 
   test("an array too large for a texture fails on reading", async () => {

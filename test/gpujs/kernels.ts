@@ -115,6 +115,22 @@ export const KERNELS: Readonly<Record<string, Check>> = {
     [(a, b, c) => ct.less(add(matmul(a, b), c), 2), [[37, 30], [30, 41], [41]]],
     [(a, b, c) => range(20).reduce((y) => sub(c, maximum(y, -9)), matmul(a, b)), [[37, 30], [30, 41], [41]]],
   ]),
+  "a product whose operands are rearranged first": agreesOnEach([
+    [
+      (a, b) => matmul(ct.flip(a.T), b),
+      [
+        [257, 129],
+        [257, 130],
+      ],
+    ],
+    [
+      (a, b) => matmul(a, b.T),
+      [
+        [129, 257],
+        [130, 257],
+      ],
+    ],
+  ]),
   "a product with millions of cells": agreesOnEach([
     [
       matmul,
