@@ -40,7 +40,7 @@ export function lowerScan(frame: Frame, node: Node, op: Op<"scan">, lowerInner: 
     owned: (i) => i >= first && i < end,
     homes: carry,
   });
-  const ys = body.frame.move(op.body.outputs, body.outputs, carry).slice(op.carries);
+  const ys = body.frame.move(op.body.outputs, body.outputs, carry);
   const stacks = node.outputs.slice(op.carries).map(slotFor);
   frame.steps.push({
     kind: "repeat",

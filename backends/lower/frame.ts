@@ -94,15 +94,25 @@ export class Frame {
     return !buffer || this.mayTake(slots, i) ? buffer : this.copy(variable, buffer);
   }
 
-  /** Copies each of `from` to its place in `to`, as if all at once. Gives `from`, rescued where it was written over. */
+  /** Copies each of `from` to its place in `to`, as if all at once. Gives the rest of `from`, rescued where it is written over. */
   move(variables: readonly Variable[], from: readonly Slot[], to: readonly Slot[]): Slot[] {
-    const overwritten = new Set(to.filter((buffer, i) => buffer !== from[i]));
-    const safe = from.map((buffer, i) =>
-      buffer && overwritten.has(buffer) ? this.copy(variables[i], buffer) : buffer,
+    const pending = new Set([...to.keys()].filter((i) => to[i] !== from[i]));
+    const isOverwritten = (buffer: Slot): boolean => [...pending].some((i) => to[i] === buffer);
+    const sources = from.map((buffer, i) =>
+      i >= to.length && isOverwritten(buffer) ? this.copy(variables[i], buffer!) : buffer,
     );
-    to.forEach((buffer, i) => {
-      if (buffer && buffer !== safe[i]) this.copy(variables[i], safe[i]!, buffer);
-    });
-    return safe;
+    while (pending.size > 0) {
+      const waiting = [...pending];
+      const free = waiting.find((i) => waiting.every((other) => sources[other] !== to[i]));
+      if (free === undefined) {
+        // Only cycles are left, and a spare buffer breaks one.
+        const [i] = waiting;
+        sources[i] = this.copy(variables[i], sources[i]!);
+      } else {
+        this.copy(variables[free], sources[free]!, to[free]);
+        pending.delete(free);
+      }
+    }
+    return sources.slice(to.length);
   }
 }
