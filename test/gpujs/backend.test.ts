@@ -90,3 +90,15 @@ test("webasm refuses a kernel that its addresses cannot span, before allocating"
   const spread = jit((x: NDArray) => add(ct.zeros([2 ** 30]), x), { backend: "gpujs:webasm" });
   expect(() => spread(ones([]))).toThrow(/^gpujs:webasm: .* over the limit .* in parts/);
 });
+
+test("a memory that cannot be had is a BackendError, and the next call works", () => {
+  const spread = jit((x: NDArray) => add(ct.zeros([2 ** 21]), x), { backend: "gpujs:webasm" });
+  const one = ones([]);
+  const memory = vi.spyOn(WebAssembly, "Memory").mockImplementation(function () {
+    throw new RangeError("no room");
+  });
+  onTestFinished(() => memory.mockRestore());
+  expect(() => spread(one)).toThrow(/^gpujs:webasm: memory ran out \(no room\); hold fewer/);
+  memory.mockRestore();
+  expect(spread(one).dataSync().at(-1)).toBe(1);
+});

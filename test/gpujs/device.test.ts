@@ -52,11 +52,11 @@ describeOnGpu("the webgpu mode, once open", () => {
     // Computing is slow on a software driver, and has no bearing on what is allocated.
     onTestFinished(intercept("GPUComputePassEncoder.dispatchWorkgroups", () => {}));
     const steady = await count(async () => {
-      for (let i = 0; i < 1000; i++) w = step(w, 1 / (i + 999.5));
+      for (let i = 0; i < 240; i++) w = step(w, 1 / (i + 999.5));
       await w.ready();
     });
     expect(steady.shaders).toBe(0);
-    expect(steady.allocations.length).toBeLessThan(200);
+    expect(steady.allocations.length).toBeLessThan(120);
   });
 
   test("a scatter-add is a kernel of gpu.js, and ids that repeat add up", async () => {

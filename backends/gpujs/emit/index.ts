@@ -7,7 +7,7 @@ import { fillKernel, KernelWriter, type KernelSource } from "./kernel.js";
 import { foldKernels } from "./reduction.js";
 
 export { DIALECTS, type Dialect, type Mode } from "./dialect.js";
-export { isHalved, wordsIn, type DeviceBuffer, type KernelSource } from "./kernel.js";
+export { wordsIn, type DeviceBuffer, type KernelSource } from "./kernel.js";
 
 function reductionKernels(dialect: Dialect, kernel: ReduceKernel): KernelSource[] {
   const { combine, extents, kept, term, value, target } = kernel;

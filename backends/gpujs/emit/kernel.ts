@@ -36,8 +36,14 @@ export const placeIn = (extents: Shape, index: readonly Value[]): Place => ({
   terms: extents.map((_, axis) => [index[axis], sizeOf(extents.slice(axis + 1))]),
 });
 
+/** A point of the lowering's loops: the value that an expression has there, and the place of an address. */
+interface Point {
+  readonly valueOf: (expr: Expr) => Value;
+  readonly placeOf: (address: Address) => Place;
+}
+
 /** Whether each element is two floats, its upper and lower 16 bits. One float is exact only up to 2²⁴. */
-export const isHalved = (dialect: Dialect, { dtype }: Buffer): boolean => isInteger(dtype) && !dialect.storesFreely;
+const isHalved = (dialect: Dialect, { dtype }: Buffer): boolean => isInteger(dtype) && !dialect.storesFreely;
 
 /** How many 4-byte words a buffer takes. */
 export const wordsIn = (dialect: Dialect, buffer: Buffer): number => buffer.size * (isHalved(dialect, buffer) ? 2 : 1);
@@ -71,21 +77,8 @@ export class KernelWriter extends Scalars {
     const moving = terms
       .filter(([index, stride]) => stride !== 0 && index.literal === undefined)
       .map(([index, stride]) => (stride === 1 ? index : integer`${index} * ${whole(stride)}`));
-    const sum = (parts: readonly Value[]): Value => {
-      const deepest = joined("integer", parts, "").depth;
-      const [outer, inner] = [
-        parts.filter(({ depth }) => depth < deepest),
-        parts.filter(({ depth }) => depth === deepest),
-      ];
-      const base = outer.length === 0 ? [] : [sum(outer)];
-      return joined(
-        "integer",
-        [...base.map((part) => (part.text.includes(" ") ? this.code.name(part) : part)), ...inner],
-        " + ",
-      );
-    };
     if (moving.length === 0) return whole(constant);
-    return constant === 0 ? sum(moving) : integer`${sum(moving)} + ${whole(constant)}`;
+    return constant === 0 ? this.#sum(moving) : integer`${this.#sum(moving)} + ${whole(constant)}`;
   }
 
   load(buffer: DeviceBuffer, place: Place): Value {
@@ -104,8 +97,7 @@ export class KernelWriter extends Scalars {
     return buffer.dtype === "bool" ? integers.less(whole(0), value) : value;
   }
 
-  /** The value of each expression at a point of the lowering's loops, and the place that an address has there. */
-  at(index: readonly Value[], total?: Value): { valueOf(expr: Expr): Value; placeOf(address: Address): Place } {
+  at(index: readonly Value[], total?: Value): Point {
     const values = new Map<Expr, Value>();
     const placeOf = ({ offset, strides, dynamic }: Address): Place => {
       const terms = index.map((position, axis) => [position, strides[axis]] as const);
@@ -157,6 +149,14 @@ export class KernelWriter extends Scalars {
     );
     const helpers = [...this.code.helpers.values()];
     return { name, source, helpers, grid: this.#grid, reads: this.#reads, target, writes };
+  }
+
+  #sum(terms: readonly Value[]): Value {
+    const all = joined("integer", terms, " + ");
+    const outer = terms.filter(({ depth }) => depth < all.depth);
+    if (outer.length === 0) return all;
+    const inner = terms.filter(({ depth }) => depth === all.depth);
+    return joined("integer", [this.code.name(this.#sum(outer)), ...inner], " + ");
   }
 
   #unravel(flat: Value, extents: Shape): Value[] {

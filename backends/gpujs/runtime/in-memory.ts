@@ -1,6 +1,7 @@
 /** The modes that run on this thread, webasm and cpu. Their arrays are typed arrays, and their calls synchronous. */
 import { runWhenLoaded } from "../../../core/backend.js";
 import type { Elements } from "../../../core/dtype.js";
+import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
 import type { Task } from "../../device/queue.js";
 import type { Buffer } from "../../lower/index.js";
@@ -81,9 +82,17 @@ class Memory implements Machine<Slot> {
 
 export function runInMemory(kernels: KernelCache<Launch>): Run {
   const memory = new Memory(kernels);
-  // With every input loaded there is nothing to wait for, so the task ends in its first step.
-  return (program, inputs) =>
-    runWhenLoaded(inputs, program.outputs.length, () => interpret(memory, program, inputs).next().value as Storage[]);
+  const runNow: Run = (program, inputs) => {
+    try {
+      // With every input loaded there is nothing to wait for, so the task ends in its first step.
+      return interpret(memory, program, inputs).next().value as Storage[];
+    } catch (cause) {
+      if (!(cause instanceof RangeError)) throw cause;
+      const what = `gpujs:${program.dialect.mode}: memory ran out (${cause.message})`;
+      throw new BackendError(`${what}; hold fewer arrays at once, or use smaller ones`, { cause });
+    }
+  };
+  return (program, inputs) => runWhenLoaded(inputs, program.outputs.length, () => runNow(program, inputs));
 }
 
 /** The cpu mode, in which gpu.js turns a kernel into a JavaScript loop. */

@@ -6,7 +6,6 @@
 import { BoundedCache } from "../../../core/cache.js";
 import { BackendError } from "../../../core/errors.js";
 import { sizeOf } from "../../../core/shape.js";
-import { messageOf } from "../../device/adapter.js";
 import { DIALECTS, wordsIn, type KernelSource } from "../emit/index.js";
 import type { Launch } from "./in-memory.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
@@ -23,7 +22,7 @@ interface Internals {
   _assembleModule(layout: Layout, cells: number, shared: boolean): { bytes: Uint8Array<ArrayBuffer>; initial: number };
 }
 
-const PAGE_BYTES = 2 ** 16;
+/** A page is 64 KiB. */
 const SHARED_PAGES = 64;
 /** Addresses are signed. */
 const MOST_BYTES = 2 ** 31 - 2 ** 21;
@@ -38,16 +37,7 @@ interface Instance {
   readonly held: (WeakSet<Float32Array> | undefined)[] | undefined;
 }
 
-function memoryOf(pages: number): WebAssembly.Memory {
-  try {
-    return new WebAssembly.Memory({ initial: pages, maximum: pages });
-  } catch (cause) {
-    throw new BackendError(
-      `gpujs:webasm: no memory of ${pages * PAGE_BYTES} bytes was to be had (${messageOf(cause)}); use smaller arrays`,
-      { cause },
-    );
-  }
-}
+const memoryOf = (pages: number): WebAssembly.Memory => new WebAssembly.Memory({ initial: pages, maximum: pages });
 
 export function webAssemblyKernels(library: Library): KernelCache<Launch> {
   if (!library.WebAssemblyKernel.isSupported) {
@@ -58,6 +48,7 @@ export function webAssemblyKernels(library: Library): KernelCache<Launch> {
     valueDimensions(length: number): number[] {
       return [length, 1, 1];
     }
+    // Its own cache of modules and memories is left empty, and its result flat.
     _entryKey(): undefined {}
     _instantiate(): void {}
     _shapeOutput(words: Float32Array): Float32Array {
