@@ -14,12 +14,12 @@ export const BLOCK_ROWS = LANES;
 const PANEL_BYTES = 32;
 const STRETCH = 256;
 /** The most rows of a tile, and the most bytes in a row of it. Its panels fill about a quarter of an L2 cache. */
-const TILE_ROWS = Number(TUNE.MC ?? 256);
+const TILE_ROWS = 256;
 const TILE_ROW_BYTES = 1024;
 /** What an L1 cache holds. */
 const NEAR_BYTES = 2 ** 15;
 /** The stretch where the wide operand is used too little to be packed, and its rows are read side by side. */
-const STREAMED_STRETCH = Number(TUNE.SS ?? 8);
+const STREAMED_STRETCH = 8;
 
 /** The vector axis is the last of `columns`, along which `wide` moves. The block's rows are the last of `rows`. */
 export interface Roles {
@@ -78,7 +78,7 @@ export function layOut({ extents }: ContractKernel, roles: Roles, threads: numbe
   const packsTall = Math.abs(tall.strides[lastOf(inner)]) * bytes >= 64 && width > 2 * panel && depth > 16;
 
   // A narrow tile can afford a longer stretch, which reads the tall operand in longer runs.
-  const length = isStreamed ? STREAMED_STRETCH : width <= 2 * panel ? Number(TUNE.NS ?? 4) * STRETCH : STRETCH;
+  const length = isStreamed ? STREAMED_STRETCH : width <= 2 * panel ? 4 * STRETCH : STRETCH;
   const stretch = growTile(
     extents,
     steps.map((step, axis) => Math.min(step, extents[axis])),

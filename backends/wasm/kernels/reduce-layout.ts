@@ -7,14 +7,14 @@ import { countTiles, endingIn, growTile, NO_AXIS, productOf, stepsOf, type Sizes
 import { PARALLEL_WORK, TILE_WORK } from "./routine.js";
 import { cut, ENOUGH_TILES, type Cuts } from "./segments.js";
 
-const TUNE = globalThis.process?.env ?? {};
 /** The most terms that one lane of one register takes in. */
 const STRETCH = 64;
 /** The same where each term lies in a distant row: few enough rows for the cache and its prefetcher to follow. */
-const STRETCH_OF_ROWS = Number(TUNE.SR ?? 8);
+const STRETCH_OF_ROWS = 8;
 /** The most results of a tile whose totals wait in scratch memory. */
-const TILE_RESULTS = Number(TUNE.TR ?? 2048);
-const HR = Number(TUNE.HR ?? 4);
+const TILE_RESULTS = 2048;
+/** The most terms of a result that are written out one by one, as in a pooling window or a sum over coordinates. */
+const UNROLLED_TERMS = 4;
 
 export interface Layout extends Cuts {
   readonly kept: readonly number[];
@@ -39,11 +39,13 @@ export function layOut({ extents, kept: rank, term, value }: ReduceKernel): Layo
   const work = points * costAlong(axis) + results * exprCost(value, resultAxis);
 
   // Several registers hide the latency of each other's additions: along the vector axis, or one for each of four rows.
-  const copies = points < 64 ? 1 : unrolling(exprCost(term, axis) / 2);
+  const isShort = isAcross && points / results <= UNROLLED_TERMS;
+  const copies = points < 64 || isShort ? 1 : unrolling(exprCost(term, axis) / 2);
   const steps =
-    isAcross || rank === 0 || HR === 1
+    isAcross || rank === 0
       ? stepsOf(extents.length, [axis, LANES * copies])
       : stepsOf(extents.length, [resultAxis, copies > 1 ? LANES : 1], [axis, LANES]);
+  if (isShort && unrolling(exprCost(term, axis)) > 1) for (const each of reduced) steps[each] = extents[each];
 
   const jumps = addressesIn(term).some(({ strides }) => Math.abs(strides.at(-1)!) >= 256 && strides[axis] !== 0);
   const stretch = !isAcross ? STRETCH * steps[axis] : jumps && points > 2 ** 18 ? STRETCH_OF_ROWS : STRETCH;

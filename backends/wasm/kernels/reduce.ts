@@ -49,18 +49,16 @@ function reduceStretch(context: Context, kernel: ReduceKernel, layout: Layout, t
   const join: Join = (a, b) => apply(site, COMBINERS[combine], a, b);
   const identity = literal(fn, term.dtype, identityOf(combine, term.dtype));
 
-  // Each vector of the widest block has a register. One of a narrower block uses the register at the same shift.
-  const widest = reduced.reduce(
-    (widths, each) => widths.with(each, Math.min(steps[each], tile.extents[each])),
-    results.widths,
-  );
-  const vectors = vectorsOf({ at: results.at, widths: widest }, axis);
+  // There is a register for each vector of results, or where lanes share a result, for each vector of the widest block.
+  const widths = isAcross ? results.widths : results.widths.with(axis, Math.min(steps[axis], tile.extents[axis]));
+  const vectors = vectorsOf({ at: results.at, widths }, axis);
+  const keyOf = ({ shift }: Vector): string => `${shift[resultAxis]} ${shift[axis]}`;
   const registers = new Map(
-    vectors.map(({ shift, count }) => [shift.join(), new Accumulator(fn, identity, isAcross ? count : LANES)]),
+    vectors.map((vector) => [keyOf(vector), new Accumulator(fn, identity, isAcross ? vector.count : LANES)]),
   );
   walk(fn, tile, reduced, steps, results, (block) => {
     for (const vector of vectorsOf(block, axis)) {
-      const [at, register] = [new Evaluator(context, vector), registers.get(vector.shift.join())!];
+      const [at, register] = [new Evaluator(context, vector), registers.get(keyOf(vector))!];
       if (!isAcross && vector.count < LANES) {
         register.set(join(register.get(), padLanes(at.site, at.value(term), identity)));
       } else if (combine === "sum" && term.kind === "apply" && term.fn === "mul") {
