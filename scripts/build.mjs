@@ -1,8 +1,8 @@
 // Builds the package into dist/, and the programs that use it (examples, benchmarks, tools) into build/.
-// `--no-types` leaves out the declarations, and with them the type check.
+// `--no-types` leaves out the declarations, and with them the type check and the documentation for `.doc`.
 import { build } from "esbuild";
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
@@ -31,7 +31,15 @@ const shakeableFpTs = {
     })),
 };
 
-const common = { bundle: true, splitting: true, format: "esm", target: "es2022", logLevel: "warning" };
+const common = {
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  target: "es2023",
+  supported: { "import-attributes": true },
+  logLevel: "warning",
+  logOverride: { "unsupported-dynamic-import": "silent" },
+};
 
 const buildPackage = () =>
   build({
@@ -68,10 +76,16 @@ const buildPrograms = () =>
 
 function buildDeclarations() {
   const compiler = join(dirname(require.resolve("typescript/package.json")), "bin", "tsc");
-  execFileSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
+  const { status } = spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
+  if (status !== 0) process.exit(status ?? 1);
   for (const folder of [...PROGRAM_FOLDERS, "repl"]) rmSync(`dist/types/${folder}`, { recursive: true, force: true });
 }
 
 for (const folder of ["dist", "build"]) rmSync(folder, { recursive: true, force: true });
 await Promise.all([buildPackage(), buildPrograms()]);
-if (!process.argv.includes("--no-types")) buildDeclarations();
+if (!process.argv.includes("--no-types")) {
+  buildDeclarations();
+  const { collectReference } = await import("../build/scripts/reference/collect.js");
+  // Last, so that this file also marks a build as complete.
+  writeFileSync("dist/reference.json", JSON.stringify(collectReference()));
+}

@@ -21,6 +21,7 @@ import {
   valuesOf,
 } from "./boundary.js";
 import type { Tree } from "../../core/types/tree.js";
+import { derivedFrom } from "../print/lineage.js";
 import type { BackwardFault, Carried, ForwardFault, JvpRuleFault, RuleArguments } from "../types/control.js";
 import type { Callback, ResultOf, Retyped, Traceable, Unless } from "../types/function.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
@@ -71,7 +72,7 @@ function survey(
 function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknown[]) => unknown {
   checkFunction(caller, f);
   const label = f.name || "a function";
-  return (...given) => {
+  return derivedFrom(caller, f, (...given) => {
     if (!isTracing()) return invoke(caller, f, given);
     const args = flattenArrays(caller, "args", given);
     const traced = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
@@ -93,7 +94,7 @@ function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknow
       result,
       bind({ name: "custom", body, consts: consts.length, label, rule: ruleGraph }, [...consts, ...valuesOf(args)]),
     );
-  };
+  });
 }
 
 /**
@@ -184,9 +185,9 @@ export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unk
 export function checkpoint<F extends Traceable, G = unknown>(f: F): Retyped<G, F>;
 export function checkpoint(f: TreeFunction): (...args: unknown[]) => unknown {
   checkFunction("checkpoint", f);
-  return (...args) => {
+  return derivedFrom("checkpoint", f, (...args) => {
     if (!isTracing()) return invoke("checkpoint", f, args);
     const { graph, captured, result } = traceTrees("checkpoint", [], () => invoke("checkpoint", f, args));
     return rebuild(result, bind({ name: "checkpoint", body: graph }, captured));
-  };
+  });
 }

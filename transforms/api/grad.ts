@@ -6,6 +6,7 @@ import { checkFlag, checkOptions } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
 import { unflatten } from "../../core/tree.js";
 import { runsOf } from "../nesting.js";
+import { derivedFrom } from "../print/lineage.js";
 import { gradient } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";
 import type { Arrays, Tree } from "../../core/types/tree.js";
@@ -62,7 +63,7 @@ function differentiate(
   const hasAux = checkFlag(caller, "hasAux", rest.hasAux);
   checkArgnums(caller, "argnums", argnums);
   const rewrite = gradientRewrite(wantsValue ? 0 : 1);
-  return (...args) => {
+  return derivedFrom(caller, f, (...args) => {
     const by = differentiated(caller, args, argnums);
     const traced = traceTrees(caller, by.leaves, (inputs) => {
       const result = by.call(f, inputs);
@@ -76,7 +77,7 @@ function differentiate(
     ) as unknown[];
     const tree = rebuild(by, gradients);
     return wantsValue ? [hasAux ? [value, aux] : value, tree] : hasAux ? [tree, aux] : tree;
-  };
+  });
 }
 
 /**

@@ -5,6 +5,7 @@ import { checkOptions } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
 import { leafPaths, unflatten } from "../../core/tree.js";
 import { forwardJacobian, reverseJacobian } from "../jacobian.js";
+import { derivedFrom } from "../print/lineage.js";
 import { stage, type Rewrite } from "../stage/stage.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Tree } from "../../core/types/tree.js";
@@ -36,7 +37,7 @@ const reverse = (chunkSize?: number): Rewrite => ({
 function jacobian(caller: string, f: TreeFunction, argnums: Argnums, rewrite: Rewrite): Derivative {
   checkFunction(caller, f);
   checkArgnums(caller, "argnums", argnums);
-  return (...args) => {
+  return derivedFrom(caller, f, (...args) => {
     const by = differentiated(caller, args, argnums);
     const traced = traceTrees(caller, by.leaves, (inputs) => by.call(f, inputs));
     const { def, leaves } = traced.result;
@@ -55,7 +56,7 @@ function jacobian(caller: string, f: TreeFunction, argnums: Argnums, rewrite: Re
       def,
       rows.map((row) => unflatten(by.def, row)),
     );
-  };
+  });
 }
 
 /**

@@ -4,6 +4,7 @@ import { Variable } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
 import { isRecordingOrigins } from "../../core/origin.js";
 import { expectTensor, isTracing } from "../../core/trace.js";
+import { derivedFrom } from "../print/lineage.js";
 import { CALL, compileProgram, type Program } from "../stage/stage.js";
 import type { Retyped, Traceable } from "../types/function.js";
 import { checkArgnums, type Argnums } from "./arguments.js";
@@ -62,5 +63,5 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
     return rebuild(traced.result, program.run(valuesOf(call).map((value) => expectTensor(value, "jit"))));
   };
   JIT_SETTINGS.set(compiled, { backend: name, statics });
-  return compiled;
+  return derivedFrom("jit", f, compiled);
 }

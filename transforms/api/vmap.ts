@@ -8,6 +8,7 @@ import type { Value } from "../../core/trace.js";
 import { flatten, leafPaths, spreadPrefix, unflatten, type TreeDef } from "../../core/tree.js";
 import { batched, shared, spread } from "../batch/lanes.js";
 import { runBatched } from "../batch/rules.js";
+import { derivedFrom } from "../print/lineage.js";
 import { stage, type Rewrite } from "../stage/stage.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
 import type { Traceable, Unless } from "../types/function.js";
@@ -81,7 +82,7 @@ export function vmap<F extends Traceable, const O extends VmapOptions = NoOption
 export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[]) => unknown {
   checkFunction("vmap", f);
   const { inAxes = 0, outAxes = 0 } = checkOptions("vmap", options, ["inAxes", "outAxes"]);
-  return (...args) => {
+  return derivedFrom("vmap", f, (...args) => {
     const [leaves, def] = flatten(args);
     const axes = axesFor("inAxes", inAxes, def);
     const isMapped = axes.map((axis) => axis !== null);
@@ -121,5 +122,5 @@ export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[
         rewrite,
       ),
     );
-  };
+  });
 }

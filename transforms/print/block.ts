@@ -4,13 +4,15 @@ import { subgraphsOf } from "../../core/primitive.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { spelled, spelledWithReshape } from "./arrays.js";
-import { controlCall, type Control } from "./control.js";
-import { convertedTerm, elementwiseTerm, isSquare } from "./elementwise.js";
+import { controlCall, firstIndexOf, type Control, type Producers } from "./control.js";
+import { convertedTerm, elementwiseTerm, repeatsOperand } from "./elementwise.js";
 import type { Names } from "./names.js";
 import { call, literalTerm, strong, type Term } from "./term.js";
 
 /** The longest expression that is written inside another. */
 const LONGEST_INLINE = 44;
+/** The longest that is returned without a name. */
+const LONGEST_RESULT = 80;
 
 export interface Module {
   readonly names: Names;
@@ -24,42 +26,49 @@ export interface Block {
 }
 
 /** How often each variable's text is needed. What a loop or a branch reads from outside must have a name. */
-function countUses({ nodes, outputs }: Graph): Map<Variable, number> {
+function countUses({ nodes, outputs }: Graph, producers: Producers): Map<Variable, number> {
   const uses = new Map<Variable, number>();
   const use = (variables: readonly Variable[], times: number): void =>
     variables.forEach((variable) => uses.set(variable, (uses.get(variable) ?? 0) + times));
   use(outputs, 1);
-  for (const { op, inputs, outputs: results } of nodes.toReversed()) {
+  for (const node of nodes.toReversed()) {
+    const { op, outputs: results } = node;
+    if (!results.some((result) => uses.has(result))) continue;
+    const isCounted = op.name === "scan" && firstIndexOf(node, producers) !== undefined;
+    const inputs = isCounted ? node.inputs.slice(0, op.consts + op.carries) : node.inputs;
     const shared =
       subgraphsOf(op).length === 0 ? 0 : "consts" in op ? op.consts : inputs.length - Number(op.name === "cond");
     use(inputs.slice(0, shared), 2);
     if (op.name === "sort") use(inputs, results.filter((result) => uses.has(result)).length);
-    else use(inputs.slice(op.name === "elementwise" && isSquare(op.fn, inputs) ? 1 : shared), 1);
+    else use(inputs.slice(op.name === "elementwise" && repeatsOperand(op.fn, inputs) ? 1 : shared), 1);
   }
   return uses;
 }
 
 export function printBlock(graph: Graph, inputs: readonly (Term | undefined)[], module: Module): Block {
   const terms = new Map(graph.inputs.map((input, i) => [input, inputs[i]]));
-  const [uses, producers] = [countUses(graph), producersOf(graph)];
+  const producers = producersOf(graph);
+  const uses = countUses(graph, producers);
   const named = new Set<Variable>();
   const statements: string[] = [];
   const read = (variable: Variable): Term => terms.get(variable)!;
 
   function define(variable: Variable, term: Term, isAtom = false): void {
-    const isInline = isAtom || !uses.has(variable) || (uses.get(variable) === 1 && term.text.length <= LONGEST_INLINE);
+    const longest = graph.outputs.length === 1 && graph.outputs[0] === variable ? LONGEST_RESULT : LONGEST_INLINE;
+    const isInline = isAtom || !uses.has(variable) || (uses.get(variable) === 1 && term.text.length <= longest);
     const text = isInline ? term.text : module.names.temporary();
     if (!isInline) statements.push(`const ${text} = ${term.text}; // ${showType(variable)}`);
     if (!isInline) named.add(variable);
-    terms.set(variable, { ...term, text });
+    terms.set(variable, isInline ? term : { ...term, text, negated: undefined });
   }
 
-  function defineControl(op: Control, { inputs: operands, outputs }: Node): void {
+  function defineControl(op: Control, node: Node): void {
+    const { inputs: operands, outputs } = node;
     const results = outputs.map((type): Term => ({ text: module.names.temporary(), type }));
     outputs.forEach((output, i) => terms.set(output, results[i]));
     const [pattern, text] = controlCall(op, operands.map(read), results, {
       names: module.names,
-      producerOf: (position) => producers.get(operands[position])?.op,
+      firstIndex: firstIndexOf(node, producers),
       print: (inner, innerInputs) => printBlock(inner, innerInputs, module),
     });
     statements.push(...`const ${pattern} = ${text}; // ${outputs.map(showType).join(", ")}`.split("\n"));

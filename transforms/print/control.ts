@@ -1,5 +1,5 @@
 /** Loops and branches as calls of `scan`, `foriLoop`, `whileLoop` and `cond`. */
-import type { Graph, Variable } from "../../core/graph.js";
+import type { Graph, Node, Variable } from "../../core/graph.js";
 import type { Op } from "../../core/primitive.js";
 import { runsOf } from "../nesting.js";
 import type { Block } from "./block.js";
@@ -10,13 +10,27 @@ export type Control = Op<"scan" | "while" | "cond" | "checkpoint">;
 
 export interface Surroundings {
   readonly names: Names;
-  /** The operation that made the operand at this position. */
-  readonly producerOf: (position: number) => Op | undefined;
+  /** What `firstIndexOf` gives. */
+  readonly firstIndex: number | undefined;
   readonly print: (graph: Graph, inputs: readonly Term[]) => Block;
 }
 
 /** The pattern that takes a call's results apart, and the call. */
 type Printed = readonly [pattern: string, text: string];
+
+export type Producers = ReadonlyMap<Variable, Node>;
+
+/** Where a node is a scan that `foriLoop` can say, as it stacks nothing and reads at most a run of integers: the first. */
+export function firstIndexOf({ op, inputs, outputs }: Node, producers: Producers): number | undefined {
+  if (op.name !== "scan" || op.reverse || outputs.length > op.carries) return undefined;
+  const [rows, ...others] = inputs.slice(op.consts + op.carries).map((xs) => producers.get(xs) ?? null);
+  if (rows === undefined || (others.length === 0 && rows?.op.name === "iota")) return 0;
+  if (others.length > 0 || rows?.op.name !== "elementwise" || rows.op.fn !== "add") return undefined;
+  const [run, offset] = rows.inputs.map((input) => producers.get(input)?.op);
+  return run?.name === "iota" && offset?.name === "literal" && offset.value + op.length < 2 ** 31
+    ? offset.value
+    : undefined;
+}
 
 /** Values as one tree. */
 const packed = (terms: readonly Term[]): string =>
@@ -36,17 +50,25 @@ function arrow(patterns: readonly string[], { statements, results }: Block, resu
 
 function scanCall(op: Op<"scan">, operands: readonly Term[], results: readonly Term[], around: Surroundings): Printed {
   const { body, consts, carries, length, reverse } = op;
-  const { names, producerOf, print } = around;
+  const { names, firstIndex, print } = around;
   const [outer, init, xs] = runsOf(operands, consts, carries);
   const [, carryTypes, rowTypes] = runsOf(body.inputs, consts, carries);
   const [last, ys] = runsOf(results, carries);
-  const isCounted =
-    !reverse && ys.length === 0 && xs.every((_, i) => producerOf(consts + carries + i)?.name === "iota");
+
   const carry = parameters(names, "carry", carryTypes);
-  if (isCounted) {
+  if (firstIndex !== undefined) {
     const index = names.claim("i");
     const block = print(body, [...outer, ...carry, ...rowTypes.map((type) => ({ text: index, type }))]);
-    return [packed(last), call("foriLoop", "0", String(length), arrow([index, packed(carry)], block), packed(init))];
+    return [
+      packed(last),
+      call(
+        "foriLoop",
+        String(firstIndex),
+        String(firstIndex + length),
+        arrow([index, packed(carry)], block),
+        packed(init),
+      ),
+    ];
   }
   const row = parameters(names, "row", rowTypes);
   const block = print(body, [...outer, ...carry, ...row]);

@@ -78,10 +78,11 @@ export function toSource(f: TreeFunction): (...args: unknown[]) => string {
       ([value, { text }]) => `const ${text} = ${arrayLiteral(value)}; // ${showType(value)}`,
     );
     const body = [...statements, `return ${result};${noted}`].map((line) => `  ${line}`).join("\n");
-    const comments = [
-      ...remarksOn(live, body),
-      ...example.leaves.map((type, i) => `${parameters.leaves[i]}: ${type.weakness ? "number" : showType(type)}`),
-    ];
+    const types = example.leaves.map(
+      (type, i) => `${parameters.leaves[i]}: ${type.weakness ? "number" : showType(type)}`,
+    );
+    const isShort = types.length > 0 && types.join(", ").length < LINE_WIDTH - 3;
+    const comments = [...remarksOn(live, body), ...(isShort ? [types.join(", ")] : types)];
     const definition = [
       ...comments.map((comment) => `// ${comment}`),
       `export default function ${name}(${parameters.patterns.join(", ")}) {`,

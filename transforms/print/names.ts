@@ -11,7 +11,9 @@ const RESERVED = `
   .split(/\s+/);
 
 /** Without those that read as an index, an argument or a digit. */
-const LETTERS = "abcdefghmnpqrstuvw";
+const LETTERS = "abcdeghmnpqrstuvw";
+
+const CHANGING_RESULT = /grad|valueAndGrad|jacrev|jacfwd|hessian|vmap/g;
 
 export const isIdentifier = (text: string): boolean => /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
 
@@ -37,7 +39,10 @@ export class Names {
 
   /** a, b, …, w, a2, b2, … */
   temporary(): string {
-    return this.claim(LETTERS[this.#temporaries++ % LETTERS.length]);
+    const count = this.#temporaries++;
+    const name =
+      LETTERS[count % LETTERS.length] + (count < LETTERS.length ? "" : Math.floor(count / LETTERS.length) + 1);
+    return this.#taken.has(name) ? this.temporary() : this.claim(name);
   }
 }
 
@@ -75,9 +80,8 @@ export function parametersOf(f: TreeFunction): string[] {
 export function functionNameOf(f: TreeFunction): string {
   const { original, transforms } = lineageOf(f);
   const own: unknown = original.name;
-  const applied = transforms.filter(
-    (transform, i) => transform !== "jit" && !(transform === "hessian" && transforms[i + 1] === transform),
-  );
+  // `hessian` is two Jacobians, each noted under its name.
+  const applied = transforms.join(" ").replaceAll("hessian hessian", "hessian").match(CHANGING_RESULT) ?? [];
   const words = [...applied, typeof own === "string" && isIdentifier(own) ? own : "f"];
   return words.map((word, i) => (i === 0 ? word : word[0].toUpperCase() + word.slice(1))).join("");
 }

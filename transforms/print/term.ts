@@ -24,6 +24,8 @@ export interface Term {
   readonly isPlain?: boolean;
   /** The value of a literal. */
   readonly value?: number;
+  /** Set where `text` is a call of `neg` on this. */
+  readonly negated?: Term | undefined;
 }
 
 export const call = (name: string, ...args: readonly (string | undefined)[]): string =>

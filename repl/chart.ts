@@ -1,0 +1,130 @@
+/** What to draw for functions, vectors and matrices, apart from how to draw it. */
+import { array, grad, linspace, NDArray, reshape, ShapeError, vmap } from "cotangent";
+import { typeOf } from "./show.js";
+
+export interface Series {
+  readonly label: string;
+  readonly points: readonly (readonly [x: number, y: number])[];
+}
+
+export interface Lines {
+  readonly kind: "lines";
+  readonly series: readonly Series[];
+}
+
+export interface HeatMap {
+  readonly kind: "heat";
+  readonly label: string;
+  /** The rows and columns of the whole matrix. */
+  readonly shape: readonly [number, number];
+  /** Each cell holds the element of greatest magnitude in its block, so that a thin diagonal stays in sight. */
+  readonly cells: readonly (readonly number[])[];
+  readonly range: Range;
+}
+
+export type Chart = Lines | HeatMap;
+export type Range = readonly [low: number, high: number];
+
+export interface Item {
+  readonly label: string;
+  readonly value: unknown;
+}
+
+/** The most points or cells that a chart needs across, and cells down. */
+export interface Resolution {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+const DEFAULT_RANGE: Range = [-5, 5];
+const SAMPLES = 601;
+
+/** The least and the greatest of the finite values. */
+export function rangeOf(values: Iterable<number>): Range {
+  let [low, high] = [Infinity, -Infinity];
+  for (const value of values) if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  return low > high ? [0, 0] : [low, high];
+}
+
+async function heatMap(label: string, matrix: NDArray, most: Resolution): Promise<HeatMap> {
+  const [height, width] = [matrix.shape[0], matrix.size / matrix.shape[0]];
+  const [rows, columns] = [Math.min(height, most.rows), Math.min(width, most.columns)];
+  const elements = await matrix.data();
+  const cells = Array.from({ length: rows }, () => Array.from({ length: columns }, () => 0));
+  elements.forEach((element, i) => {
+    const row = cells[Math.floor((Math.floor(i / width) * rows) / height)];
+    const column = Math.floor(((i % width) * columns) / width);
+    if (Number.isNaN(element) || Math.abs(element) > Math.abs(row[column])) row[column] = element;
+  });
+  return {
+    kind: "heat",
+    label: `${label}: ${typeOf(matrix)}`,
+    shape: [height, width],
+    cells,
+    range: rangeOf(elements),
+  };
+}
+
+/** The lowest and the highest point of each stretch, which draw the same line as all of them. */
+function thinned(ys: ArrayLike<number>, stretches: number): Series["points"] {
+  const length = Math.ceil(ys.length / stretches);
+  return Array.from({ length: Math.ceil(ys.length / length) }, (_, k) => {
+    let [low, high] = [k * length, k * length];
+    for (let i = low; i < Math.min((k + 1) * length, ys.length); i++) {
+      if (ys[i] < ys[low]) low = i;
+      if (ys[i] > ys[high]) high = i;
+    }
+    return [...new Set([low, high])].sort((a, b) => a - b).map((i) => [i, ys[i]] as const);
+  }).flat();
+}
+
+async function seriesOf({ label, value }: Item, [from, to]: Range): Promise<Series> {
+  if (value instanceof NDArray && value.ndim === 1) return { label, points: thinned(await value.data(), SAMPLES) };
+  if (typeof value !== "function") throw new TypeError(`plot: ${label} is not a function, a vector or a lone matrix`);
+  const xs: NDArray = linspace(from, to, SAMPLES);
+  const ys: unknown = vmap(value as (x: NDArray) => NDArray)(xs);
+  if (!(ys instanceof NDArray) || ys.size !== SAMPLES) {
+    throw new ShapeError(`plot: ${label} should give one number for each number`);
+  }
+  const [x, y] = await Promise.all([xs.data(), reshape(ys, [SAMPLES]).data()]);
+  return { label, points: Array.from(x, (position, i) => [position, y[i]]) };
+}
+
+const isScalar = (x: unknown): x is number | NDArray => typeof x === "number" || (x instanceof NDArray && x.ndim === 0);
+
+async function rangeIn(bounds: readonly (number | NDArray)[]): Promise<Range> {
+  if (bounds.length === 0) return DEFAULT_RANGE;
+  const numbers = await Promise.all(bounds.map(async (x) => (typeof x === "number" ? x : (await x.data())[0])));
+  const [from, to] = numbers;
+  if (numbers.length === 2 && from < to && Number.isFinite(to - from)) return [from, to];
+  throw new RangeError(`plot: a range is two rising numbers, as in "sin, 0, 6", but got ${numbers.join(", ")}`);
+}
+
+/** A lone function is drawn with its derivative, if it has one. */
+async function withDerivative({ label, value }: Item, range: Range): Promise<Series[]> {
+  const slope = { label: "derivative", value: grad(value as (x: NDArray) => NDArray) };
+  const own = await seriesOf({ label, value }, range);
+  return seriesOf(slope, range).then(
+    (derivative) => [own, derivative],
+    () => [own],
+  );
+}
+
+/** Functions of a number and then perhaps the two ends of a range, or vectors, or one matrix. */
+export async function chartOf(given: readonly Item[], most: Resolution): Promise<Chart> {
+  const items = given
+    .filter(({ value }) => !isScalar(value))
+    .map(({ label, value }) => ({
+      label,
+      value: Array.isArray(value) || ArrayBuffer.isView(value) ? array(value as number[]) : value,
+    }));
+  if (items.length === 0) throw new TypeError("plot: needs a function, a vector or a matrix");
+  const empty = items.find(({ value }) => value instanceof NDArray && value.size === 0);
+  if (empty) throw new ShapeError(`plot: ${empty.label} has no elements`);
+  const range = await rangeIn(given.map(({ value }) => value).filter(isScalar));
+  const [{ label, value }] = items;
+  if (items.length === 1 && value instanceof NDArray && value.ndim > 1) return heatMap(label, value, most);
+  if (items.length === 1 && typeof value === "function")
+    return { kind: "lines", series: await withDerivative(items[0], range) };
+  return { kind: "lines", series: await Promise.all(items.map((item) => seriesOf(item, range))) };
+}

@@ -1,0 +1,136 @@
+/** From input to scripts that `eval` can run: line by line at a prompt, or whole as a program. */
+import type { AnyNode, Expression, ImportDeclaration, Program } from "acorn";
+import { parse, parseTyped, type Parsed } from "./parse.js";
+import { rewriterOf, suspends } from "./rewrite.js";
+import { RUNTIME } from "./runtime.js";
+
+type Statement = Program["body"][number];
+type Rewriter = (node: AnyNode) => string;
+
+/** A statement without the `export` before it. An anonymous default export is an expression. */
+function unexported(statement: Statement): AnyNode[] {
+  if (statement.type === "ExportAllDeclaration") return [];
+  if (statement.type === "ExportNamedDeclaration") return statement.declaration ? [statement.declaration] : [];
+  if (statement.type !== "ExportDefaultDeclaration") return [statement];
+  const { declaration } = statement;
+  if (declaration.type.endsWith("Declaration") && "id" in declaration && declaration.id) return [declaration];
+  return [{ ...statement, type: "ExpressionStatement", expression: declaration as Expression }];
+}
+
+const statementsOf = ({ program }: Parsed): AnyNode[] =>
+  program.body.flatMap(unexported).filter(({ type }) => type !== "EmptyStatement");
+
+/** An import statement as `pattern = value` pairs. */
+function bindingsOf({ source, specifiers, attributes }: ImportDeclaration, text: Rewriter): string[] {
+  const named = specifiers.flatMap((specifier) => {
+    if (specifier.type === "ImportNamespaceSpecifier") return [];
+    const imported = specifier.type === "ImportDefaultSpecifier" ? undefined : specifier.imported;
+    const key = imported === undefined ? "default" : imported.type === "Identifier" ? imported.name : imported.value;
+    return [{ key: JSON.stringify(key), local: specifier.local.name }];
+  });
+  const options = attributes.length > 0 ? `, { with: { ${attributes.map(text).join(", ")} } }` : "";
+  const module = `await ${RUNTIME}.link(${source.raw}, [${named.map(({ key }) => key).join(", ")}]${options})`;
+  const whole = specifiers.filter(({ type }) => type === "ImportNamespaceSpecifier").map(({ local }) => local.name);
+  const patterns = [...whole, `{ ${named.map(({ key, local }) => `${key}: ${local}`).join(", ")} }`];
+  return patterns.map((pattern) => `${pattern} = ${module}`);
+}
+
+/** A script, and whether it gives a promise that must settle before the next one runs. */
+export interface Step {
+  readonly script: string;
+  readonly isAsync: boolean;
+}
+
+export interface Entry {
+  readonly steps: readonly Step[];
+  /** Whether the last step gives a value to show. */
+  readonly hasValue: boolean;
+}
+
+/** At a prompt a declaration assigns to a global, so that a name can be declared again, and after a failure too. */
+function asGlobal(statement: AnyNode, text: Rewriter): string {
+  switch (statement.type) {
+    case "VariableDeclaration":
+      return statement.declarations
+        .map(({ id, init }) => `(${text(id)} = ${init ? text(init) : "undefined"});`)
+        .join("");
+    case "ImportDeclaration":
+      return bindingsOf(statement, text)
+        .map((binding) => `(${binding});`)
+        .join("");
+    case "ClassDeclaration":
+      return `${statement.id?.name} = ${text(statement)};`;
+    case "ExpressionStatement":
+      return `${suspends(statement) ? "return " : ""}(${text(statement.expression)});`;
+    default:
+      return text(statement);
+  }
+}
+
+/** Each statement is a script of its own, so that one which follows an `await` can be interrupted like any other. */
+export function compileEntry(source: string): Entry {
+  const parsed = parseTyped(source);
+  const [statements, text] = [statementsOf(parsed), rewriterOf(parsed.code)];
+  const isHoisted = ({ type }: AnyNode): boolean => type === "FunctionDeclaration";
+  const steps = [...statements.filter(isHoisted), ...statements.filter((s) => !isHoisted(s))].map((statement): Step => {
+    const isAsync = statement.type === "ImportDeclaration" || suspends(statement);
+    const script = asGlobal(statement, text);
+    return { script: isAsync ? `(async () => { ${script} })()` : script, isAsync };
+  });
+  return { steps, hasValue: statements.at(-1)?.type === "ExpressionStatement" };
+}
+
+/** An expression that has yet to run, in the parts that the commands look at. */
+export interface Quoted {
+  /** As it was written. */
+  readonly source: string;
+  readonly value: () => unknown;
+  /** Where it is a call. */
+  readonly call?: { readonly name: string; readonly callee: () => unknown; readonly args: () => unknown };
+}
+
+/** The source of a `Quoted`. */
+function quoted(expression: AnyNode, code: string): string {
+  if (expression.type === "ParenthesizedExpression") return quoted(expression.expression, code);
+  const text = rewriterOf(code);
+  const written = (node: AnyNode): string => JSON.stringify(code.slice(node.start, node.end));
+  const delayed = (body: string): string => `${suspends(expression) ? "async " : ""}() => (${body})`;
+  const fields = [`value: ${delayed(text(expression))}`, `source: ${written(expression)}`];
+  if (expression.type === "CallExpression") {
+    const { callee, arguments: args } = expression;
+    const f = callee.type === "MemberExpression" ? `(...$args) => ${text(callee)}(...$args)` : text(callee);
+    fields.push(
+      `call: { name: ${written(callee)}, callee: ${delayed(f)}, args: ${delayed(`[${args.map(text).join(", ")}]`)} }`,
+    );
+  }
+  return `({ ${fields.join(", ")} })`;
+}
+
+/** A script that gives a `Quoted` for each of the expressions that `source` lists. */
+export function compileArguments(source: string): string {
+  const parsed = parse(source);
+  const [statement, ...others] = statementsOf(parsed);
+  if (statement?.type !== "ExpressionStatement" || others.length > 0) throw new SyntaxError("Expected an expression");
+  const { expression } = statement;
+  const items = expression.type === "SequenceExpression" ? expression.expressions : [expression];
+  return `[${items.map((item) => quoted(item, parsed.code)).join(", ")}]`;
+}
+
+/** A script that runs a whole program as a module would run, and resolves to its last expression as a `Quoted`. */
+export function compileProgram(source: string): string {
+  const parsed = parse(source);
+  const [statements, text] = [statementsOf(parsed), rewriterOf(parsed.code)];
+  const printed = (statement: AnyNode): string => {
+    if (statement.type === "ImportDeclaration") return `const ${bindingsOf(statement, text).join(", ")}`;
+    if (statement.type !== "ExpressionStatement") return text(statement);
+    return statement === statements.at(-1)
+      ? `return ${quoted(statement.expression, parsed.code)}`
+      : `(${text(statement.expression)})`;
+  };
+  const lines = [""];
+  for (const statement of statements) {
+    while (lines.length < statement.loc!.start.line) lines.push("");
+    lines.push(...`${lines.pop()}${printed(statement)};`.split("\n"));
+  }
+  return `(async () => { "use strict"; ${lines.join("\n")}\n})()`;
+}

@@ -1,0 +1,115 @@
+/** What rewritten operators do: the array function beside an array, and otherwise just what JavaScript does. */
+import * as cotangent from "cotangent";
+import { NDArray, type Operand } from "cotangent";
+
+type Binary = (a: unknown, b: unknown) => unknown;
+
+const isArray = (x: unknown): x is NDArray => x instanceof NDArray;
+const isOperand = (x: unknown): x is Operand => isArray(x) || typeof x === "number" || typeof x === "boolean";
+
+/** Only a bool array is a condition. Any other is an object, so `x || fallback` still asks whether `x` is there. */
+const isCondition = (x: unknown): x is NDArray => isArray(x) && x.dtype === "bool";
+
+/** `plain` is typed for numbers, but gets whatever the user wrote. */
+const binary =
+  (onArrays: (a: NDArray, b: NDArray) => NDArray, plain: (a: number, b: number) => unknown): Binary =>
+  (a, b) =>
+    isArray(a) || isArray(b) ? onArrays(a as NDArray, b as NDArray) : plain(a as number, b as number);
+
+/** Comparing an array with `null`, say, is a question about the object. */
+const equality =
+  (onArrays: (a: NDArray, b: NDArray) => NDArray, plain: Binary): Binary =>
+  (a, b) =>
+    (isArray(a) || isArray(b)) && isOperand(a) && isOperand(b) ? onArrays(a as NDArray, b as NDArray) : plain(a, b);
+
+const sum = binary(cotangent.add, (a, b) => a + b);
+const besideText = (x: unknown): unknown => (isArray(x) ? String(x) : x);
+
+export const BINARY = {
+  "+": (a, b) => (typeof a === "string" || typeof b === "string" ? sum(besideText(a), besideText(b)) : sum(a, b)),
+  "-": binary(cotangent.sub, (a, b) => a - b),
+  "*": binary(cotangent.mul, (a, b) => a * b),
+  "/": binary(cotangent.div, (a, b) => a / b),
+  "%": binary(cotangent.mod, (a, b) => a % b),
+  "**": binary(cotangent.pow, (a, b) => a ** b),
+  "<": binary(cotangent.less, (a, b) => a < b),
+  "<=": binary(cotangent.lessEqual, (a, b) => a <= b),
+  ">": binary(cotangent.greater, (a, b) => a > b),
+  ">=": binary(cotangent.greaterEqual, (a, b) => a >= b),
+  "&": binary(cotangent.bitwiseAnd, (a, b) => a & b),
+  "|": binary(cotangent.bitwiseOr, (a, b) => a | b),
+  "^": binary(cotangent.bitwiseXor, (a, b) => a ^ b),
+  "<<": binary(cotangent.leftShift, (a, b) => a << b),
+  ">>": binary(cotangent.rightShift, (a, b) => a >> b),
+  // oxlint-disable-next-line eqeqeq -- the user wrote it
+  "==": equality(cotangent.equal, (a, b) => a == b),
+  // oxlint-disable-next-line eqeqeq -- the user wrote it
+  "!=": equality(cotangent.notEqual, (a, b) => a != b),
+  "===": equality(cotangent.equal, (a, b) => a === b),
+  "!==": equality(cotangent.notEqual, (a, b) => a !== b),
+} satisfies Record<string, Binary>;
+
+function complement(x: NDArray): NDArray {
+  if (x.dtype === "bool") return cotangent.logicalNot(x);
+  return cotangent.bitwiseXor(x, x.dtype === "uint32" ? 0xffffffff : -1);
+}
+
+export const UNARY = {
+  "-": (x) => (isArray(x) ? cotangent.neg(x) : -(x as number)),
+  "+": (x) => (isArray(x) ? x : +(x as string)),
+  "~": (x) => (isArray(x) ? complement(x) : ~(x as number)),
+  "!": (x) => (isCondition(x) ? cotangent.logicalNot(x) : !x),
+} satisfies Record<string, (x: unknown) => unknown>;
+
+/** The test of an `if` or a loop. A traced condition, or one with several elements, throws and says what to use. */
+export function truth(x: unknown): unknown {
+  if (!isCondition(x)) return x;
+  if (x.size !== 1) {
+    throw new cotangent.ShapeError(
+      `if: the condition is a bool[${x.shape.join(", ")}]; reduce it with any or all, or choose by element with ? :`,
+    );
+  }
+  try {
+    return x.item();
+  } catch (error) {
+    if (!(error instanceof cotangent.TraceError)) throw error;
+    throw new cotangent.TraceError("if: a traced condition has no value yet; use ? :, where, cond or whileLoop");
+  }
+}
+
+/** Whether a value is true, unless it is a condition with several elements, or is traced, or is on a device. */
+function settled(x: unknown): boolean | undefined {
+  if (!isCondition(x)) return Boolean(x);
+  try {
+    return x.ndim === 0 ? Boolean(x.item()) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** `&&` stops at false and `||` at true. A condition that has no single value yet combines by element. */
+const logical =
+  (onArrays: (a: NDArray, b: NDArray) => NDArray, stopsAt: boolean) =>
+  (a: unknown, b: () => unknown): unknown => {
+    const known = settled(a);
+    return known === undefined ? onArrays(a as NDArray, b() as NDArray) : known === stopsAt ? a : b();
+  };
+
+export const LOGICAL = { "&&": logical(cotangent.logicalAnd, false), "||": logical(cotangent.logicalOr, true) };
+
+/** `test ? a : b`. A condition that has no single value yet chooses by element, from both branches. */
+export function choose(test: unknown, a: () => unknown, b: () => unknown): unknown {
+  const known = settled(test);
+  if (known !== undefined) return known ? a() : b();
+  return cotangent.where(test as NDArray, a() as NDArray, b() as NDArray);
+}
+
+/** `object[key] += ...`, in the order of JavaScript: this reads the place, and what it gives takes the right side. */
+export function update(
+  object: Record<PropertyKey, unknown>,
+  key: PropertyKey,
+  operator: Binary,
+): (b: unknown) => unknown {
+  const old = object[key];
+  return (b) => (object[key] = operator(old, b));
+}

@@ -1,0 +1,215 @@
+/** The programs in the example picker. Each ends with the expression that the tabs look at. */
+import type { ViewName } from "./protocol.js";
+
+export type Tab = "result" | ViewName;
+
+export interface Example {
+  readonly group: string;
+  readonly title: string;
+  /** The tab that opens with it. */
+  readonly tab: Tab;
+  readonly code: string;
+}
+
+const START = "Start here";
+const PROBLEMS = "Five problems";
+const MORE = "More";
+
+export const EXAMPLES: readonly Example[] = [
+  {
+    group: START,
+    title: "A derivative",
+    tab: "plot",
+    code: `// Operators work on arrays here, and all of cotangent is in scope.
+const wave = (x) => exp(-x * x / 8) * sin(2 * x);
+
+// grad turns a function into its derivative.
+const slope = grad(wave);
+console.log("The slope at 0 is", slope(0));
+
+// The tabs look inside the last expression. Try Graph and Source.
+slope(1);
+`,
+  },
+  {
+    group: START,
+    title: "Derivatives of derivatives",
+    tab: "plot",
+    code: `// A derivative is a function like any other, so grad applies again.
+const first = grad(tanh);
+const second = grad(first);
+const third = grad(second);
+
+// Functions in a list or an object are plotted together.
+({ tanh, first, second, third });
+`,
+  },
+  {
+    group: START,
+    title: "Gradients for each example",
+    tab: "source",
+    code: `// Write the loss for one example.
+const loss = (w: NDArray<[3]>, x: NDArray<[3]>, y: NDArray<[]>) =>
+  (tanh(dot(w, x)) - y) ** 2;
+
+const w = array([0.5, -1, 0.25]);
+const xs = random.normal(random.key(0), [8, 3]);
+const ys = linspace(-1, 1, 8);
+
+// vmap runs its gradient over the batch, with no loop.
+vmap(grad(loss), { inAxes: [null, 0, 0] })(w, xs, ys);
+`,
+  },
+  {
+    group: PROBLEMS,
+    title: "The whole Jacobian",
+    tab: "plot",
+    code: `// A network maps n points to n outputs. jacrev gives the derivative
+// of every output by every coordinate. Its graph is the same size
+// for any n, and the forward pass runs once.
+const n = 32;
+const [k1, k2, k3] = random.split(random.key(1), 3);
+const hidden = random.normal(k1, [3, 16]);
+const readout = random.normal(k2, [16]) / 4;
+
+function network(points) {
+  const h = tanh(matmul(points, hidden));
+  return matmul(nn.attention(h, h, h, { causal: true }), readout);
+}
+
+jacrev(network)(random.normal(k3, [n, 3]));
+`,
+  },
+  {
+    group: PROBLEMS,
+    title: "Three uses, one derivative",
+    tab: "result",
+    code: `// A spin glass: the sum of J[i,j,k] x[i] x[j] x[k], differentiated
+// through one use of x only. The n³ products are never stored.
+const n = 10;
+const J = ones([n, n, n]);
+
+function energy(x) {
+  const fixed = stopGradient(x);
+  return einsum("ijk,i,j,k->", J, x, fixed, fixed);
+}
+
+// Each entry of the gradient is 100. Without stopGradient it is 300.
+valueAndGrad(energy)(ones([n]));
+`,
+  },
+  {
+    group: PROBLEMS,
+    title: "A mean over ranges",
+    tab: "result",
+    code: `// out[i] = mean(values[i, lo[i]:hi[i]]), with the ranges as data.
+// Write it for one row, and map it. New ranges compile nothing.
+function rangeMean(row, lo, hi) {
+  const t = reshape(arange(row.shape[0]), [-1, 1]);
+  const inside = lo <= t && t < hi;
+  return sum(inside ? row : 0, { axis: 0 }) / (hi - lo);
+}
+
+const values = reshape(arange(200, { dtype: "float32" }), [4, 10, 5]);
+const lo = array([2, 1, 0, 0], { dtype: "int32" });
+const hi = array([4, 6, 3, 9], { dtype: "int32" });
+
+jit(vmap(rangeMean))(values, lo, hi);
+`,
+  },
+  {
+    group: PROBLEMS,
+    title: "The gradient of a gather",
+    tab: "graph",
+    code: `// The gradient of take is a scatter: dense, shaped like the table,
+// and with repeated ids added up.
+const i = arange(10);
+const [data, ids] = [i ** 2, i % 2];
+
+const loss = (w, data, ids) => sum((data - take(w, ids)) ** 2);
+
+grad(loss)(array([1, 2]), data, ids);
+`,
+  },
+  {
+    group: PROBLEMS,
+    title: "A loop that fills an array",
+    tab: "source",
+    code: `// Each element comes from the two before it. The loop is compiled,
+// not unrolled, and its gradient takes linear time and memory.
+const n = 100_000;
+
+function ringing(damping) {
+  const step = (i, y) => {
+    const [a, b] = [at(y, i - 1).get(), at(y, i - 2).get()];
+    return at(y, i).set(1.99 * a - damping * b);
+  };
+  return sum(foriLoop(2, n, step, ones([n])) ** 2);
+}
+
+valueAndGrad(ringing)(array(0.995));
+`,
+  },
+  {
+    group: MORE,
+    title: "Train a small network",
+    tab: "plot",
+    code: `// Fit sin(3x) with one hidden layer and Adam.
+const x = reshape(linspace(-2, 2, 128), [-1, 1]);
+const target = sin(3 * reshape(x, [-1]));
+
+const [k1, k2] = random.split(random.key(0), 2);
+let params = {
+  w: random.normal(k1, [1, 32]) * 2,
+  b: linspace(-3, 3, 32),
+  v: random.normal(k2, [32]) / 8,
+};
+const predict = (p) => matmul(tanh(matmul(x, p.w) + p.b), p.v);
+const loss = (p) => mean((predict(p) - target) ** 2);
+
+const adam = optim.adam(0.02);
+const step = jit((p, state) => adam.update(p, grad(loss)(p), state));
+
+let state = adam.init(params);
+const before = predict(params);
+for (let i = 0; i <= 300; i++) {
+  if (i % 100 === 0) console.log("step", i, "loss", loss(params));
+  [params, state] = step(params, state);
+}
+
+({ target, before, after: predict(params) });
+`,
+  },
+  {
+    group: MORE,
+    title: "The Hessian of a chain",
+    tab: "plot",
+    code: `// Beads on springs, with a weak pull between every pair.
+function energy(x) {
+  const stretch = slice(x, [1, null]) - slice(x, [0, -1]);
+  const gaps = expandDims(x, 1) - x;
+  return sum(stretch ** 2) / 2 + sum(cos(gaps)) / 16;
+}
+
+hessian(energy)(linspace(0, 12, 40));
+`,
+  },
+  {
+    group: MORE,
+    title: "The Mandelbrot set",
+    tab: "plot",
+    code: `// Written for one point. vmap turns the loop into one that runs
+// until every point has left or given up.
+function escapeTime(a, b) {
+  const isInside = ([x, y, n]) => x * x + y * y < 4 && n < 60;
+  const step = ([x, y, n]) => [x * x - y * y + a, 2 * x * y + b, n + 1];
+  return sqrt(whileLoop(isInside, step, [a, b, array(0)])[2]);
+}
+
+const row = vmap(escapeTime, { inAxes: [0, null] });
+const picture = vmap(row, { inAxes: [null, 0] });
+
+picture(linspace(-2.1, 0.7, 256), linspace(-1.2, 1.2, 220));
+`,
+  },
+];

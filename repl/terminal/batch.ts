@@ -1,0 +1,47 @@
+/** Input that nobody is typing: `-e` and pipes. It is read as typed lines are, with no prompts. */
+import { commandIn, isCommand } from "./command-names.js";
+import { printError } from "./output.js";
+import { enter, Interrupted, isUnfinished } from "./session.js";
+
+/** Whether a line can only go on from the one before it, as in a chain of methods. */
+function continues(line: string): boolean {
+  const [name] = commandIn(line) ?? [];
+  if (name !== undefined && (isCommand(name) || name === "exit" || line.startsWith("."))) return false;
+  return /^\s*(\.\D|[?:*%&|,]|(else|catch|finally)\b)|^\s+[-+/] /.test(line);
+}
+
+/** Whole entries, each as soon as it has arrived. */
+async function* entriesIn(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+  let [entry, partial] = ["", ""];
+  for await (const chunk of chunks) {
+    const lines = (partial + chunk).split("\n");
+    partial = lines.pop()!;
+    for (const [i, line] of lines.entries()) {
+      entry += `${line}\n`;
+      if (continues(lines[i + 1] ?? partial) || isUnfinished(entry)) continue;
+      yield entry;
+      entry = "";
+    }
+  }
+  yield entry + partial;
+}
+
+/** Gives the exit code. An error is reported, and ends the run if `stopsAtError`. */
+export async function runEntries(
+  chunks: AsyncIterable<string> | Iterable<string>,
+  stopsAtError: boolean,
+): Promise<number> {
+  let code = 0;
+  for await (const entry of entriesIn(chunks)) {
+    if (entry.trim() === ".exit") break;
+    try {
+      await enter(entry);
+    } catch (error) {
+      if (error instanceof Interrupted) return 130;
+      printError(error);
+      code = 1;
+      if (stopsAtError) break;
+    }
+  }
+  return code;
+}

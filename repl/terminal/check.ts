@@ -1,0 +1,48 @@
+/** `.check`: the three checks of `cotangent/props` on one call. */
+import { currentBackend, mul, NDArray, stack, tree } from "cotangent";
+import { checkBackends, CheckError, checkGrads, checkVmap } from "cotangent/props";
+import { arraysIn, counted } from "../show.js";
+import type { Subject } from "../subject.js";
+import { dim, painted } from "./output.js";
+
+const isFloat = (x: unknown): boolean => typeof x === "number" || (x instanceof NDArray && x.dtype.startsWith("float"));
+
+async function derivatives({ f, args }: Subject): Promise<string> {
+  if (!tree.leaves(args).some(isFloat)) return "not checked, as the call has no float argument";
+  const { checked, comparisons, skipped } = await checkGrads(f, args, { order: 2 });
+  const modes = [...new Set(checked.flat())].join(" and ");
+  const notes = skipped.map(({ message }) => `\n    ${dim(message)}`).join("");
+  return `${counted(comparisons, "slope")} agree with finite differences, in ${modes} mode, to second order${notes}`;
+}
+
+/** Maps over the arrays, or else the numbers. The second example has other floats, so that a mix-up shows. */
+async function batching({ f, args }: Subject): Promise<string> {
+  const leaves = args as NDArray[];
+  if (tree.leaves(leaves).length === 0) return "not checked, as the call has no argument to map over";
+  const isMapped = (x: unknown): boolean => x instanceof NDArray || arraysIn(args).length === 0;
+  const batch = tree.map((x) => (isMapped(x) ? stack([x, isFloat(x) ? mul(x, 0.75) : x]) : x), leaves);
+  await checkVmap(f, batch, { inAxes: tree.map((x) => (isMapped(x) ? 0 : null), leaves) });
+  return "vmap agrees with a loop";
+}
+
+async function backend({ f, args }: Subject): Promise<string> {
+  await checkBackends(f, args);
+  return `${currentBackend()} agrees with the reference interpreter`;
+}
+
+/** Rejects, with every verdict in the message, if any check fails. */
+export async function checked(subject: Subject): Promise<string> {
+  const lines: string[] = [];
+  let failure: CheckError["failure"] | undefined;
+  for (const [name, check] of Object.entries({ derivatives, batching, backend })) {
+    try {
+      lines.push(`${painted("32", "✓")} ${name}: ${await check(subject)}`);
+    } catch (error) {
+      if (!(error instanceof CheckError)) throw error;
+      failure = error.failure;
+      lines.push(`✗ ${name}: ${error.message.replaceAll("\n", "\n    ")}`);
+    }
+  }
+  if (failure) throw new CheckError({ ...failure, message: ["a check failed", ...lines].join("\n") });
+  return lines.join("\n");
+}

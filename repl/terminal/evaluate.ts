@@ -1,0 +1,71 @@
+/** Runs input in this process, where Ctrl-C can stop it. */
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { runInThisContext, Script } from "node:vm";
+import { compileArguments, compileEntry, compileProgram, type Quoted } from "../language/compile.js";
+import { abandonWaiting, defineGlobal, installRuntime } from "../language/runtime.js";
+
+export class Interrupted extends Error {
+  override name = "Interrupted";
+
+  constructor() {
+    super("the evaluation was stopped, and the variables are kept");
+  }
+}
+
+/** Puts the library in scope, with imports resolved from this file's place. */
+export function setUp(filename: string): void {
+  const url = pathToFileURL(filename).href;
+  const require = createRequire(url);
+  const resolved = (specifier: string): string => {
+    if (/^\.{0,2}\//.test(specifier)) return new URL(specifier, url).href;
+    try {
+      return require.resolve.paths(specifier) === null ? specifier : pathToFileURL(require.resolve(specifier)).href;
+    } catch {
+      return specifier; // It may be a URL, or one of this package's own dependencies.
+    }
+  };
+  defineGlobal("require", require);
+  installRuntime({
+    load: (specifier, options) => import(resolved(specifier), options),
+    meta: { url, filename: fileURLToPath(url), dirname: dirname(filename) },
+  });
+}
+
+const WORK = "$cotangentWork";
+const RUN_WORK = new Script(`${WORK}()`);
+
+/** V8 can stop synchronous code only if it was entered through a script. */
+export function stoppable<T>(work: () => T): T {
+  defineGlobal(WORK, work);
+  try {
+    return RUN_WORK.runInThisContext({ breakOnSigint: true, displayErrors: false }) as T;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException | undefined)?.code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
+    abandonWaiting();
+    throw new Interrupted();
+  }
+}
+
+const run = (script: string): unknown =>
+  stoppable(() => runInThisContext(script, { filename: "repl", displayErrors: false }));
+
+/** Runs what was typed, and gives the value of a last expression. A promise is waited for. */
+export async function evaluate(source: string): Promise<unknown> {
+  const { steps, hasValue } = compileEntry(source);
+  let value: unknown;
+  for (const { script, isAsync } of steps) {
+    value = run(script);
+    if (isAsync) value = await value;
+  }
+  return hasValue ? value : undefined;
+}
+
+export const quote = (source: string): Quoted[] => run(compileArguments(source)) as Quoted[];
+
+export async function runProgram(source: string, filename: string): Promise<void> {
+  const last = (await runInThisContext(compileProgram(source), { filename, displayErrors: false })) as
+    Quoted | undefined;
+  await last?.value();
+}

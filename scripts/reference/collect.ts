@@ -1,0 +1,129 @@
+/** Reads the doc comment of every public export. This uses TypeScript 5, whose compiler can be called as a library. */
+import { relative, sep } from "node:path";
+import ts from "typescript-5";
+import type { Documented, Field } from "../../repl/reference.js";
+
+const ENTRIES = {
+  cotangent: "index.ts",
+  "cotangent/fp": "fp.ts",
+  "cotangent/props": "props/index.ts",
+};
+
+/** The heading for each export of the main entry point, by the first pattern that its file matches. */
+const GROUPS: readonly (readonly [heading: string, file: RegExp])[] = [
+  ["Arrays", /core\/(ndarray|functions\/(array|create|assert))/],
+  ["Elementwise", /functions\/(unary|binary|select|compare)/],
+  ["Reductions", /functions\/(reduce|order)/],
+  ["Indexing", /functions\/(gather|slice|segment)/],
+  ["Products", /functions\/(contract|einsum)/],
+  ["Shapes", /functions\//],
+  ["Loops and branches", /api\/(loops|cond)/],
+  ["Looking inside", /api\/inspect|print\//],
+  ["Transforms", /transforms\//],
+  ["Backends", /backend/],
+  ["Errors", /errors/],
+];
+
+const isOurs = (declaration: ts.Declaration): boolean => !declaration.getSourceFile().fileName.includes("node_modules");
+
+function groupOf(symbol: ts.Symbol): string {
+  const file = relative(".", symbol.declarations![0].getSourceFile().fileName).replaceAll(sep, "/");
+  return (symbol.flags & ts.SymbolFlags.Value && GROUPS.find(([, pattern]) => pattern.test(file))?.[0]) || "Types";
+}
+
+class Reader {
+  readonly #checker: ts.TypeChecker;
+
+  constructor(checker: ts.TypeChecker) {
+    this.#checker = checker;
+  }
+
+  /** Those of a namespace are named with it, and stand under it. */
+  exportsOf(module: ts.Symbol, entry: string, namespace?: string): Documented[] {
+    return this.#checker.getExportsOfModule(module).flatMap((exported) => {
+      const symbol = exported.flags & ts.SymbolFlags.Alias ? this.#checker.getAliasedSymbol(exported) : exported;
+      const name = namespace ? `${namespace}.${exported.name}` : exported.name;
+      if (symbol.flags & ts.SymbolFlags.ValueModule) return this.exportsOf(symbol, entry, name);
+      const group = entry === "cotangent" ? (namespace ?? groupOf(symbol)) : entry;
+      return { name, entry, group, ...this.#describe(symbol, name) };
+    });
+  }
+
+  #summaryOf(symbol: ts.Symbol): string {
+    return ts.displayPartsToString(symbol.getDocumentationComment(this.#checker)).replace(/(?<!\n)\n(?!\n)/g, " ");
+  }
+
+  #examplesOf(symbol: ts.Symbol): string[] {
+    const tags = symbol.getJsDocTags(this.#checker).filter(({ name }) => name === "example");
+    return tags.map(({ text }) => ts.displayPartsToString(text));
+  }
+
+  /** The public properties that this project declares, for a type or for what a type parameter extends. */
+  #membersOf(type: ts.Type): ts.Symbol[] {
+    const plain = this.#checker.getNonNullableType(this.#checker.getBaseConstraintOfType(type) ?? type);
+    const isPublic = (member: ts.Symbol): boolean =>
+      /^[a-z]/i.test(member.name) && !member.getJsDocTags().some(({ name }) => name === "internal");
+    return this.#checker
+      .getPropertiesOfType(plain)
+      .filter((member) => member.declarations?.some(isOurs) && isPublic(member));
+  }
+
+  /** The members of a trailing options object. */
+  #optionsOf({ parameters }: ts.Signature): ts.Symbol[] {
+    const last = parameters.at(-1);
+    return last && /^(options|rules|placement)$/.test(last.name)
+      ? this.#membersOf(this.#checker.getTypeOfSymbol(last))
+      : [];
+  }
+
+  #usageOf(name: string, signature: ts.Signature): string {
+    const options = this.#optionsOf(signature);
+    const parameters = signature.parameters.map((parameter, i, { length }) => {
+      if (i === length - 1 && options.length > 0) return `{ ${options.map((option) => option.name).join(", ")} }`;
+      const declaration = parameter.valueDeclaration as ts.ParameterDeclaration | undefined;
+      const isOptional = declaration?.questionToken ?? declaration?.initializer;
+      return `${declaration?.dotDotDotToken ? "..." : ""}${parameter.name}${isOptional ? "?" : ""}`;
+    });
+    return `${name}(${parameters.join(", ")})`;
+  }
+
+  #describe(symbol: ts.Symbol, name: string): Omit<Documented, "name" | "entry" | "group"> {
+    const checker = this.#checker;
+    const isType = symbol.flags & ts.SymbolFlags.Type;
+    const signaturesOf = (callable: ts.Symbol): readonly ts.Signature[] =>
+      checker.getTypeOfSymbol(callable).getCallSignatures();
+    const signatures = isType ? [] : signaturesOf(symbol);
+    const members = isType
+      ? this.#membersOf(checker.getDeclaredTypeOfSymbol(symbol))
+      : signatures.flatMap((s) => this.#optionsOf(s));
+    const fields = members.flatMap((member): Field[] => {
+      const [summary, [method]] = [this.#summaryOf(member), isType ? signaturesOf(member) : []];
+      return summary ? [{ name: method ? this.#usageOf(member.name, method) : member.name, summary }] : [];
+    });
+    const kind = symbol.flags & ts.SymbolFlags.Class ? "class " : isType ? "type " : "";
+    return {
+      usage: signatures.length > 0 ? [...new Set(signatures.map((s) => this.#usageOf(name, s)))] : [kind + name],
+      summary: this.#summaryOf(symbol),
+      fields: fields.filter((field, i) => fields.findIndex((other) => other.name === field.name) === i),
+      examples: [symbol, ...members].flatMap((documented) => this.#examplesOf(documented)),
+    };
+  }
+}
+
+/** In the order of the reference: by entry point and heading, with types last, and then by name. */
+export function collectReference(): Documented[] {
+  const program = ts.createProgram(Object.values(ENTRIES), {
+    module: ts.ModuleKind.NodeNext,
+    target: ts.ScriptTarget.ES2023,
+    lib: ["lib.es2023.d.ts"],
+    types: [],
+    strict: true,
+  });
+  const checker = program.getTypeChecker();
+  return Object.entries(ENTRIES).flatMap(([entry, file]) => {
+    const items = new Reader(checker).exportsOf(checker.getSymbolAtLocation(program.getSourceFile(file)!)!, entry);
+    const namespaces = new Set(items.flatMap(({ name, group }) => (name.includes(".") ? group : [])));
+    const order = [...GROUPS.map(([heading]) => heading), ...[...namespaces].sort(), "Types"];
+    return items.sort((a, b) => order.indexOf(a.group) - order.indexOf(b.group) || a.name.localeCompare(b.name, "en"));
+  });
+}
