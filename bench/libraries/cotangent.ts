@@ -1,6 +1,9 @@
 /** The workloads in cotangent. */
 import {
   add,
+  linalg,
+  nn,
+  random,
   arange,
   array,
   at,
@@ -30,8 +33,7 @@ import {
   type NDArray,
 } from "cotangent";
 import { measure } from "../process/measure.js";
-import { Lacking } from "../process/protocol.js";
-import { LEARNING_RATE, type ProgramName } from "../workloads/index.js";
+import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
 
 type Program = (...inputs: NDArray[]) => NDArray | readonly NDArray[];
 
@@ -81,7 +83,27 @@ function rosenbrock(x: NDArray): NDArray {
   );
 }
 
-const PROGRAMS: Partial<Record<ProgramName, Program>> = {
+function convLoss([first, second, dense]: NDArray[], images: NDArray, labels: NDArray): NDArray {
+  const layer = (x: NDArray, kernel: NDArray): NDArray =>
+    nn.maxPool(nn.relu(nn.conv(x, kernel, { padding: "same" })), [2, 2]);
+  const logits = layer(layer(images, first), second).reshape([images.shape[0], -1]).matmul(dense);
+  return nn.logSoftmax(logits).mul(labels).sum({ axis: -1 }).mean().neg();
+}
+
+function transformerLoss([wq, wk, wv, wo, up, down]: NDArray[], x: NDArray, y: NDArray): NDArray {
+  const [batch, positions] = x.shape;
+  const swapped = (heads: NDArray): NDArray => heads.transpose({ axes: [0, 2, 1, 3] });
+  const normed = nn.layerNorm(x);
+  const [q, k, v] = [wq, wk, wv].map((w) => swapped(normed.matmul(w).reshape([batch, positions, -1, HEAD])));
+  const mixed = x.add(
+    swapped(nn.attention(q, k, v, { causal: true }))
+      .reshape(x.shape)
+      .matmul(wo),
+  );
+  return squaredError(mixed.add(nn.gelu(nn.layerNorm(mixed).matmul(up)).matmul(down)), y);
+}
+
+const programsAt = (sizes: Sizes): Record<ProgramName, Program> => ({
   jacobian: jacrev((x: NDArray, w1: NDArray, w2: NDArray) => matmul(tanh(matmul(x.reshape([-1]), w1)), w2)),
   spinGlass: grad(spinEnergy),
   rangeMean: grad((values: NDArray, lo: NDArray, hi: NDArray) => sum(square(rangeMeans(values, lo, hi)))),
@@ -102,17 +124,23 @@ const PROGRAMS: Partial<Record<ProgramName, Program>> = {
   matmul: (a, b) => matmul(a, b),
   geluGrad: grad((x: NDArray) => sum(gelu(x))),
   hessianSmall: hessian(rosenbrock),
+  solve: (a, b) => linalg.solve(a, b),
+  cholesky: (a) => linalg.cholesky(a),
+  eigh: (a) => linalg.eigh(a),
+  svd: (a) => linalg.svd(a),
+  normal: (seed) => random.normal(random.key(seed.reshape([])), sizes),
   sort: (x) => sort(x),
+  convStep: step(convLoss),
+  transformerStep: step(transformerLoss),
   warmCall: (a, b) => a.mul(b).add(a),
   eagerCall: (a, b) => add(a, b),
-};
+});
 
-await measure<NDArray>(async ({ backend, program }) => {
+await measure<NDArray>(async ({ backend, program, sizes }) => {
   await useBackend(backend);
   return (inputs) => {
     const args = inputs.map(({ data, shape }) => array(data, { shape }));
-    const plain = PROGRAMS[program];
-    if (!plain) throw new Lacking("not yet");
+    const plain = programsAt(sizes)[program];
     const f = program === "eagerCall" ? plain : jit(plain);
     return {
       call() {
