@@ -1,7 +1,10 @@
 /** What the checks have in common: how they fail, and how close two numbers must be. */
 import { getOrElseW, type Either } from "fp-ts/lib/Either.js";
-import { describeValue, DTypeError } from "../core/errors.js";
+import { describeValue, DTypeError, TraceError } from "../core/errors.js";
 import { showNumber } from "../core/graph-text.js";
+import { isTracing } from "../core/trace.js";
+import { checkFunction, checkList, type TreeFunction } from "../transforms/api/boundary.js";
+import type { Traceable } from "../transforms/types/function.js";
 
 export interface Failure {
   /** Everything else in the failure, in words. */
@@ -24,6 +27,19 @@ export const orThrow = <R>(verdict: Either<Failure, R>): R =>
     throw new CheckError(failure);
   })(verdict);
 
+export function refuseTracing(caller: string): void {
+  if (isTracing())
+    throw new TraceError(`${caller}: needs values, so it cannot run inside a transform; call it outside`);
+}
+
+/** The function that a check was given, once that and its arguments are known to make a call. */
+export function checkCall(caller: string, f: Traceable, args: unknown): TreeFunction {
+  checkFunction(caller, f);
+  checkList(caller, "args", args);
+  refuseTracing(caller);
+  return f as TreeFunction;
+}
+
 /** Two numbers agree if they differ by at most `atol + rtol * size`. */
 export interface Tolerance {
   readonly rtol: number;
@@ -38,15 +54,17 @@ export function checkTolerance(caller: string, options: Partial<Tolerance>): voi
   }
 }
 
-export function checkWhole(caller: string, name: string, value: number, least: number, most: number): number {
+export function checkWithin(caller: string, name: string, value: number, least: number, most: number): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
   throw new DTypeError(
     `${caller}: ${name} should be a whole number from ${least} to ${most}, but is ${describeValue(value)}`,
   );
 }
 
-export const showValue = (value: number, digits = 10): string =>
-  showNumber(value === 0 ? value : Number(value.toPrecision(digits)));
+export function showValue(value: number, digits = 10): string {
+  const rounded = Number(value.toPrecision(digits));
+  return showNumber(value !== 0 && Number.isFinite(rounded) ? rounded : value);
+}
 
 /** Lines of a name and a value, with the values in a column. */
 export function showRows(rows: readonly (readonly [name: string, value: string | undefined])[]): string[] {

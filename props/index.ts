@@ -13,3 +13,6 @@ export type { BackendFailure, BackendReport, CheckBackendsOptions } from "./comp
 export { checkVmap, verifyVmap, type CheckVmapOptions, type VmapFailure, type VmapReport } from "./compare/vmap.js";
 export { arbProgram, type ProgramOptions } from "./programs/arbitrary.js";
 export type { Program } from "./programs/program.js";
+export { arbArray, arbBroadcastShapes, arbShape } from "./arbitraries.js";
+export type { ArbArrayOptions, BroadcastShapesOptions, ShapeOptions } from "./arbitraries.js";
+export { findNonFinite, type NonFinite } from "./inspect/non-finite.js";

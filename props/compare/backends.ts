@@ -5,14 +5,14 @@ import type { Graph } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
 import { recordingOrigins } from "../../core/origin.js";
 import { leafPaths } from "../../core/tree.js";
-import { checkFunction, checkList, valuesOf, type TreeFunction } from "../../transforms/api/boundary.js";
+import { valuesOf, type TreeFunction } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
 import { CALL, compileProgram } from "../../transforms/stage/stage.js";
-import { checkTolerance, orThrow, showRows, showValue, type Failure, type Tolerance } from "../failure.js";
+import type { Traceable } from "../../transforms/types/function.js";
+import { checkCall, checkTolerance, orThrow, showRows, showValue, type Failure, type Tolerance } from "../failure.js";
 import { culpritOf, showCulprit, type Culprit } from "../inspect/culprit.js";
 import { alone, fetched, sampleRuns, toTensor, type HostArray } from "../inspect/replay.js";
 import { indexAt, showPlace, type Place } from "../leaves.js";
-import { refuseTracing } from "../numerical/subject.js";
 import { differences, oracleOf, worstOf, type Difference, type Oracle } from "./oracle.js";
 
 export interface CheckBackendsOptions extends Partial<Tolerance> {
@@ -73,13 +73,11 @@ async function blame(
  * @example (await verifyBackends(exp, [array([1, 2])]))._tag; // "Right"
  */
 export async function verifyBackends(
-  f: TreeFunction,
+  fn: Traceable,
   args: readonly unknown[],
   options?: CheckBackendsOptions,
 ): Promise<Either<BackendFailure, BackendReport>> {
-  checkFunction(CALLER, f);
-  checkList(CALLER, "args", args);
-  refuseTracing(CALLER);
+  const f = checkCall(CALLER, fn, args);
   const { backends: names = [currentBackend()], ...tolerance } = checkOptions(CALLER, options, [
     "backends",
     "rtol",
@@ -122,7 +120,7 @@ export async function verifyBackends(
  * @example await checkBackends((x) => sum(exp(x)), [array([1, 2, 3])], { backends: ["wasm"] });
  */
 export async function checkBackends(
-  f: TreeFunction,
+  f: Traceable,
   args: readonly unknown[],
   options?: CheckBackendsOptions,
 ): Promise<BackendReport> {

@@ -8,20 +8,12 @@ import { checkOptions } from "../../core/options.js";
 import { range, sameType, showType, sizeOf } from "../../core/shape.js";
 import { buildGraph } from "../../core/trace.js";
 import { checkStructure, flatten, leafPaths, spreadPrefix, unflatten, type TreeDef } from "../../core/tree.js";
-import {
-  checkFunction,
-  checkList,
-  flattenArrays,
-  invoke,
-  traceTrees,
-  valuesOf,
-} from "../../transforms/api/boundary.js";
-import type { TreeFunction } from "../../transforms/api/boundary.js";
+import { flattenArrays, invoke, traceTrees, valuesOf } from "../../transforms/api/boundary.js";
 import { vmap, type VmapOptions } from "../../transforms/api/vmap.js";
-import { checkTolerance, orThrow, showRows, showValue, type Failure, type Tolerance } from "../failure.js";
+import type { Traceable } from "../../transforms/types/function.js";
+import { checkCall, checkTolerance, orThrow, showRows, showValue, type Failure, type Tolerance } from "../failure.js";
 import { fetched, toTensor, type HostArray } from "../inspect/replay.js";
 import { indexAt, showPlace, type Place } from "../leaves.js";
-import { refuseTracing } from "../numerical/subject.js";
 import { differences, oracleOf, worstOf, type Difference } from "./oracle.js";
 
 export interface CheckVmapOptions extends VmapOptions, Partial<Tolerance> {}
@@ -76,13 +68,11 @@ async function examplesOf(args: readonly unknown[], inAxes: unknown): Promise<un
  * @example (await verifyVmap(exp, [array([1, 2])]))._tag; // "Right"
  */
 export async function verifyVmap(
-  f: TreeFunction,
+  fn: Traceable,
   args: readonly unknown[],
   options?: CheckVmapOptions,
 ): Promise<Either<VmapFailure, VmapReport>> {
-  checkFunction(CALLER, f);
-  checkList(CALLER, "args", args);
-  refuseTracing(CALLER);
+  const f = checkCall(CALLER, fn, args);
   const known = ["inAxes", "outAxes", "rtol", "atol"] as const;
   const { inAxes = 0, outAxes = 0, ...tolerance } = checkOptions(CALLER, options, known);
   checkTolerance(CALLER, tolerance);
@@ -127,7 +117,7 @@ export async function verifyVmap(
  * @example await checkVmap((row) => sum(square(row)), [array([[1, 2], [3, 4]])]);
  */
 export async function checkVmap(
-  f: TreeFunction,
+  f: Traceable,
   args: readonly unknown[],
   options?: CheckVmapOptions,
 ): Promise<VmapReport> {

@@ -3,8 +3,8 @@ import { describeValue, DTypeError } from "../../core/errors.js";
 import { checkOptions } from "../../core/options.js";
 import { recordingOrigins } from "../../core/origin.js";
 import type { Argnums } from "../../transforms/api/arguments.js";
-import { checkFunction, checkList, type TreeFunction } from "../../transforms/api/boundary.js";
-import { checkTolerance, checkWhole, orThrow } from "../failure.js";
+import type { Traceable } from "../../transforms/types/function.js";
+import { checkCall, checkTolerance, checkWithin, orThrow } from "../failure.js";
 import { joined, totalSize } from "../leaves.js";
 import { traceSubject } from "../numerical/subject.js";
 import { blame } from "./blame.js";
@@ -45,16 +45,15 @@ function checkModes(modes: readonly Mode[] | undefined): readonly Mode[] | undef
  * @example (await verifyGrads(sin, [1]))._tag; // "Right"
  */
 export async function verifyGrads(
-  f: TreeFunction,
+  fn: Traceable,
   args: readonly unknown[],
   options?: CheckGradsOptions,
 ): Promise<Either<GradFailure, GradReport>> {
-  checkFunction(CALLER, f);
-  checkList(CALLER, "args", args);
+  const f = checkCall(CALLER, fn, args);
   const given = checkOptions(CALLER, options, ["order", "modes", "rtol", "atol", "argnums", "seed"]);
   checkTolerance(CALLER, given);
-  const order = checkWhole(CALLER, "order", given.order ?? 1, 1, HIGHEST_ORDER);
-  const seed = checkWhole(CALLER, "seed", given.seed ?? 0, -(2 ** 31), 2 ** 32 - 1);
+  const order = checkWithin(CALLER, "order", given.order ?? 1, 1, HIGHEST_ORDER);
+  const seed = checkWithin(CALLER, "seed", given.seed ?? 0, -(2 ** 31), 2 ** 32 - 1);
   const modes = checkModes(given.modes);
 
   const subject = traceSubject(CALLER, f, args, given.argnums);
@@ -85,7 +84,7 @@ export async function verifyGrads(
  * @example await checkGrads((x) => sum(tanh(x)), [array([0.5, -1])], { order: 2 });
  */
 export async function checkGrads(
-  f: TreeFunction,
+  f: Traceable,
   args: readonly unknown[],
   options?: CheckGradsOptions,
 ): Promise<GradReport> {

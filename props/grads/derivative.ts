@@ -31,9 +31,9 @@ function pushforwardGraph({ graph, fixed, outputs }: Subject): Graph {
   return forwardGraph(graph, varies, repeated(outputs.length, true)).graph;
 }
 
-/** From the subject's inputs and then cotangents, to its outputs and then the inputs' cotangents. */
-export function pullbackGraph({ graph, fixed }: Pick<Subject, "graph" | "fixed">): Graph {
-  const { primal, linear } = linearizeGraph({ graph, captured: fixed });
+/** From a graph's inputs and then cotangents, to its outputs and then the cotangents of all but the `fixed` first inputs. */
+export function pullbackGraph(graph: Graph, fixed: number): Graph {
+  const { primal, linear } = linearizeGraph({ graph, captured: graph.inputs.slice(0, fixed) });
   return buildGraph([...graph.inputs, ...graph.outputs], (inputs) => {
     const [args, cotangents] = runsOf(inputs, graph.inputs.length);
     const [outputs, residuals] = runsOf(inline(primal, args), graph.outputs.length);
@@ -43,7 +43,7 @@ export function pullbackGraph({ graph, fixed }: Pick<Subject, "graph" | "fixed">
 
 function derive(subject: Subject, mode: Mode): Derivative {
   const { fixed, inputs, outputs } = subject;
-  const graph = mode === "forward" ? pushforwardGraph(subject) : pullbackGraph(subject);
+  const graph = mode === "forward" ? pushforwardGraph(subject) : pullbackGraph(subject.graph, fixed.length);
   const evaluate = evaluator(graph);
   const [takes, gives] = mode === "forward" ? [inputs, outputs] : [outputs, inputs];
   return {

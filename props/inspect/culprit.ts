@@ -17,7 +17,11 @@ const SOURCE_FOLDERS = ["core/", "transforms/", "backends/", "library/", "props/
 const positionIn = (frame: string): string | undefined =>
   /(?:\(|@(?=\w+:)|^\s*at (?:async )?(?!.*\())(?:file:\/\/)?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
 
-const positionsIn = (stack: string): string[] => stack.split("\n").flatMap((frame) => positionIn(frame) ?? []);
+const positionsIn = (stack: string): string[] =>
+  stack
+    .split("\n")
+    .filter((frame) => !frame.includes("(eval at "))
+    .flatMap((frame) => positionIn(frame) ?? []);
 
 /** What the library's own positions start with: its source folders, or the folder that it was built into. */
 function ownPrefixes(): string[] {

@@ -2,14 +2,19 @@
 import { runWhenLoaded } from "../../core/backend.js";
 import { allocate, isFloat } from "../../core/dtype.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
+import type { NDArray } from "../../core/ndarray.js";
 import { FRACTION, wrap } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
 import { range, showType, sizeOf } from "../../core/shape.js";
 import { HostStorage, Tensor } from "../../core/tensor.js";
 import { resultTypes } from "../../core/typing.js";
 import { leafPaths, unflatten } from "../../core/tree.js";
+import type { Tree } from "../../core/types/tree.js";
+import type { NoOptions, Options } from "../../core/types/verdict.js";
 import { checkArgnums, differentiated, type Argnums } from "../../transforms/api/arguments.js";
 import { checkFunction, type TreeFunction, type TreeType } from "../../transforms/api/boundary.js";
+import type { Grad, GradFault, Jacobian } from "../../transforms/types/derivative.js";
+import type { ArgnumsOf, Arguments, Selected, Traceable, Unless } from "../../transforms/types/function.js";
 import { joined } from "../leaves.js";
 import { slopesAlong } from "./extrapolate.js";
 import { neighbourhoods, type Line } from "./line.js";
@@ -102,6 +107,10 @@ function numerical(
  * element of the argument. Values under `stopGradient` stay as they are at the given point.
  * @example numericalGrad((x) => sum(square(x)))(array([1, 2, 3])); // [2, 4, 6]
  */
+export function numericalGrad<F extends Traceable, const O extends NumericalOptions = NoOptions, G = unknown>(
+  f: Unless<"numericalGrad", GradFault<G, F, O>, F>,
+  options?: Options<G, "numericalGrad", O, NumericalOptions>,
+): Grad<G, F, O>;
 export function numericalGrad(f: TreeFunction, options?: NumericalOptions): (...args: unknown[]) => unknown {
   return numerical("numericalGrad", f, options, ({ def, leaves }) => {
     if (def.kind === "leaf" && leaves[0].shape.length === 0) return;
@@ -116,6 +125,15 @@ export function numericalGrad(f: TreeFunction, options?: NumericalOptions): (...
  * What `jacrev` gives, found as `numericalGrad` finds a gradient.
  * @example numericalJacobian(square)(array([1, 2])); // [[2, 0], [0, 4]]
  */
+export function numericalJacobian<
+  Args extends readonly unknown[] = NDArray[],
+  R extends Tree = Tree,
+  const O extends NumericalOptions = NoOptions,
+  G = unknown,
+>(
+  f: (...args: Args) => R,
+  options?: Options<G, "numericalJacobian", O, NumericalOptions>,
+): (...args: Arguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
 export function numericalJacobian(f: TreeFunction, options?: NumericalOptions): (...args: unknown[]) => unknown {
   return numerical("numericalJacobian", f, options, () => {});
 }

@@ -7,14 +7,15 @@ import { subgraphsOf } from "../../core/primitive.js";
 import { drop, keep, merge } from "../../core/prune.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { Tensor } from "../../core/tensor.js";
-import { buildGraph, expectTensor, isTracing } from "../../core/trace.js";
+import { buildGraph, expectTensor } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
-import { TraceError } from "../../core/errors.js";
+
 import { checkArgnums, positionsIn, type Argnums } from "../../transforms/api/arguments.js";
 import { flattenArrays, invoke, rebuild, traceTrees, valuesOf } from "../../transforms/api/boundary.js";
 import type { TreeFunction, TreeType } from "../../transforms/api/boundary.js";
 import { runsOf } from "../../transforms/nesting.js";
 import { CALL, compileProgram } from "../../transforms/stage/stage.js";
+import { refuseTracing } from "../failure.js";
 import { joined, type Leaf } from "../leaves.js";
 import { inlineWide, wideType } from "./widen.js";
 
@@ -32,11 +33,6 @@ export interface TracedSubject extends Subject {
   readonly result: TreeType;
   /** Whether any of it is written in float32, and so has constants that are only that accurate. */
   readonly isSingle: boolean;
-}
-
-export function refuseTracing(caller: string): void {
-  if (isTracing())
-    throw new TraceError(`${caller}: needs values, so it cannot run inside a transform; call it outside`);
 }
 
 /** The inputs are the float leaves of the arguments at `argnums`, and the outputs are those of the result. */

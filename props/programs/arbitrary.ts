@@ -3,7 +3,7 @@ import { DTYPES, type DType } from "../../core/dtype.js";
 import { describeValue, DTypeError } from "../../core/errors.js";
 import { checkDType } from "../../core/functions/arguments.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
-import { checkWhole } from "../failure.js";
+import { checkWithin } from "../failure.js";
 import { seeded } from "../random.js";
 import { MENU, programOf, type Program } from "./program.js";
 import { drawRecipe, floatsAmong, shrinkRecipe, type Recipe, type Settings } from "./recipe.js";
@@ -61,7 +61,7 @@ export function arbProgram(options?: ProgramOptions): Arbitrary<Program> {
       `${caller}: dtypes should be a list with a float dtype in it, but is ${describeValue(dtypes)}`,
     );
   }
-  const maxSide = checkWhole(caller, "maxSide", given.maxSide ?? 4, 1, 1000);
-  const maxSteps = checkWhole(caller, "maxSteps", given.maxSteps ?? 12, 1, 1000);
+  const maxSide = checkWithin(caller, "maxSide", given.maxSide ?? 4, 1, 1000);
+  const maxSteps = checkWithin(caller, "maxSteps", given.maxSteps ?? 12, 1, 1000);
   return new ProgramArbitrary({ dtypes, maxSide, edges: checkFlag(caller, "edges", given.edges) }, maxSteps);
 }

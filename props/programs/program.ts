@@ -44,7 +44,8 @@ function elementsOf({ shape, dtype, seed }: Parameter, variant: number, edges: b
   const random = seeded(seed ^ Math.imul(variant, 0x2545f491));
   return range(sizeOf(shape)).map(() => {
     const [isEdge, edge] = [random() < 0.25, choose(random, EDGE_VALUES[dtype])];
-    if (edges && isEdge) return edge;
+    // Whether a sum of the greatest floats overflows depends on its order, which no backend promises.
+    if (edges && isEdge && !(Number.isFinite(edge) && edge > 2 ** 64)) return edge;
     if (isFloat(dtype)) return (2 * integerBelow(random, 20_000) - 19_999) / 10_000;
     return dtype === "bool" ? integerBelow(random, 2) : integerBelow(random, 9) - (dtype === "int32" ? 3 : 0);
   });
