@@ -16,10 +16,13 @@ const outOfMemory = ({ message }: GPUError): BackendError =>
 const refused = ({ message }: GPUError): BackendError =>
   new BackendError(`webgpu: the device refused a command (${message.trim()}); try again, or use the "wasm" backend`);
 
+/** WebGPU hands out a buffer at once, and says only later if there was no memory for it. */
+export type Health = "unproven" | "sound" | "broken";
+
 export class Batch {
   readonly outcomes = new Set<Outcome>();
   /** The buffers made during the batch. If it fails, they may not exist. */
-  readonly created: { isBroken: boolean }[] = [];
+  readonly created: { health: Health }[] = [];
   /** A guess at how long the device will take over the batch. */
   micros = 0;
   readonly #device: GPUDevice;
@@ -48,18 +51,18 @@ export class Batch {
     return (this.#encoder ??= this.#device.createCommandEncoder());
   }
 
-  /** Resolves to the batch's error, if it has one, once `earlier` batches and this one have settled their outcomes. */
-  async submit(earlier: Promise<unknown>): Promise<BackendError | undefined> {
+  /** Resolves to whether memory ran out, once `earlier` batches and this one have settled their outcomes. */
+  async submit(earlier: Promise<unknown>): Promise<boolean> {
     if (!this.isEmpty) this.#device.queue.submit([this.encoder.finish()]);
     // Some implementations reject once the device is lost, which is reported by other means.
     const pop = (): Promise<GPUError | null> => this.#device.popErrorScope().catch(() => null);
     const [memory, validation] = await Promise.all([pop(), pop(), earlier]);
     const error = memory ? outOfMemory(memory) : validation ? refused(validation) : undefined;
-    if (error) for (const buffer of this.created) buffer.isBroken = true;
+    for (const buffer of this.created) buffer.health = error ? "broken" : "sound";
     for (const outcome of this.outcomes) {
       const inherited = outcome.sources.splice(0).find((source) => source.error);
       outcome.error ??= inherited?.error ?? error;
     }
-    return error;
+    return memory !== null;
   }
 }

@@ -5,9 +5,11 @@
 
 const MIB = 2 ** 20;
 
+export const LEAST_BUDGET = 64 * MIB;
+
 /** The budget for a device. WebGPU does not tell its memory, and the size of its largest buffer is the best hint. */
 export const budgetFor = (maxBufferBytes: number): number =>
-  Math.min(Math.max(maxBufferBytes / 4, 64 * MIB), 1024 * MIB);
+  Math.min(Math.max(maxBufferBytes / 4, LEAST_BUDGET), 2048 * MIB);
 
 /** However small they are, at most this many allocations make up a budget. */
 const MOST_ALLOCATIONS = 8192;
@@ -21,30 +23,33 @@ const PATIENCE = 100;
 
 const nextMacrotask = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 0));
 
-/** A collection that has been asked for. */
-interface Request {
-  /** What had been charged in all by then. Later charges may be garbage that this collection misses. */
-  readonly charged: number;
-  readonly ballast: ArrayBuffer[];
+/** The charges made before some moment. */
+interface Cohort {
+  /** How many there were. */
+  readonly count: number;
+  /** The weight of those not yet released. */
+  held: number;
 }
 
 export class MemoryBudget {
-  readonly #bytes: number;
+  readonly #limit: { readonly budgetBytes: number };
   readonly #finalizers = new FinalizationRegistry<() => void>((finalize) => finalize());
-  #charged = 0;
-  #refunded = 0;
-  /** The charges, not refunded, that the last collection found to be in use. They do not count as spent. */
-  #live = 0;
-  #request: Request | undefined;
+  #count = 0;
+  #held = 0;
+  /** What came before the last collection. Whatever of it is still held is in use, and does not count as spent. */
+  #survivors: Cohort = { count: 0, held: 0 };
+  /** What came before the collection that has been asked for. */
+  #request: (Cohort & { readonly ballast: ArrayBuffer[] }) | undefined;
 
-  /** `bytes` is how much garbage may pile up. */
-  constructor(bytes: number) {
-    this.#bytes = bytes;
+  /** `budgetBytes` is how much garbage may pile up. It may change. */
+  constructor(limit: { readonly budgetBytes: number }) {
+    this.#limit = limit;
   }
 
-  /** The share of the budget in use. It grows with the live memory, so that collections stay rare as that grows. */
+  /** The share of the budget in use. The budget grows with the memory in use, so that collections stay rare. */
   get #spent(): number {
-    return (this.#charged - this.#refunded - this.#live) / Math.max(this.#bytes, this.#live / 4);
+    const live = this.#survivors.held;
+    return (this.#held - live) / Math.max(this.#limit.budgetBytes, live / 4);
   }
 
   /** Whether to `recover` before allocating more. */
@@ -54,46 +59,38 @@ export class MemoryBudget {
 
   /** Counts `bytes` until `owner` is collected, and then calls `release`, which must not refer to the owner. */
   charge(owner: object, bytes: number, release: () => void): void {
-    const weight = Math.max(bytes, Math.floor(this.#bytes / MOST_ALLOCATIONS));
-    this.#charged += weight;
+    const [number, weight] = [this.#count++, Math.max(bytes, Math.floor(this.#limit.budgetBytes / MOST_ALLOCATIONS))];
+    this.#held += weight;
     this.#finalizers.register(owner, () => {
-      this.#refunded += weight;
-      this.#live = Math.min(this.#live, this.#charged - this.#refunded);
+      this.#held -= weight;
+      for (const cohort of [this.#survivors, this.#request]) if (cohort && number < cohort.count) cohort.held -= weight;
       release();
     });
     if (!this.#request && this.#spent >= 0.5) this.#askForCollection();
   }
 
-  /** Resolves once the garbage so far has been released, or enough of it. */
+  /** Resolves once enough garbage has been released, or it is clear that there is none. */
   async recover(): Promise<void> {
     for (let turn = 0; turn < PATIENCE && this.isSpent; turn++) {
-      if (this.#request) this.#addBallast(this.#request);
-      else this.#askForCollection();
+      this.#askForCollection();
       await nextMacrotask();
     }
-    if (this.isSpent) this.#settle(this.#charged);
+    if (this.isSpent) [this.#survivors, this.#request] = [{ count: this.#count, held: this.#held }, undefined];
   }
 
   #askForCollection(): void {
-    const request = (this.#request = { charged: this.#charged, ballast: [] });
-    // An object that nothing holds dies in the next collection. The others' finalizers run in the same macrotask.
-    this.#finalizers.register({}, () =>
-      queueMicrotask(() => this.#request === request && this.#settle(request.charged)),
-    );
-    this.#addBallast(request);
-  }
-
-  #addBallast({ ballast }: Request): void {
+    if (!this.#request) {
+      const request = (this.#request = { count: this.#count, held: this.#held, ballast: [] });
+      // An object that nothing holds dies in the next collection, and so tells of it.
+      this.#finalizers.register({}, () => {
+        request.ballast.length = 0;
+        if (this.#request === request) [this.#survivors, this.#request] = [request, undefined];
+      });
+    }
     try {
-      if (ballast.length < MOST_BALLAST) ballast.push(new ArrayBuffer(BALLAST_BYTES));
+      if (this.#request.ballast.length < MOST_BALLAST) this.#request.ballast.push(new ArrayBuffer(BALLAST_BYTES));
     } catch {
       // An engine collects before it refuses an allocation, which serves as well.
     }
-  }
-
-  /** Takes whatever is still held of the first `charged` bytes to be in use. */
-  #settle(charged: number): void {
-    this.#live = Math.max(0, charged - this.#refunded);
-    this.#request = undefined;
   }
 }

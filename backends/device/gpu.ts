@@ -3,8 +3,8 @@ import { ELEMENTS, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import { bytesIn, type Buffer } from "../lower/index.js";
 import { messageOf, type OpenedDevice } from "./adapter.js";
-import { Batch, type Outcome } from "./batch.js";
-import { budgetFor } from "./budget.js";
+import { Batch, type Health, type Outcome } from "./batch.js";
+import { budgetFor, LEAST_BUDGET } from "./budget.js";
 import { Pool } from "./pool.js";
 import type { Driver } from "./queue.js";
 
@@ -15,7 +15,7 @@ export interface Allocation {
   readonly bytes: number;
   /** That of the call whose result it holds. */
   outcome: Outcome | undefined;
-  isBroken: boolean;
+  health: Health;
 }
 
 // The values of GPUBufferUsage and GPUMapMode, which are not globals in Node.
@@ -26,7 +26,7 @@ const FOR_READING = MAP_READ | COPY_DST;
 /** A submit costs tens of microseconds, so calls share one until the device would have this much to do. */
 const MICROS_PER_SUBMIT = 150;
 
-/** A call that makes a buffer this large gets a batch to itself, so that running out of memory fails no other. */
+/** A buffer this large may not fit. */
 const LARGE_BYTES = 2 ** 24;
 
 /** The size of the buffer that holds `bytes`: one of four to each doubling, so that near sizes share a pool. */
@@ -35,25 +35,26 @@ export function roomFor(bytes: number): number {
   return Math.ceil(bytes / grain) * grain;
 }
 
-const newPool = (capacity: number): Pool<number, Allocation> => new Pool(capacity, ({ buffer }) => buffer.destroy());
+const newPool = (): Pool<number, Allocation> => new Pool(Infinity, ({ buffer }) => buffer.destroy());
 
 export class Gpu implements Driver<Allocation> {
   readonly adapter: GPUAdapter;
   readonly device: GPUDevice;
   readonly language: ReadonlySet<string>;
-  readonly budgetBytes: number;
+  /** Halved whenever the device runs out of memory. */
+  budgetBytes: number;
   /** Why the device was lost, if it was. */
   lost: string | undefined;
 
   readonly #maxBytes: number;
   /** Scratch buffers are kept apart from results, so that a call meets the same ones, and bind groups, each time. */
-  readonly #pools: Readonly<Record<"results" | "scratch" | "reading", Pool<number, Allocation>>>;
+  readonly #pools = { results: newPool(), scratch: newPool(), reading: newPool() };
   /** The scratch bytes of the latest call, which stay pooled however many they are. */
   #scratchBytes = 0;
   #made = 0;
   #batch: Batch | undefined;
-  /** Resolves to the error of the last batch submitted. */
-  #settled: Promise<BackendError | undefined> = Promise.resolve(undefined);
+  /** Resolves once the last batch submitted has settled. */
+  #settled: Promise<unknown> = Promise.resolve();
   #call: Outcome | undefined;
 
   constructor({ adapter, device, language }: OpenedDevice) {
@@ -63,8 +64,6 @@ export class Gpu implements Driver<Allocation> {
     const { maxBufferSize, maxStorageBufferBindingSize } = device.limits;
     this.#maxBytes = Math.floor(Math.min(maxBufferSize, maxStorageBufferBindingSize) / 16) * 16;
     this.budgetBytes = budgetFor(maxBufferSize);
-    const budget = this.budgetBytes;
-    this.#pools = { results: newPool(2 * budget), scratch: newPool(budget), reading: newPool(budget / 4) };
     void device.lost.then(({ reason, message }) => (this.lost = message.trim() || reason));
   }
 
@@ -76,7 +75,8 @@ export class Gpu implements Driver<Allocation> {
   }
 
   /** Makes the call fail if the one that computed this input did. */
-  dependOn({ outcome }: Allocation): void {
+  dependOn({ outcome, health, bytes }: Allocation): void {
+    if (health === "unproven") this.#isolate(bytes);
     if (outcome) this.#call!.sources.push(outcome);
   }
 
@@ -107,8 +107,11 @@ export class Gpu implements Driver<Allocation> {
     this.#settled = this.#batch.submit(this.#settled);
     this.#batch = undefined;
     this.#trim();
-    // What is idle may be what the device lacked.
-    void this.#settled.then((error) => error && this.#trim(0));
+    void this.#settled.then((isOutOfMemory) => {
+      if (!isOutOfMemory) return;
+      this.budgetBytes = Math.max(this.budgetBytes / 2, LEAST_BUDGET);
+      this.#trim(0);
+    });
   }
 
   /** A buffer for a result of the call. `release` takes it back. */
@@ -121,7 +124,7 @@ export class Gpu implements Driver<Allocation> {
   release(allocation: Allocation): void {
     allocation.outcome = undefined;
     this.#pools.results.give(allocation.bytes, allocation, allocation.bytes);
-    if (!this.#call && !this.#batch) this.#pools.results.trim();
+    this.#trim();
   }
 
   /** A buffer for use during the call. It may be given back as soon as the commands that use it are encoded. */
@@ -196,24 +199,32 @@ export class Gpu implements Driver<Allocation> {
     }
     const bytes = Math.min(roomFor(needed), this.#maxBytes);
     for (let idle = pool.take(bytes); idle; idle = pool.take(bytes)) {
-      if (!idle.isBroken) return idle;
+      if (idle.health === "unproven") this.#isolate(bytes);
+      if (idle.health !== "broken") return idle;
       idle.buffer.destroy();
     }
-    if (bytes >= LARGE_BYTES) this.handOver();
+    this.#isolate(bytes);
     const { batch } = this;
-    if (bytes >= LARGE_BYTES) batch.micros = Infinity;
     const buffer = this.device.createBuffer({ size: bytes, usage });
-    const allocation = { id: this.#made++, buffer, bytes, outcome: undefined, isBroken: false };
+    const allocation: Allocation = { id: this.#made++, buffer, bytes, outcome: undefined, health: "unproven" };
     batch.created.push(allocation);
     return allocation;
   }
 
+  /** Gives a call that uses a large, unproven buffer a batch to itself, so that it fails no other call. */
+  #isolate(bytes: number): void {
+    if (bytes < LARGE_BYTES) return;
+    this.handOver();
+    this.batch.micros = Infinity;
+  }
+
   /** Destroying a buffer would fail the commands that use it, unless they have been submitted. */
-  #trim(bytes?: number): void {
+  #trim(budget = this.budgetBytes): void {
     if (this.#batch) return;
-    this.#pools.results.trim(bytes);
-    this.#pools.reading.trim(bytes);
-    this.#pools.scratch.trim(bytes ?? Math.max(this.budgetBytes, this.#scratchBytes));
+    // A collection releases a little more than the budget at once, and all of it is about to be needed again.
+    this.#pools.results.trim(1.25 * budget);
+    this.#pools.reading.trim(budget / 8);
+    this.#pools.scratch.trim(Math.max(budget / 2, budget && this.#scratchBytes));
   }
 }
 

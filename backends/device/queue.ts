@@ -75,7 +75,7 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
 
   constructor(opening: Promise<D>) {
     this.opened = opening.then((driver) => {
-      this.#open = { driver, budget: new MemoryBudget(driver.budgetBytes) };
+      this.#open = { driver, budget: new MemoryBudget(driver) };
       return driver;
     });
     this.opened.catch(() => {});

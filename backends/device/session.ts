@@ -31,7 +31,7 @@ export async function openGpu(backend: string): Promise<Gpu> {
 /** For a job, between `beginCall` and `endCall`: an input's buffer on the device. */
 export function* bringInput(queue: GpuQueue, gpu: Gpu, storage: Storage, buffer: Buffer): Task<Allocation> {
   let allocation = queue.find(storage);
-  if (!allocation || allocation.isBroken) {
+  if (!allocation || allocation.health === "broken") {
     queue.forget(storage);
     allocation = yield* queue.bring(storage, buffer);
   }

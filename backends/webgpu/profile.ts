@@ -1,7 +1,42 @@
-/** What the kernels are written for: the device's limits, and a model of a large GPU by which they are scheduled. */
+/** What the kernels are written for: the device's limits, and a model of it by which they are scheduled. */
 import type { Gpu } from "../device/gpu.js";
 
+export interface Machine {
+  readonly multiprocessors: number;
+  /** Enough threads to hide the latency of memory. */
+  readonly busyThreads: number;
+  /** How many threads should read a row together, for their loads to coalesce. */
+  readonly rowThreads: number;
+  /** How many threads may share a running total. */
+  readonly scanThreads: number;
+  /** The most workgroup memory that is worth giving to a tile. */
+  readonly tileBytes: number;
+  /** Whether to unroll inner loops, which runs faster and compiles slower. */
+  readonly unrolls: boolean;
+}
+
+/** WebGPU does not tell a GPU's size. This is an H100; a smaller one merely gets more workgroups than it needs. */
+export const LARGE_GPU: Machine = {
+  multiprocessors: 132,
+  busyThreads: 2 ** 17,
+  rowThreads: 64,
+  scanThreads: 256,
+  tileBytes: Infinity,
+  unrolls: true,
+};
+
+/** A driver on the CPU takes a millisecond over a barrier, and seconds to compile a large or unrolled tile. */
+const SOFTWARE: Machine = {
+  multiprocessors: 2,
+  busyThreads: 64,
+  rowThreads: 1,
+  scanThreads: 1,
+  tileBytes: 2560,
+  unrolls: false,
+};
+
 export interface Profile {
+  readonly machine: Machine;
   /** Storage buffers in one kernel. */
   readonly maxBindings: number;
   readonly maxWorkgroupBytes: number;
@@ -11,9 +46,16 @@ export interface Profile {
 }
 
 /** What every WebGPU device can do. */
-export const BASELINE: Profile = { maxBindings: 8, maxWorkgroupBytes: 16384, maxGroups: 65535, hasSubgroups: false };
+export const BASELINE: Profile = {
+  machine: LARGE_GPU,
+  maxBindings: 8,
+  maxWorkgroupBytes: 16384,
+  maxGroups: 65535,
+  hasSubgroups: false,
+};
 
-export const profileOf = ({ device: { limits, features }, language }: Gpu): Profile => ({
+export const profileOf = ({ adapter, device: { limits, features }, language }: Gpu): Profile => ({
+  machine: adapter.info?.isFallbackAdapter ? SOFTWARE : LARGE_GPU,
   // Metal has 31 slots for buffers of all kinds, and more than 16 would make no kernel faster.
   maxBindings: Math.min(limits.maxStorageBuffersPerShaderStage, 16),
   maxWorkgroupBytes: limits.maxComputeWorkgroupStorageSize,
@@ -24,10 +66,6 @@ export const profileOf = ({ device: { limits, features }, language }: Gpu): Prof
 /** The most threads in a workgroup that every device allows. */
 export const WORKGROUP = 256;
 
-// WebGPU does not tell a device's size. These are an H100's; a smaller GPU is merely given more workgroups than it needs.
-export const MULTIPROCESSORS = 132;
-/** Enough threads to hide the latency of memory. */
-export const BUSY_THREADS = 2 ** 17;
 /** The cost of a dispatch, with the barrier after it. */
 export const LAUNCH_MICROS = 3;
 /** Elements read or written in a microsecond. */

@@ -1,14 +1,19 @@
 /** Chooses how threads walk a kernel's loops, so that neighbouring threads touch neighbouring memory. */
 import { range, sizeOf } from "../../../core/shape.js";
-import { exprsOf, inOrder, loadsOf, type Address, type Buffer, type LoopKernel } from "../../lower/index.js";
+import { exprsOf, inOrder, loadsOf, type Address, type Buffer, type Expr, type LoopKernel } from "../../lower/index.js";
+import { isMathFunction } from "../../math/index.js";
 import { holdsQuads, QUAD, variesAlong } from "../wgsl/point.js";
 
 /** Below this many points the launch is all the cost, and more threads beat wider ones. */
 const FEWEST_POINTS_FOR_QUADS = 2 ** 14;
 /** A kernel with more operations than this waits on arithmetic, and four copies of it would only compile slowly. */
-const MOST_OPERATIONS_FOR_QUADS = 96;
+const MOST_OPERATIONS_FOR_QUADS = 200;
 
 export const pick = <T>(items: readonly T[], axes: readonly number[]): T[] => axes.map((axis) => items[axis]);
+
+/** About how many instructions these expressions take. */
+export const costOf = (...roots: readonly Expr[]): number =>
+  inOrder(roots).reduce((cost, expr) => cost + (expr.kind === "apply" && isMathFunction(expr.fn) ? 30 : 1), 0);
 
 /** About how many different elements an address reaches. */
 export const footprint = ({ buffer, strides, dynamic }: Address, extents: readonly number[]): number =>
@@ -38,7 +43,7 @@ export const suitsQuads = (kernel: LoopKernel, axis: number, addresses: readonly
   sizeOf(kernel.extents) >= FEWEST_POINTS_FOR_QUADS &&
   kernel.extents[axis] % QUAD === 0 &&
   addresses.some((address) => holdsQuads(address, axis)) &&
-  inOrder(exprsOf(kernel)).length <= MOST_OPERATIONS_FOR_QUADS;
+  costOf(...exprsOf(kernel)) <= MOST_OPERATIONS_FOR_QUADS;
 
 /** The address of a buffer that is walked in row-major order of `axes`, and that no other axis moves along. */
 export function denseAddress(buffer: Buffer, extents: readonly number[], axes: readonly number[]): Address {

@@ -9,7 +9,7 @@ import { ceilDiv, ELEMENTS_PER_MICRO } from "../profile.js";
 import type { Code } from "../wgsl/code.js";
 import { Point, preferQuads, QUAD, withCounters, type Counters } from "../wgsl/point.js";
 import { Shader, wgslType, type Dispatch, type Site } from "../wgsl/shader.js";
-import { pick, trafficOf } from "./access.js";
+import { costOf, pick, trafficOf } from "./access.js";
 import { inParts, reduceDispatches } from "./reduce.js";
 import { chooseTiling, threadsAlong, type Edge, type Problem, type Tiling } from "./tiling.js";
 
@@ -17,6 +17,9 @@ import { chooseTiling, threadsAlong, type Edge, type Problem, type Tiling } from
 const THINNEST_TILED = 8;
 /** With fewer multiply-adds than this, a plain reduction is done as soon, and compiles much faster. */
 const FEWEST_TILED = 2 ** 18;
+
+/** Longer work after the product is done in a loop, rather than written out for each of a thread's totals. */
+const MOST_UNROLLED_FINISH = 64;
 
 const axesOf = ({ roles }: ContractKernel, role: Role): number[] =>
   range(roles.length).filter((axis) => roles[axis] === role);
@@ -42,7 +45,7 @@ interface Feed {
   /** Puts what was fetched for that stretch in a stage of workgroup memory. */
   deposit(stage: string, start: string): void;
   /** This thread's quads, at one position of the stretch. */
-  read(stage: string, position: number): string[];
+  read(stage: string, position: string): string[];
 }
 
 interface Side {
@@ -136,6 +139,7 @@ function emit(kernel: ContractKernel, problem: Problem, tiling: Tiling, site: Si
   const { row, column, depth, parts, turns } = tiling;
   const shader = new Shader(site);
   const { main } = shader;
+  const { unrolls } = site.profile.machine;
   const quad = `vec4<${wgslType(kernel.left.buffer.dtype)}>`;
   const [rowAxis, columnAxis] = [quadAxisOf(kernel, "row"), quadAxisOf(kernel, "column")];
   if (rowAxis !== undefined) preferQuads(shader, rowAxis, [kernel.left]);
@@ -170,18 +174,31 @@ function emit(kernel: ContractKernel, problem: Problem, tiling: Tiling, site: Si
     main.line("workgroupBarrier();");
     if (turns > 1)
       main.when([`${turn} < ${turns - 1}u`], () => feeds.forEach((feed) => feed.fetch(`${start} + ${depth}u`)));
-    for (const position of range(depth)) {
+    const multiply = (position: string): void => {
       const [rows, columns] = feeds.map((feed) => feed.read(stage, position));
       for (const { r, lane, c, totals } of cells) main.line(`${totals} += ${rows[r]}[${lane}] * ${columns[c]};`);
-    }
+    };
+    main.repeat(depth, multiply, unrolls);
   });
 
   const finish = defineFinish(shader, kernel, quad);
-  const [ownRow, ownColumn] = [main.value(`${top} + ${down} * 4u`), main.value(`${left} + ${across} * 4u`)];
-  for (const { r, lane, c, totals } of cells) {
-    const place = `${ownRow} + ${(r * row.cells) / row.quads + lane}u, ${ownColumn} + ${(c * column.cells) / column.quads}u`;
-    main.line(`${finish}(${part}, ${batch}, ${place}, ${totals});`);
-  }
+  const totals = main.value(`array(${cells.map((cell) => cell.totals).join(", ")})`);
+  const finishQuad = (number: string): void => {
+    const [r, lane, c] = main.unravel(number, [row.quads, QUAD, column.quads]);
+    const ownRow = main.affine([
+      [top, 1],
+      [down, QUAD],
+      [r, row.cells / row.quads],
+      [lane, 1],
+    ]);
+    const ownColumn = main.affine([
+      [left, 1],
+      [across, QUAD],
+      [c, column.cells / column.quads],
+    ]);
+    main.line(`${finish}(${part}, ${batch}, ${ownRow}, ${ownColumn}, ${totals}[${number}]);`);
+  };
+  main.repeat(cells.length, finishQuad, unrolls && costOf(kernel.value) <= MOST_UNROLLED_FINISH);
   return shader.finish({
     name: `contract ${row.cells}×${column.cells}`,
     groups: sizeOf(grid),

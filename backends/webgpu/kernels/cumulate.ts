@@ -10,41 +10,41 @@ import { joinTeam, monoidOf, totalBefore } from "./workgroup.js";
 
 /** Each thread takes this many elements in a row: the 32 bytes that a GPU fetches at once. */
 const RUN = 8;
+/** Where lines lie side by side in memory, a workgroup spans up to this many. */
+const MOST_ABREAST = 16;
 
 /** What a pass stores: the total of each block, or the running totals, which go on from `carries` if it is given. */
 type Pass = { readonly totals: Buffer } | { readonly carries: Buffer | undefined };
 
-function teamSizeOf({ extents: [, length, inner] }: CumulateKernel): number {
-  const sideBySide = Math.min(powerOfTwoAbove(inner), 16);
-  return Math.min(powerOfTwoAbove(length / RUN), WORKGROUP / sideBySide);
+function layoutOf(
+  { extents: [, length, inner] }: CumulateKernel,
+  { profile }: Site,
+): [teamSize: number, blocks: number] {
+  const abreast = Math.min(powerOfTwoAbove(inner), MOST_ABREAST);
+  const size = Math.min(powerOfTwoAbove(length / RUN), WORKGROUP / abreast, profile.machine.scanThreads);
+  return [size, ceilDiv(length, size * RUN)];
 }
-
-const blocksOf = (kernel: CumulateKernel): number => ceilDiv(kernel.extents[1], teamSizeOf(kernel) * RUN);
 
 function emit(kernel: CumulateKernel, pass: Pass, site: Site): Dispatch {
   const { extents, combine, reverse, source, result } = kernel;
-  const [outer, length, inner] = extents;
+  const [[outer, length, inner], [size, blocks]] = [extents, layoutOf(kernel, site)];
   const shader = new Shader(site);
   const { main } = shader;
   const monoid = monoidOf(shader, combine, source.dtype);
 
-  const [size, blocks, lines] = [teamSizeOf(kernel), blocksOf(kernel), outer * inner];
-  const teams = Math.min(WORKGROUP / size, powerOfTwoAbove(lines));
-  const bundles = ceilDiv(lines, teams);
-  const [block, bundle] = main.unravel("group", [blocks, bundles]);
+  const jobs = outer * blocks * inner;
+  const teams = Math.min(WORKGROUP / size, powerOfTwoAbove(jobs));
   const [teamNumber, member] =
     inner === 1 ? main.unravel("local", [teams, size]) : main.unravel("local", [size, teams]).toReversed();
   const team = { size, member, stride: inner === 1 ? 1 : teams, threads: teams * size };
-  const line = main.value(`${bundle} * ${teams}u + ${teamNumber}`);
-  const exists = lines % teams !== 0 && `${line} < ${lines}u`;
-  const [row, column] = main.unravel(`min(${line}, ${lines - 1}u)`, [outer, inner]);
-  const indexOf = (position: string, count: number): string =>
-    `(${row} * ${count}u + ${position}) * ${inner}u + ${column}`;
+  const job = main.value(`group * ${teams}u + ${teamNumber}`);
+  const exists = jobs % teams !== 0 && `${job} < ${jobs}u`;
+  const [row, block, column] = main.unravel(`min(${job}, ${jobs - 1}u)`, [outer, blocks, inner]);
 
   const run = range(Math.min(RUN, length)).map((step) => {
     const position = main.value(`(${block} * ${size}u + ${member}) * ${RUN}u + ${step}u`);
-    const clamped = `min(${position}, ${length - 1}u)`;
-    const index = main.value(indexOf(reverse ? `${length - 1}u - ${clamped}` : clamped, length));
+    const along = `${reverse ? `${length - 1}u - ` : ""}min(${position}, ${length - 1}u)`;
+    const index = main.value(`(${row} * ${length}u + ${along}) * ${inner}u + ${column}`);
     const isInside = `${position} < ${length}u`;
     const element = main.value(`select(${monoid.empty}, ${shader.source(source)}[${index}], ${isInside})`);
     return { index, isInside, element };
@@ -54,14 +54,12 @@ function emit(kernel: CumulateKernel, pass: Pass, site: Site): Dispatch {
   if ("totals" in pass) {
     const total = main.variable(own);
     joinTeam(shader, monoid, team, [total]);
-    main.when([`${member} == 0u`, exists], () =>
-      main.line(`${shader.target(pass.totals)}[${indexOf(block, blocks)}] = ${total};`),
-    );
+    main.when([`${member} == 0u`, exists], () => main.line(`${shader.target(pass.totals)}[${job}] = ${total};`));
   } else {
     const total = main.variable(totalBefore(shader, monoid, team, own));
     if (pass.carries) {
-      const carry = `${shader.source(pass.carries)}[${indexOf(`${block} - 1u`, blocks)}]`;
-      main.when([`${block} > 0u`], () => main.line(`${total} = ${monoid.join(carry, total)};`));
+      const carry = `${shader.source(pass.carries)}[${job} - ${inner}u]`;
+      main.when([`${block} > 0u`, exists], () => main.line(`${total} = ${monoid.join(carry, total)};`));
     }
     for (const { index, isInside, element } of run) {
       main.line(`${total} = ${monoid.join(total, element)};`);
@@ -70,14 +68,14 @@ function emit(kernel: CumulateKernel, pass: Pass, site: Site): Dispatch {
   }
   return shader.finish({
     name: `cumulate ${combine}`,
-    groups: blocks * bundles,
+    groups: ceilDiv(jobs, teams),
     threads: team.threads,
     elements: 2 * source.size,
   });
 }
 
 export function cumulateDispatches(kernel: CumulateKernel, site: Site): Dispatch[] {
-  const [[outer, , inner], blocks] = [kernel.extents, blocksOf(kernel)];
+  const [[outer, , inner], [, blocks]] = [kernel.extents, layoutOf(kernel, site)];
   if (blocks === 1) return [emit(kernel, { carries: undefined }, site)];
   const [totals, carries] = range(2).map((): Buffer => ({ dtype: kernel.source.dtype, size: outer * blocks * inner }));
   return [

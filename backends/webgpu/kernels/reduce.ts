@@ -5,7 +5,7 @@
 import { range, sizeOf } from "../../../core/shape.js";
 import { Expressions } from "../../lower/expression.js";
 import { inOrder, loadsOf, type Address, type Expr, type ReduceKernel } from "../../lower/index.js";
-import { BUSY_THREADS, ceilDiv, powerOfTwoAbove, powerOfTwoBelow, WORKGROUP } from "../profile.js";
+import { ceilDiv, powerOfTwoAbove, powerOfTwoBelow, WORKGROUP } from "../profile.js";
 import { Point, preferQuads, QUAD, variesAlong, withCounters } from "../wgsl/point.js";
 import { Shader, type Dispatch, type Site } from "../wgsl/shader.js";
 import { denseAddress, pick, smoothestAxis, suitsQuads, trafficOf } from "./access.js";
@@ -17,8 +17,8 @@ const FEWEST_TURNS = 4;
 const [TURNS_ALONE, TURNS_UNSPLIT] = [16, 32];
 /** A thread adds its terms one after another, so this bounds the growth of rounding errors. */
 const MOST_TURNS = 1024;
-/** The team that reads a row whole, and that is worth a workgroup of its own where there are subgroups. */
-const ROW_TEAM = 64;
+/** Where there are subgroups, a team of this size is worth a workgroup of its own. */
+const LONE_TEAM = 64;
 
 /** The order of the loops, with neighbouring threads along the axis where memory is contiguous. */
 interface Walk {
@@ -60,13 +60,15 @@ function walkOf(kernel: ReduceKernel): Walk {
 
 function layoutOf({ kept, reduced, alongRows, quadAxis, steps }: Walk, { profile }: Site): Layout {
   const [totals, terms] = [sizeOf(pick(steps, kept)), sizeOf(pick(steps, reduced))];
-  const wanted = powerOfTwoAbove(Math.max(BUSY_THREADS / totals, terms / MOST_TURNS, alongRows ? ROW_TEAM : 1));
+  const { busyThreads, rowThreads } = profile.machine;
+  const forSpeed = powerOfTwoAbove(Math.max(busyThreads / totals, alongRows ? rowThreads : 1));
+  const wanted = Math.max(forSpeed, powerOfTwoAbove(terms / MOST_TURNS));
   const sharers = terms <= TURNS_ALONE ? 1 : Math.min(wanted, powerOfTwoBelow(terms / FEWEST_TURNS));
   // Down columns, the teams side by side should span a cache line of 128 bytes.
   const fewestTeams = alongRows ? 1 : Math.min(powerOfTwoAbove(totals), quadAxis === undefined ? 32 : 32 / QUAD);
-  const teamSize = Math.min(sharers, WORKGROUP / fewestTeams);
+  const teamSize = Math.min(sharers, forSpeed, WORKGROUP / fewestTeams);
   const turns = ceilDiv(terms, terms <= teamSize * TURNS_UNSPLIT ? teamSize : sharers);
-  const isAlone = alongRows && profile.hasSubgroups && teamSize >= ROW_TEAM;
+  const isAlone = alongRows && profile.hasSubgroups && teamSize >= LONE_TEAM;
   const teams = isAlone ? 1 : Math.min(WORKGROUP / teamSize, powerOfTwoAbove(totals));
   return { teamSize, teams, parts: ceilDiv(terms, teamSize * turns), turns };
 }

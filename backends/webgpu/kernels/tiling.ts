@@ -1,6 +1,6 @@
 /** Chooses the tile of a contraction, and into how many parts to split its inner axis, by a model of the cost. */
 import { range } from "../../../core/shape.js";
-import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, MULTIPROCESSORS, type Profile } from "../profile.js";
+import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Machine, type Profile } from "../profile.js";
 import { QUAD } from "../wgsl/point.js";
 
 export interface Problem {
@@ -81,12 +81,12 @@ function tilesOf(row: Edge, column: Edge): Tile[] {
 
 const TILES = EDGES.flatMap((row) => EDGES.flatMap((column) => tilesOf(row, column)));
 
-function tilingOf({ batch, rows, columns, inner }: Problem, tile: Tile, split: number): Tiling {
+function tilingOf({ batch, rows, columns, inner }: Problem, machine: Machine, tile: Tile, split: number): Tiling {
   const { row, column, depth, resident } = tile;
   const turns = ceilDiv(inner, depth * split);
   const parts = ceilDiv(inner, depth * turns);
   const groups = batch * ceilDiv(rows, row.cells) * ceilDiv(columns, column.cells) * parts;
-  const groupsEach = ceilDiv(groups, MULTIPROCESSORS);
+  const groupsEach = ceilDiv(groups, machine.multiprocessors);
   const waiting = ceilDiv(groupsEach, resident) * (LATENCY_CYCLES + tile.cycles / 2);
   const micros = (turns * Math.max(groupsEach * tile.cycles, waiting)) / CYCLES_PER_MICRO;
   // A second kernel costs a launch on the device, and as much again to encode.
@@ -94,7 +94,7 @@ function tilingOf({ batch, rows, columns, inner }: Problem, tile: Tile, split: n
   return { row, column, depth, parts, turns, micros: micros + combining };
 }
 
-export const chooseTiling = (problem: Problem, { maxWorkgroupBytes }: Profile): Tiling =>
-  TILES.filter(({ bytes }) => bytes <= maxWorkgroupBytes)
-    .flatMap((tile) => SPLITS.map((split) => tilingOf(problem, tile, split)))
+export const chooseTiling = (problem: Problem, { machine, maxWorkgroupBytes }: Profile): Tiling =>
+  TILES.filter(({ bytes }) => bytes <= Math.min(maxWorkgroupBytes, machine.tileBytes))
+    .flatMap((tile) => SPLITS.map((split) => tilingOf(problem, machine, tile, split)))
     .reduce((best, tiling) => (tiling.micros < best.micros ? tiling : best));

@@ -46,10 +46,10 @@ function joinInMemory(shader: Shader, { dtype, join }: Monoid, team: Team, total
     const joiners = Math.ceil(left / RADIX);
     main.line("workgroupBarrier();");
     main.when([`${team.member} < ${joiners}u`], () => {
-      for (const other of range(left / joiners - 1, 1)) {
-        const from = `local + ${other * joiners * team.stride}u`;
+      main.repeat(left / joiners - 1, (turn) => {
+        const from = main.value(`local + (${turn} + 1u) * ${joiners * team.stride}u`);
         totals.forEach((total, i) => main.line(`${total} = ${join(total, `${rows}[${i}][${from}]`)};`));
-      }
+      });
       if (joiners > 1) publish();
     });
   }
