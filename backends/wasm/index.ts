@@ -1,5 +1,11 @@
 /** The `"wasm"` backend: fused SIMD WebAssembly, generated at run time, on all cores. */
-import { runWhenLoaded, type Backend, type Executable, type Explanation } from "../../core/backend.js";
+import {
+  runWhenLoaded,
+  type Backend,
+  type BackendSource,
+  type Executable,
+  type Explanation,
+} from "../../core/backend.js";
 import { once } from "../../core/cache.js";
 import type { Elements } from "../../core/dtype.js";
 import type { Graph } from "../../core/graph.js";
@@ -40,6 +46,15 @@ function compile(graph: Graph): Executable {
 }
 
 export const wasmBackend: Backend = { name: "wasm", compile };
+
+export const wasmSource: BackendSource = {
+  get: () => wasmBackend,
+  // Running an empty plan shows that the engine gives a memory and compiles modules.
+  open: async () => {
+    runner.prepare({ inputs: [], steps: [], outputs: [] })([]);
+    return wasmBackend;
+  },
+};
 
 export interface CompiledPlan {
   /** Takes one array for each of the plan's inputs, and gives one for each output. An output may be an input. */

@@ -17,11 +17,14 @@ export class Runner {
   get machine(): Machine {
     // Runs do not nest, so one that has not ended was terminated from outside, as by Ctrl-C in a REPL.
     if (this.#isRunning) this.#abandon();
-    if (this.#machine) return this.#machine;
-    if (typeof WebAssembly !== "object") {
-      throw new BackendError('wasm: this engine has no WebAssembly; call useBackend("reference")');
+    try {
+      return (this.#machine ??= new Machine(this.#platform()));
+    } catch (cause) {
+      throw new BackendError(
+        `wasm: cannot have a WebAssembly memory here (${String(cause)}); call useBackend("reference")`,
+        { cause },
+      );
     }
-    return (this.#machine = new Machine(this.#platform()));
   }
 
   /** The plan is compiled on its first run, whose inputs must all have been peeked at. */

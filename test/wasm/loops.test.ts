@@ -59,6 +59,23 @@ describe("loops agree with the reference backend", () => {
     );
   });
 
+  test("where an inner loop of one turn has stacks of one element", () => {
+    const body = (_: NDArray, [a, b]: NDArray[]): NDArray[] => {
+      const [[p, q], ys] = ct.scan(([u, v], x) => [[v, x], u], [b, a], ct.reshape(b, [1]));
+      return [q, ct.add(p, ct.mul(3, ct.reshape(ys, [])))];
+    };
+    expectAgreement((x) => ct.foriLoop(0, 3, body, [x, ct.add(x, 1)]), [ct.array(2)]);
+  });
+
+  test("with more sequences than one function copies", () => {
+    const rows = Array.from({ length: 450 }, (_, seed) => wholeNumbers([3], "int32", seed));
+    expectAgreement(
+      (...xs) =>
+        ct.scan((total, row) => [ct.add(total, row[449]), row.map((x) => ct.add(x, total))], ct.sum(xs[0]), xs).flat(),
+      rows,
+    );
+  });
+
   test("with bodies large enough for threads", () => {
     const run = (h: NDArray, w: NDArray, xs: NDArray): NDArray[] =>
       ct.scan((state, x) => [fold(ct.add(ct.matmul(state, w), x)), ct.sum(state, { axis: 0 })], h, xs);

@@ -8,7 +8,7 @@ import { Heap } from "../../backends/wasm/runtime/heap.js";
 import { Residents } from "../../backends/wasm/runtime/residents.js";
 import { HostStorage } from "../../core/tensor.js";
 import { bundled } from "./bundle.js";
-import { runnerWith, traced } from "./compare.js";
+import { onWasm, runnerWith, traced } from "./compare.js";
 
 const storageOf = (size: number): HostStorage => new HostStorage(new Float32Array(size));
 
@@ -55,6 +55,17 @@ test("work too large for the address space is refused with its size, and arrays 
   expect(() => outer(x)).toThrow(ct.BackendError);
   expect(() => outer(x)).toThrow(/needs 5\.96 GiB \(64\d{8} bytes\).*can address 4\.00 GiB/);
   expect(ct.max(ct.sub(earlier, x)).item()).toBe(1);
+});
+
+test("an engine without WebAssembly is refused, with the cure", () => {
+  vi.stubGlobal("WebAssembly", undefined);
+  const run = onWasm(ct.exp, [ct.array([1])], runnerWith(1));
+  try {
+    expect(run).toThrow(ct.BackendError);
+    expect(run).toThrow(/useBackend\("reference"\)/);
+  } finally {
+    vi.unstubAllGlobals();
+  }
 });
 
 test("synchronous loops hold the process's memory flat, and workers let it exit", async () => {

@@ -91,10 +91,13 @@ export class Evaluator {
     this.#total = total;
   }
 
+  /** Computes an expression whose operands have been computed. */
+  advance(expr: Expr): void {
+    if (!this.#values.has(expr)) this.#values.set(expr, this.#compute(expr));
+  }
+
   value(root: Expr): Lanes {
-    if (!this.#values.has(root)) {
-      for (const expr of orderOf(root)) if (!this.#values.has(expr)) this.#values.set(expr, this.#compute(expr));
-    }
+    if (!this.#values.has(root)) for (const expr of orderOf(root)) this.advance(expr);
     return this.#values.get(root)!;
   }
 

@@ -40,7 +40,8 @@ export function layOut({ extents, kept: rank, term, value }: ReduceKernel): Layo
 
   // Several registers hide the latency of each other's additions: along the vector axis, or one for each of four rows.
   const isShort = isAcross && points / results <= UNROLLED_TERMS;
-  const copies = points < 64 || isShort ? 1 : unrolling(exprCost(term, axis) / 2);
+  const copies =
+    points < 64 || isShort ? 1 : unrolling(Math.max(exprCost(term, axis) / 2, exprCost(value, resultAxis) / 4));
   const steps =
     isAcross || rank === 0
       ? stepsOf(extents.length, [axis, LANES * copies])

@@ -1,7 +1,7 @@
 /** Compiles a whole plan, loops and branches included, to one module. */
 import { range, sizeOf } from "../../../core/shape.js";
 import { allSteps, bytesIn, copyKernel, isKernel, readsOf, writesOf } from "../../lower/index.js";
-import type { Buffer, Kernel, Plan, RepeatStep, Step, WhileStep } from "../../lower/index.js";
+import type { Buffer, Kernel, Plan, RepeatStep, Rows, Step, WhileStep } from "../../lower/index.js";
 import { FunctionBuilder, type Value } from "../assembly/function.js";
 import type { ValueType } from "../assembly/instructions.js";
 import { ModuleBuilder } from "../assembly/module.js";
@@ -42,7 +42,18 @@ interface Host {
   readonly isShort?: boolean;
 }
 
-const countSteps = (steps: readonly Step[]): number => allSteps(steps).length;
+/** The copy of a row counts as one. */
+const countSteps = (steps: readonly Step[]): number =>
+  allSteps(steps).reduce(
+    (count, step) => count + 1 + (step.kind === "repeat" ? step.reads.length + step.writes.length : 0),
+    0,
+  );
+
+/** At least two runs, and no more than one function can call. */
+function inParts<T>(items: readonly T[]): T[][] {
+  const length = Math.ceil(items.length / Math.min(Math.max(2, items.length / MOST_STEPS), MOST_STEPS));
+  return range(Math.ceil(items.length / length)).map((part) => items.slice(part * length, (part + 1) * length));
+}
 
 /** The kernel's only routine, if it is small enough to be written out where it is used. */
 function smallRoutine(kernel: Kernel): Routine | undefined {
@@ -72,10 +83,9 @@ class Compiler {
       for (const step of steps) this.#step(host, step);
       return;
     }
-    const share = Math.ceil(steps.length / Math.min(Math.max(2, steps.length / MOST_STEPS), MOST_STEPS));
-    for (const part of range(Math.ceil(steps.length / share))) {
+    for (const part of inParts(steps)) {
       const fn = new FunctionBuilder([]);
-      this.sequence({ fn }, steps.slice(part * share, (part + 1) * share));
+      this.sequence({ fn }, part);
       host.fn.run(this.module.define(fn));
     }
   }
@@ -116,20 +126,10 @@ class Compiler {
     const { count, reverse, reads, body, writes } = step;
     const turns = (inner: Host, first: Value, end: Value): void =>
       inner.fn.loop(first, end, 1, (turn) => {
-        const { fn } = inner;
-        const position = reverse ? fn.op("i32.sub", count - 1, turn) : turn;
-        const copyRow = (stack: Buffer, row: Buffer, isRead: boolean): void => {
-          const inStack = { ...row };
-          const address = fn.add(this.#pointer(fn, stack), fn.times(position, bytesIn(row)));
-          this.#kernel(
-            inner,
-            isRead ? copyKernel(inStack, row) : copyKernel(row, inStack),
-            new Map([[inStack, address]]),
-          );
-        };
-        for (const { stack, row } of reads) copyRow(stack, row, true);
+        const position = reverse ? inner.fn.op("i32.sub", count - 1, turn) : turn;
+        this.#copyRows(inner, reads, position, copyKernel);
         this.sequence(inner, body);
-        for (const { stack, row } of writes) copyRow(stack, row, false);
+        this.#copyRows(inner, writes, position, (inStack, row) => copyKernel(row, inStack));
       });
     if (host.cells && count <= TURNS_PER_CALL) return turns(host, 0, count);
 
@@ -140,6 +140,24 @@ class Compiler {
     const share = Math.min(TURNS_PER_CALL, Math.ceil(count / 16));
     fn.loop(0, count, share, (first) => fn.run(callee, first, fn.min(fn.add(first, share), count)));
     this.#refresh(host, step);
+  }
+
+  #copyRows(host: Host, rows: readonly Rows[], position: Value, copy: (inStack: Buffer, row: Buffer) => Kernel): void {
+    const { fn } = host;
+    if (rows.length > MOST_STEPS) {
+      for (const part of inParts(rows)) {
+        const own = new FunctionBuilder(["i32"]);
+        this.#copyRows({ fn: own }, part, own.params[0], copy);
+        fn.run(this.module.define(own), position);
+      }
+      return;
+    }
+    for (const { stack, row } of rows) {
+      // A stack of one row is addressed as itself, as it may have a cell.
+      const inStack = stack.size === row.size ? stack : { ...row };
+      const address = fn.add(this.#pointer(fn, stack), fn.times(position, bytesIn(row)));
+      this.#kernel(host, copy(inStack, row), new Map([[inStack, address]]));
+    }
   }
 
   #while(host: Host, step: Step & WhileStep): void {

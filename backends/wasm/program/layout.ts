@@ -1,4 +1,5 @@
 /** Where each of a plan's buffers lies while it runs. */
+import { BackendError } from "../../../core/errors.js";
 import { bytesIn, planMemory, readsOf, timelineOf, type Buffer, type Plan } from "../../lower/index.js";
 import { roundUp } from "../kernels/loops.js";
 import { FRAME, HEAP } from "../runtime/address-map.js";
@@ -67,6 +68,13 @@ export function layOut(plan: Plan): Layout {
   const base = fits(peakBytes) ? claim(peakBytes, CACHE_LINE) : undefined;
   for (const [buffer, offset] of offsets) {
     locations.set(buffer, base === undefined ? { slot: WORKSPACE_SLOT, offset } : { offset: base + offset });
+  }
+
+  if (top > HEAP) {
+    const count = plan.inputs.length + plan.outputs.length;
+    throw new BackendError(
+      `wasm: ${count} arguments and results are too many for one call; stack them into fewer arrays`,
+    );
   }
 
   const resultIndices = new Map([...smallResults, ...largeResults].map(({ buffer }, index) => [buffer, index]));

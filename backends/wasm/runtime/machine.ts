@@ -48,6 +48,15 @@ interface Holdings {
 const EMPTY = new HostStorage(allocate("float32", 0));
 const showBytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB (${bytes} bytes)`;
 
+function instantiate(bytes: Program["bytes"], imports: WebAssembly.Imports): Loaded["exports"] {
+  try {
+    return new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports as unknown as Loaded["exports"];
+  } catch (cause) {
+    const cure = "it must have SIMD, and a page's policy must allow 'wasm-unsafe-eval'";
+    throw new BackendError(`wasm: the engine refused a module (${String(cause)}); ${cure}`, { cause });
+  }
+}
+
 export class Machine {
   readonly threads: number;
   readonly #heap: Heap;
@@ -88,8 +97,7 @@ export class Machine {
 
   #load(source: Source): Loaded {
     const program = compileProgram(source.plan, this.threads);
-    const instance = new WebAssembly.Instance(new WebAssembly.Module(program.bytes), this.#imports);
-    const exports = instance.exports as unknown as Loaded["exports"];
+    const exports = instantiate(program.bytes, this.#imports);
     const loaded = { program, id: ++this.#loads, exports, source, savesResults: false };
     this.#loaded.set(source, loaded);
     return loaded;

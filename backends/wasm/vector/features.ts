@@ -10,10 +10,14 @@ export const hasFusedMultiplyAdd = once((): boolean => {
   probe.return(probe.laneOp("f64x2.extract_lane", 0, result));
   const module = new ModuleBuilder();
   module.export(module.define(probe));
-  const bytes = module.encode(false);
-  if (!WebAssembly.validate(bytes)) return false;
-  const memory = new WebAssembly.Memory({ initial: 0, maximum: 0 });
-  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: { memory } });
   const epsilon = 2 ** -30;
-  return (exports[0] as (...args: number[]) => number)(1 + epsilon, 1 - epsilon, -1) === -(epsilon ** 2);
+  try {
+    const compiled = new WebAssembly.Module(module.encode(false));
+    const { exports } = new WebAssembly.Instance(compiled, {
+      env: { memory: new WebAssembly.Memory({ initial: 0, maximum: 0 }) },
+    });
+    return (exports[0] as (...args: number[]) => number)(1 + epsilon, 1 - epsilon, -1) === -(epsilon ** 2);
+  } catch {
+    return false;
+  }
 });

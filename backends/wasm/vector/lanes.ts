@@ -103,8 +103,9 @@ function loadPart(fn: FunctionBuilder, bits: 32 | 64, places: readonly Place[]):
     const backward = fn.load("v128.load", places[places.length - 1]);
     return shuffle(fn, backward, backward, bits === 32 ? [3, 2, 1, 0] : [2, 3, 0, 1]);
   }
+  // Spare lanes repeat real ones, as zeros would send `log` down its slow path and make NaN of a division.
   const first = bits === 32 && areSpaced(places.slice(0, 2), 4) ? 2 : 1;
-  let part = fn.load(first * bits === 64 ? "v128.load64_zero" : "v128.load32_zero", places[0]);
+  let part = fn.load(first * bits === 64 ? "v128.load64_splat" : "v128.load32_splat", places[0]);
   for (let lane = first; lane < places.length; lane++)
     part = fn.load(`v128.load${bits}_lane`, places[lane], part, lane);
   return part;
