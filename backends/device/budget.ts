@@ -34,6 +34,11 @@ interface Cohort {
 export class MemoryBudget {
   readonly #limit: { readonly budgetBytes: number };
   readonly #finalizers = new FinalizationRegistry<() => void>((finalize) => finalize());
+  /**
+   * One of these is let go to learn of the next full collection. They are made long before, since a young object may
+   * die in a minor collection, which frees no old array.
+   */
+  readonly #witnesses = Array.from({ length: 64 }, () => ({}));
   #count = 0;
   #held = 0;
   /** What came before the last collection. Whatever of it is still held is in use, and does not count as spent. */
@@ -81,8 +86,8 @@ export class MemoryBudget {
   #askForCollection(): void {
     if (!this.#request) {
       const request = (this.#request = { count: this.#count, held: this.#held, ballast: [] });
-      // An object that nothing holds dies in the next collection, and so tells of it.
-      this.#finalizers.register({}, () => {
+      this.#witnesses.push({});
+      this.#finalizers.register(this.#witnesses.shift()!, () => {
         request.ballast.length = 0;
         if (this.#request === request) [this.#survivors, this.#request] = [request, undefined];
       });

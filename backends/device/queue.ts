@@ -157,7 +157,8 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
       storages = failures(results.length, error);
     }
     results.forEach((result, i) => result.settle(storages[i]));
-    this.#first = waiting.next;
+    // A stale reference to this call must not keep all the later ones, and their results, alive.
+    [this.#first, waiting.next] = [waiting.next, undefined];
     if (!this.#first) this.#last = undefined;
   }
 }
