@@ -1,5 +1,5 @@
 /** NumPy's `.npz`: a zip archive of `.npy` files. */
-import { unzipSync, ZipPassThrough, zipSync, type UnzipFileInfo } from "fflate";
+import { strToU8, unzipSync, ZipPassThrough, zipSync, type UnzipFileInfo } from "fflate";
 import { FormatError } from "../../core/errors.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
@@ -9,6 +9,7 @@ import { abridged, checkBytes, checkNamed, viewOf, type Bytes, type Named } from
 
 const DECODE = "io.decodeNpz";
 const DEFAULT_MAX_BYTES = 2 ** 30;
+const MOST_NAME_BYTES = 0xffff;
 const SUFFIX = /\.npy$/;
 
 export interface DecodeNpzOptions {
@@ -96,6 +97,9 @@ export function encodeNpz<T extends Named<T>>(arrays: T, options?: EncodeNpzOpti
   const caller = "io.encodeNpz";
   const { compress } = checkOptions(caller, options, ["compress"]);
   const level = checkFlag(caller, "compress", compress) ? 6 : 0;
-  const files = checkNamed(caller, arrays).map(([name, x]) => [`${name}.npy`, writeNpy(caller, x)] as const);
+  const files = checkNamed(caller, arrays).map(([name, x]) => {
+    if (strToU8(`${name}.npy`).length <= MOST_NAME_BYTES) return [`${name}.npy`, writeNpy(caller, x)] as const;
+    throw new FormatError(`${caller}: the name ${abridged(name)} is past the limit of ${MOST_NAME_BYTES} bytes`);
+  });
   return zipSync(Object.fromEntries(files), { level, mtime: new Date(1980, 0, 2) });
 }

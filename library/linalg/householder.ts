@@ -1,5 +1,5 @@
 /** Householder reflections I - v vᵀ, where ‖v‖² is 2, or v is 0 for none. A sequence of them is kept as rows. */
-import { abs, arange, equal, flip, hypot, less, pad, sqrt, where } from "../../core/index.js";
+import { abs, arange, equal, flip, less, maximum, pad, sqrt, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { withDiagonal } from "./blocks.js";
 import { substitute } from "./triangular.js";
@@ -8,14 +8,16 @@ import { substitute } from "./triangular.js";
 export function reflector(x: NDArray, j: NDArray): [v: NDArray, head: NDArray] {
   const places = arange(x.size);
   const [first, tail] = [where(equal(places, j), x, 0).sum(), where(less(j, places), x, 0)];
-  const scale = abs(tail).max();
-  const isClear = equal(scale, 0);
-  const scaled = tail.div(scale);
-  const length = hypot(first, sqrt(scaled.mul(scaled).sum()).mul(scale));
-  const head = where(less(first, 0), length, length.neg());
-  const gap = first.sub(head);
-  const v = where(equal(places, j), 1, tail.div(gap)).mul(sqrt(gap.div(head).neg()));
-  return [where(isClear, 0, v), where(isClear, first, head)];
+  const largest = abs(tail).max();
+  // In units of the largest entry no square overflows, and subnormal entries still give a true reflection.
+  const unit = maximum(largest, abs(first));
+  const [lead, rest] = [first.div(unit), tail.div(unit)];
+  const length = sqrt(rest.mul(rest).sum().add(lead.mul(lead)));
+  const head = where(less(lead, 0), length, length.neg());
+  const gap = lead.sub(head);
+  const v = where(equal(places, j), gap, rest).div(sqrt(abs(gap).mul(length)));
+  const isClear = equal(largest, 0);
+  return [where(isClear, 0, v), where(isClear, first, head.mul(unit))];
 }
 
 /** Reflects the columns of `c` in each row of `v` in turn, as C - Vᵀ S⁻¹ V C, where S is the unit lower triangle of V Vᵀ. */

@@ -10,6 +10,7 @@ import type { Arrays } from "../../core/types/tree.js";
 import { flattenFloats, Layout, readVector } from "./parameters.js";
 import { checkSolverCall, converged, failed, run, SOLVER_OPTIONS } from "./run.js";
 import type { Ending, Iterate, Solution, Solver, SolverOptions } from "./run.js";
+import { judgeStall } from "./stall.js";
 import { modelOf, stepWithin, type Model } from "./trust-region.js";
 import { dot, lengthOf, plusScaled } from "./vectors.js";
 
@@ -72,21 +73,14 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
     return assess();
   }
 
-  /** With a singular Jacobian at the minimum, the model promises a fall that is not there. The gradient tells. */
-  function judgeStall(local: Model, last: Point): Ending {
-    if (!Number.isFinite(last.value)) return failed("the residuals are not finite just downhill of x");
-    const slope = lengthOf(local.gains.map((gain, i) => gain * local.parts[i]));
-    return slope <= Math.cbrt(epsilon) * residualLength() || slope ** 2 <= noiseIn(local)
-      ? converged("the objective is flat to within its rounding")
-      : failed(
-          "no step lowers the objective, yet the gradient is not small: the residuals may have a kink, or a wrong derivative",
-        );
-  }
+  const gradientAt = async (x: Float64Array): Promise<Float64Array> =>
+    readVector((await evaluate(x)).residuals.matmul(jacobianAt(x)));
 
   async function step(): Promise<Ending | undefined> {
     const local = model!;
     const isPolishing = dot(local.parts, local.parts) / 2 <= noiseIn(local);
-    radius ??= scaledSize(local) || residualLength();
+    // A first step that is too short to change the objective would look like a stall.
+    radius ??= Math.max(scaledSize(local) || residualLength(), Math.cbrt(epsilon) * residualLength());
     for (;;) {
       const { move, length, predicted } = stepWithin(local, radius);
       const next = await evaluate(plusScaled(current.x, 1, move));
@@ -97,8 +91,8 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
         current = next;
         return undefined;
       }
-      const isHopeless = Number.isFinite(next.value) ? epsilon * current.value : epsilon ** 2 * current.value;
-      if (!(predicted > isHopeless)) return judgeStall(local, next);
+      const isMeasurable = predicted > epsilon * current.value;
+      if (!isMeasurable) return judgeStall(gradientAt, current.x, start.x, epsilon);
     }
   }
 

@@ -31,7 +31,7 @@ function between(low: Trial, high: Trial): number {
 }
 
 /**
- * A better point along a descent direction, or why there is none. Values within `noise` of each other count as
+ * A better point along a direction, if it has one. Values within `noise` of each other count as
  * equal, so near a minimum the search goes by slopes, which keep their accuracy there (Hager and Zhang, 2005).
  */
 export async function searchLine(
@@ -39,8 +39,9 @@ export async function searchLine(
   start: Point,
   direction: Float64Array,
   noise: number,
-): Promise<Point | "stalled" | "not finite"> {
+): Promise<Point | undefined> {
   const descent = dot(start.gradient, direction);
+  if (!(descent < 0)) return undefined;
   let low: Trial = { point: start, step: 0, slope: descent };
   let high: Trial | undefined;
   for (let count = 0, step = 1; count < MOST_TRIALS; count++) {
@@ -52,6 +53,5 @@ export async function searchLine(
     else high = trial;
     step = high ? between(low, high) : step * GROWTH;
   }
-  if (low.point.value < start.value - noise) return low.point;
-  return high && !isFinite(high) ? "not finite" : "stalled";
+  return low.point.value < start.value - noise ? low.point : undefined;
 }

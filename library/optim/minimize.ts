@@ -13,6 +13,7 @@ import { searchLine, type Evaluate, type Point } from "./line-search.js";
 import { Layout, readVector } from "./parameters.js";
 import { checkSolverCall, converged, failed, run, SOLVER_OPTIONS } from "./run.js";
 import type { Ending, Solution, Solver, SolverOptions } from "./run.js";
+import { judgeStall } from "./stall.js";
 import { addScaled, dot, largest, plusScaled, scaled } from "./vectors.js";
 
 const CALLER = "optim.minimize";
@@ -65,29 +66,20 @@ function limitedMemoryBfgs(
   let [current, secants]: [Point, Secant[]] = [start, []];
   let [leastValue, leastSlope, idleSteps] = [Infinity, Infinity, 0];
 
-  /** A little way downhill from a smooth minimum, the slope is far steeper and points back. From a kink it is not. */
-  async function judgeStall(): Promise<Ending> {
-    const downhill = directionFrom(current.gradient, []);
-    const distance = Math.cbrt(epsilon) * (Math.max(largest(current.x), largest(start.x)) || 1);
-    const beyond = await evaluate(plusScaled(current.x, distance, downhill));
-    return dot(beyond.gradient, downhill) > -10 * dot(current.gradient, downhill)
-      ? converged("the objective is flat to within its rounding")
-      : failed(
-          "no step lowers the objective, yet the gradient is not small: the function may have a kink, or a wrong derivative",
-        );
+  async function gradientAt(x: Float64Array): Promise<Float64Array> {
+    const { value, gradient } = await evaluate(x);
+    return Number.isFinite(value) ? gradient : gradient.fill(NaN);
   }
+
+  const stall = (): Promise<Ending> => judgeStall(gradientAt, current.x, start.x, epsilon);
 
   async function step(): Promise<Ending | undefined> {
     const direction = directionFrom(current.gradient, secants);
-    const descends = dot(direction, current.gradient) < 0;
-    const next = descends
-      ? await searchLine(evaluate, current, direction, epsilon ** (2 / 3) * Math.abs(current.value))
-      : "stalled";
-    if (typeof next === "string") {
-      if (secants.splice(0).length > 0) return step();
-      return next === "stalled"
-        ? judgeStall()
-        : failed("the objective or its gradient is not finite just downhill of x");
+    const next = await searchLine(evaluate, current, direction, epsilon ** (2 / 3) * Math.abs(current.value));
+    if (!next && secants.length === 0) return stall();
+    if (!next) {
+      secants = [];
+      return step();
     }
     const [moved, change] = [plusScaled(next.x, -1, current.x), plusScaled(next.gradient, -1, current.gradient)];
     const curvature = dot(moved, change);
@@ -102,7 +94,7 @@ function limitedMemoryBfgs(
     if (slope <= flatEnough) return converged("the gradient is within the tolerance");
     idleSteps = current.value < leastValue || slope < leastSlope ? 0 : idleSteps + 1;
     [leastValue, leastSlope] = [Math.min(leastValue, current.value), Math.min(leastSlope, slope)];
-    return idleSteps < MOST_IDLE_STEPS ? undefined : judgeStall();
+    return idleSteps < MOST_IDLE_STEPS ? undefined : stall();
   }
 
   return { current: () => current, assess, step };
