@@ -39,10 +39,11 @@ function transition(w: Weights, key: random.Key): Weights {
   const [pushKey, strideKey, acceptKey] = random.split(key, 3);
   const momentum = random.normal(pushKey, [5]);
   const stride = random.uniform(strideKey, [], { min: STRIDE / 2, max: STRIDE });
+  const kick = (speed: Weights, at: Weights): Weights => speed.sub(grad(potential)(at).mul(stride.div(2)));
   const leap = (_: unknown, [position, speed]: [Weights, Weights]): [Weights, Weights] => {
-    const midway = position.add(speed.mul(stride.div(2)));
-    const kicked = speed.sub(grad(potential)(midway).mul(stride));
-    return [midway.add(kicked.mul(stride.div(2))), kicked];
+    const midway = kick(speed, position);
+    const next = position.add(midway.mul(stride));
+    return [next, kick(midway, next)];
   };
   const [proposal, left] = foriLoop(0, LEAPS, leap, [w, momentum]);
   return where(less(log(random.uniform(acceptKey)), energy(w, momentum).sub(energy(proposal, left))), proposal, w);
