@@ -1,4 +1,5 @@
 /** The Wasm memory, and blocks of it. */
+import { once } from "../../../core/cache.js";
 import { bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
 import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
 
@@ -28,6 +29,13 @@ const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Element
   uint32: new Uint32Array(buffer),
   bool: new Int32Array(buffer),
 });
+
+/**
+ * glibc hands the pages of collected typed arrays back to the system, so that each new one costs a page fault for
+ * every 4 KiB: eight times what filling it costs. It keeps up to twice the size of the largest block under 32 MiB that
+ * it has ever freed, and this is such a block. Nothing touches it, so it takes no memory.
+ */
+const keepFreedPages = once(() => void new ArrayBuffer(2 ** 25 - 2 ** 16));
 
 export class Heap {
   readonly memory: WebAssembly.Memory;
@@ -76,6 +84,7 @@ export class Heap {
     const start = address / bytesPerElement(dtype);
     // `slice` is quicker to start, but clears its result before it fills it.
     if (size <= 1024) return this.#views[dtype].slice(start, start + size);
+    if (size >= 2 ** 14) keepFreedPages();
     return new ELEMENTS[dtype](this.#views[dtype].subarray(start, start + size));
   }
 

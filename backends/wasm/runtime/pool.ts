@@ -65,7 +65,9 @@ export class Pool {
     } finally {
       const elapsed = performance.now() - start;
       const waited = this.#close(Math.max(this.#platform.patienceMs, PATIENCE_FACTOR * elapsed));
-      this.#account((done > 0 ? (elapsed * (job.tiles - done)) / done : job.estimatedMs) - waited);
+      // Its own pace says what the main thread was spared, unless it was paused itself.
+      const tileMs = Math.min(done > 0 ? elapsed / done : Infinity, (2 * job.estimatedMs) / job.tiles);
+      this.#account(tileMs * (job.tiles - done) - waited);
     }
   }
 
