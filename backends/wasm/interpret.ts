@@ -1,4 +1,4 @@
-/** A small operation is interpreted until it has cost as much as compiling it would, if that changes no bit of its result. */
+/** A small operation whose result is exact is interpreted, until it has cost as much as compiling it would. */
 import { isFloat } from "../../core/dtype.js";
 import type { Graph, Node } from "../../core/graph.js";
 import { sizeOf } from "../../core/shape.js";

@@ -1,4 +1,4 @@
-/** Test arrays of small whole numbers, whose sums are exact in any order, and the views that kernels read them through. */
+/** Arrays of small whole numbers, whose sums are exact in any order, and views to read them through. */
 import { array, astype, broadcastTo, flip, slice, transpose, type DType, type NDArray } from "cotangent";
 import fc from "fast-check";
 import { invertPermutation, range, sizeOf } from "../../core/shape.js";

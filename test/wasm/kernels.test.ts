@@ -84,10 +84,9 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
   });
 
   test("contractions with any number of axes in each role", () => {
-    const arbSubscripts = fc.constantFrom(
-      ...["ik,kj->ij", "ik,kj->ij", "ik,kj->ji", "bik,bkj->bij", "bik,bkj->ijb", "aik,kj->iaj", "ikl,lkj->ij"],
-      ...["ak,ikj->iaj", "aikl,kjl->aij", "abk,kij->aibj"],
-    );
+    const plain = ["ik,kj->ij", "ik,kj->ij", "ik,kj->ji", "bik,bkj->bij", "bik,bkj->ijb"];
+    const several = ["aik,kj->iaj", "ikl,lkj->ij", "ak,ikj->iaj", "aikl,kjl->aij", "abk,kij->aibj"];
+    const arbSubscripts = fc.constantFrom(...plain, ...several);
     const property = fc.property(
       arbSubscripts,
       fc.gen(),

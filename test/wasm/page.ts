@@ -6,7 +6,7 @@ export async function multiply(): Promise<{ shared: boolean; elements: number[] 
   const x = ct.ones([500, 500]);
   const elements = new Set<number>();
   const round = (): void => {
-    for (const element of ct.matmul(x, x).dataSync()) elements.add(element);
+    for (const element of ct.abs(ct.matmul(x, x)).dataSync()) elements.add(element);
   };
   round();
   return { shared: crossOriginIsolated && (await untilShared(round)), elements: [...elements] };

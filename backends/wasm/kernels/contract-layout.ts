@@ -8,7 +8,6 @@ import { countTiles, endingIn, growTile, productOf, roundUp, stepsOf, type Sizes
 import { PARALLEL_WORK, TILE_WORK } from "./routine.js";
 import { cut, ENOUGH_TILES, type Cuts } from "./segments.js";
 
-const TUNE = globalThis.process?.env ?? {};
 /** The block of registers is 4 rows of two vectors, which with its operands fills the 15 that V8 uses on x86-64. */
 export const BLOCK_ROWS = LANES;
 const PANEL_BYTES = 32;
@@ -16,6 +15,8 @@ const STRETCH = 256;
 /** The most rows of a tile, and the most bytes in a row of it. Its panels fill about a quarter of an L2 cache. */
 const TILE_ROWS = 256;
 const TILE_ROW_BYTES = 1024;
+/** Enough that a thread which starts late leaves the others something to take over. */
+const TILES_PER_THREAD = 4;
 /** What an L1 cache holds. */
 const NEAR_BYTES = 2 ** 15;
 /** The stretch where the wide operand is used too little to be packed, and its rows are read side by side. */
@@ -93,7 +94,7 @@ export function layOut({ extents }: ContractKernel, roles: Roles, threads: numbe
   // Segments change the order of a sum, so they go by the shape. Tiles do not, and shrink to suit the threads.
   const most = Math.min(2 ** 17 / (work / depth), depth / 1024, work / TILE_WORK, ENOUGH_TILES);
   const cuts = cut(countTiles(extents, stretch, inner), work < PARALLEL_WORK ? 1 : most);
-  const wanted = threads === 1 || work < PARALLEL_WORK ? 1 : Math.min(Number(TUNE.WT ?? 4) * threads, work / TILE_WORK);
+  const wanted = threads === 1 || work < PARALLEL_WORK ? 1 : Math.min(TILES_PER_THREAD * threads, work / TILE_WORK);
   let tileRows = Math.min(height, Math.max(TILE_ROWS, TILE_WORK / (width * depth)));
   let tileColumns = Math.min(width, ((isStreamed ? 8 : 1) * TILE_ROW_BYTES) / bytes);
   while (

@@ -18,7 +18,7 @@ const PASSING_NAN: ReadonlySet<ScalarFunction> = new Set(["add", "sub", "mul", "
 
 const passesNaN = (expr: Expr): boolean => isFloat(expr.dtype) && expr.kind === "apply" && PASSING_NAN.has(expr.fn);
 
-/** `root` with `mul` for each `absorb` whose NaN would show in it, or `undefined` if there is none or it would not pay. */
+/** `root` with `mul` for each `absorb` whose NaN would show in it, unless there is none or it would not pay. */
 export function withPlainProducts(root: Expr, work: number): Expr | undefined {
   if (work < LEAST_WORK) return undefined;
   const hidden = new Set<Expr>();

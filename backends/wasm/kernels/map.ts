@@ -52,12 +52,8 @@ export function mapRoutine({ extents, target, value }: MapKernel): Routine {
   const cost = costAlong(axis);
   const work = points * cost * padding(extents, axis);
   const isLong = points >= LONG_POINTS && cost <= MOST_INTERLEAVED_COST;
-  const steps = stepsFor(
-    extents,
-    axis,
-    crossing,
-    isLong ? Number(process.env.CP ?? 4) : points >= UNROLLED_POINTS ? unrolling(cost) : 1,
-  );
+  const copies = isLong ? 4 : points >= UNROLLED_POINTS ? unrolling(cost) : 1;
+  const steps = stepsFor(extents, axis, crossing, copies);
 
   const least = steps.map((step, each) => {
     const isSide = crossing !== NO_AXIS && (each === crossing || each === last);

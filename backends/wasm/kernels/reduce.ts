@@ -1,4 +1,4 @@
-/** Reductions. Terms are combined in registers a stretch at a time, and a float32 sum gathers its stretches in float64. */
+/** Reductions. Terms combine in registers a stretch at a time, and float32 sums gather the stretches in float64. */
 import { bytesPerElement, type DType } from "../../../core/dtype.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, stridesOf } from "../../../core/shape.js";
@@ -34,7 +34,8 @@ function foldRows({ fn }: Site, join: Join, rows: readonly Lanes[]): Lanes {
 /** `x`, with `fill` in the lanes that do not count. */
 function padLanes(site: Site, x: Lanes, fill: Lanes): Lanes {
   const { fn, count } = site;
-  const mask: Lanes = { dtype: "bool", parts: [constant(fn, "int32", ...range(LANES).map((lane) => -(lane < count)))] };
+  const bits = range(LANES).map((lane) => (lane < count ? -1 : 0));
+  const mask: Lanes = { dtype: "bool", parts: [constant(fn, "int32", ...bits)] };
   const masks = x.dtype === "float64" ? widenMask({ ...site, count: LANES }, mask) : mask;
   return mapParts(x.dtype, [masks, x, fill], (test, a, b) => blend(fn, test, a, b));
 }

@@ -13,11 +13,10 @@ import { vectorsOf, walk, type Sizes, type Tile } from "./loops.js";
 import { mapRoutine } from "./map.js";
 import { PARALLEL_WORK, TILE_WORK, type Context, type Routine, type Schedule } from "./routine.js";
 
-const TUNE = globalThis.process?.env ?? {};
 /** Threads that share a row take at least this many elements of it each. */
 const LEAST_ROW_SHARE = 512;
 /** Rows of this length are worth sharing out by their target, which has every thread read every index. */
-const LEAST_OWNED_ROW = Number(TUNE.OWN ?? 32);
+const LEAST_OWNED_ROW = 32;
 const MOST_OWNERS = 8;
 /** A float32 sum with more terms than this for each element of its target gathers them in float64. */
 const CROWDED = 256;

@@ -182,7 +182,7 @@ class Compiler {
     host.fn.doWhile(() => host.fn.call(callee));
   }
 
-  /** A function for a loop. Its scalars are read from locals, and written to memory as well, where all else finds them. */
+  /** A function for a loop. Its scalars are read from locals, and also written to memory for other functions. */
   #loopHost(loop: Step, params: readonly ValueType[], result?: ValueType): Host {
     const fn = new FunctionBuilder(params, result);
     if (countSteps([loop]) > MOST_STEPS) return { fn };

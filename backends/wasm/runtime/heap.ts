@@ -35,7 +35,7 @@ const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Element
  * every 4 KiB: eight times what filling it costs. It keeps up to twice the size of the largest block under 32 MiB that
  * it has ever freed, and this is such a block. Nothing touches it, so it takes no memory.
  */
-const keepFreedPages = once(() => void new ArrayBuffer(2 ** 25 - 2 ** 16));
+const keepFreedPages = once(() => new ArrayBuffer(2 ** 25 - 2 ** 16).byteLength);
 
 export class Heap {
   readonly memory: WebAssembly.Memory;

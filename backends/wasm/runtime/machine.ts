@@ -15,7 +15,7 @@ import { HOST_IMPORTS } from "./worker.js";
 
 export type Run = (inputs: readonly Storage[]) => Storage[];
 
-/** A result may be pending if it has this many bytes, and at least this share of the bytes of the arguments that it keeps alive. */
+/** A result may be pending if it has this many bytes, and this share of the bytes of the arguments that it keeps. */
 const PENDING_BYTES = 2 ** 17;
 const PENDING_SHARE = 1 / 8;
 /** The call must also have taken no longer than this for each byte of it: some 20 times what saving it takes. */
@@ -176,7 +176,8 @@ export class Machine {
     const limit =
       heapBytes > capacity ? `WebAssembly can address ${showBytes(capacity)}` : "the engine will not give that much";
     throw new BackendError(
-      `wasm: this computation needs ${showBytes(heapBytes)} at once, arguments included, and ${limit}; split it into smaller calls`,
+      `wasm: this computation needs ${showBytes(heapBytes)} at once, arguments included, and ${limit}; ` +
+        "split it into smaller calls",
     );
   }
 

@@ -9,7 +9,7 @@ import type { Platform } from "./platform.js";
 const WORK_MS_PER_WORKER = 5;
 const SPIN_MS = 0.2;
 const NAP_MS = 50;
-/** A worker is lost once its last tile outlasts the platform's patience, and the main thread's share this many times over. */
+/** A worker is lost once its tile outlasts the platform's patience, and this many times the main thread's share. */
 const PATIENCE_FACTOR = 20;
 /** The most time saved by workers that is set against later waiting, and how long they rest once it is spent. */
 const CREDIT_MS = 30;

@@ -10,7 +10,7 @@ export const HOST_IMPORTS = {
 };
 
 /** How long a worker stays awake after a job. The next often follows at once, and waking takes some 100 µs. */
-const LINGER_MS = Number(globalThis.process?.env.LINGER ?? 1);
+const LINGER_MS = 1;
 const INSTANCES_KEPT = 64;
 
 /**
@@ -27,7 +27,8 @@ export const SERVE = `({ memory, thread }) => {
       if (!(Atomics.add(words, ${JOB.state}, 1) & ${OPEN}) || thread >= words[${JOB.width}]) return;
       const id = words[${JOB.module}], tasks = instances.get(id);
       if (tasks) return void tasks[words[${JOB.task}]](thread);
-      return { id, bytes: new Uint8Array(memory.buffer, words[${JOB.moduleAddress}] >>> 0, words[${JOB.moduleBytes}]).slice() };
+      const address = words[${JOB.moduleAddress}] >>> 0;
+      return { id, bytes: new Uint8Array(memory.buffer, address, words[${JOB.moduleBytes}]).slice() };
     } catch (error) {
       Atomics.store(words, ${JOB.failed}, 1);
       throw error;
@@ -41,7 +42,8 @@ export const SERVE = `({ memory, thread }) => {
       if (instances.size === ${INSTANCES_KEPT}) instances.delete(instances.keys().next().value);
       instances.set(missing.id, new WebAssembly.Instance(new WebAssembly.Module(missing.bytes), { env }).exports);
     }
-    for (const until = performance.now() + ${LINGER_MS}; Atomics.load(words, bell) === heard && performance.now() < until; );
+    const until = performance.now() + ${LINGER_MS};
+    while (Atomics.load(words, bell) === heard && performance.now() < until);
     Atomics.store(words, asleep, 1);
     Atomics.wait(words, bell, heard);
     Atomics.store(words, asleep, 0);
