@@ -6,7 +6,7 @@ const source = (path: string): string => fileURLToPath(new URL(path, import.meta
 export default defineConfig({
   resolve: {
     alias: [
-      { find: /^cotangent$/, replacement: source("index.ts") },
+      { find: /^cotangent$/, replacement: source("node.ts") },
       { find: /^cotangent\/fp$/, replacement: source("fp.ts") },
       { find: /^cotangent\/props$/, replacement: source("props/index.ts") },
       { find: /^cotangent\/props\/vitest$/, replacement: source("props/vitest.ts") },

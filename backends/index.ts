@@ -1,17 +1,18 @@
 /** Every backend, by name. */
-import type { Backend, BackendName, BackendSource } from "../core/backend.js";
-import { GPUJS_SOURCES } from "./gpujs/index.js";
+import type { BackendName, BackendSource } from "../core/backend.js";
+import { onDemand } from "./on-demand.js";
 import { referenceBackend } from "./reference/index.js";
-import { wasmBackend } from "./wasm/index.js";
-import { webgpuSource } from "./webgpu/index.js";
+import { wasmSource } from "./wasm/index.js";
 
-const alwaysReady = (backend: Backend): BackendSource => ({ get: () => backend, open: () => Promise.resolve(backend) });
-
-export const BACKENDS: Partial<Record<BackendName, BackendSource>> = {
-  reference: alwaysReady(referenceBackend),
-  wasm: alwaysReady(wasmBackend),
-  ...GPUJS_SOURCES,
-  webgpu: webgpuSource,
+export const BACKENDS: Record<BackendName, BackendSource> = {
+  reference: { get: () => referenceBackend, open: () => Promise.resolve(referenceBackend) },
+  wasm: wasmSource,
+  gpujs: onDemand("gpujs"),
+  "gpujs:webgpu": onDemand("gpujs:webgpu"),
+  "gpujs:webgl2": onDemand("gpujs:webgl2"),
+  "gpujs:webasm": onDemand("gpujs:webasm"),
+  "gpujs:cpu": onDemand("gpujs:cpu"),
+  webgpu: onDemand("webgpu"),
 };
 
 export const DEFAULT_BACKEND: BackendName = "wasm";

@@ -4,13 +4,18 @@ import { build } from "esbuild";
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
 const require = createRequire(import.meta.url);
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
+/** Each is a file of its own, outside the manifest's `sideEffects`, so that a bundler drops those that go unused. */
+const NAMESPACES = ["io", "linalg", "nn", "optim", "random"];
+
 const ENTRIES = {
+  ...Object.fromEntries(NAMESPACES.map((name) => [`library/${name}`, `library/${name}/index.ts`])),
   index: "index.ts",
+  node: "node.ts",
   fp: "fp.ts",
   props: "props/index.ts",
   "props-vitest": "props/vitest.ts",
@@ -31,6 +36,21 @@ const shakeableFpTs = {
     })),
 };
 
+/**
+ * Where one entry imports another, it imports the built file. Bundled in, a whole module becomes an object that names
+ * every export, and an application's bundler could then drop none of them.
+ */
+const linkedEntries = {
+  name: "linked-entries",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /\/index\.js$/ }, ({ path, importer, resolveDir }) => {
+      if (importer === resolve("library/index.ts"))
+        return { path: `./library/${path.split("/")[1]}.js`, external: true };
+      if (resolve(resolveDir, path) !== resolve("index.js")) return null;
+      return { path: resolveDir === resolve() ? path : manifest.name, external: true };
+    }),
+};
+
 const common = {
   bundle: true,
   splitting: true,
@@ -49,11 +69,12 @@ const buildPackage = () =>
     chunkNames: "chunks/[name]-[hash]",
     external: [
       "node:*",
+      manifest.name,
       ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
         (name) => !BUNDLED.includes(name),
       ),
     ],
-    plugins: [shakeableFpTs],
+    plugins: [shakeableFpTs, linkedEntries],
   });
 
 const typeScriptIn = (folder) =>

@@ -49,6 +49,23 @@ describeInBrowser("the package in a page", () => {
     expect(site.requests).not.toContain(GPU_JS);
   });
 
+  test("calls made before a backend has loaded run in order, and explain says to wait", async () => {
+    const { tab } = await open();
+    const [message, answer] = await tab.evaluate(async () => {
+      const { add, array, explain, jit, tanh } = inPage.ct;
+      const early = await Promise.resolve()
+        .then(() => explain(tanh, { backend: "webgpu" })(array([1])).backend)
+        .catch(String);
+      const [direct, viaGpuJs] = (["webgpu", "gpujs:webgpu"] as const).map((backend) =>
+        jit((x: NDArray) => add(x, 1), { backend }),
+      );
+      await direct(array([0])).ready();
+      return [early, String(await direct(viaGpuJs(direct(array([0, 10])))).data())];
+    });
+    expect(message).toMatch(/^BackendError: explain: .*await useBackend\("webgpu"\)/);
+    expect(answer).toBe("3,13");
+  });
+
   test.each<{ backend: BackendName; isolated: boolean; sample: number }>([
     { backend: "wasm", isolated: false, sample: 0.25 },
     { backend: "wasm", isolated: true, sample: 0.25 },

@@ -1,7 +1,8 @@
 /** An application that depends on the built package, through Vite with no configuration. */
-import { cpSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import type { Browser } from "playwright-core";
 import { build, createLogger, createServer, type InlineConfig } from "vite";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -11,7 +12,7 @@ import { serve } from "../support/site.js";
 const MAIN = `
   import { array, grad, jit, sum, square, useBackend } from "cotangent";
   const answers = [];
-  for (const backend of ["wasm", "webgpu", "gpujs:webgl2"]) {
+  for (const backend of new URLSearchParams(location.search).get("backends").split(",")) {
     await useBackend(backend);
     answers.push(String(await jit(grad((x) => sum(square(x))))(array([1, 2, 3])).data()));
   }
@@ -41,7 +42,7 @@ describeInBrowser("Vite", () => {
     const note = (message: string): void => void warnings.push(message);
     const customLogger = { ...createLogger("silent"), warn: note, warnOnce: note, error: note };
     const tab = await browser.newPage();
-    await tab.goto(await start({ root, configFile: false, customLogger }));
+    await tab.goto(`${await start({ root, configFile: false, customLogger })}?backends=wasm,webgpu,gpujs:webgl2`);
     expect(await tab.textContent("output", { timeout: 60_000 })).toBe("2,4,6 2,4,6 2,4,6");
     expect(warnings.filter((warning) => warning.includes("cotangent"))).toEqual([]);
     await tab.close();
@@ -54,6 +55,18 @@ describeInBrowser("Vite", () => {
       onTestFinished(() => site.close());
       return site.url;
     }));
+
+  test("an application with arrays, transforms, wasm and webgpu loads under 100 kB gzipped", async () => {
+    const site = await serve({ root: join(root, "small") });
+    const tab = await browser.newPage();
+    onTestFinished(() => tab.close().then(() => site.close()));
+    await build({ root, configFile: false, logLevel: "silent", build: { outDir: "small" } });
+    await tab.goto(`${site.url}/?backends=wasm,webgpu`);
+    expect(await tab.textContent("output", { timeout: 60_000 })).toBe("2,4,6 2,4,6");
+    const scripts = site.requests.filter((path) => path.endsWith(".js"));
+    const sizes = scripts.map((path) => gzipSync(readFileSync(join(root, "small", path))).length);
+    expect(sizes.reduce((total, size) => total + size)).toBeLessThan(100_000);
+  });
 
   test("serves it in development", () =>
     expectAnswers(async (config) => {

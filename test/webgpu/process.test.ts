@@ -20,7 +20,7 @@ describeOnGpu("a Node process", () => {
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "cotangent-"));
     const outfile = join(folder, "cotangent.mjs");
-    await build({ entryPoints: ["index.ts"], outfile, bundle: true, format: "esm", external: ["node:*", "gpu.js"] });
+    await build({ entryPoints: ["node.ts"], outfile, bundle: true, format: "esm", external: ["node:*", "gpu.js"] });
   });
   afterAll(() => rmSync(folder, { recursive: true }));
 

@@ -1,0 +1,65 @@
+/** Stands in for the GPU backends, whose code a page loads only when it asks for one. */
+import type { Backend, BackendName, BackendSource, Executable } from "../core/backend.js";
+import { once } from "../core/cache.js";
+import { BackendError } from "../core/errors.js";
+import type { Graph } from "../core/graph.js";
+import type { Storage } from "../core/tensor.js";
+import { failedStorage, Promised } from "./device/storage.js";
+
+type Sources = Partial<Record<BackendName, BackendSource>>;
+
+const loaded: Sources = {};
+
+/** Hands over real backends. */
+export const provideSources = (sources: Sources): void => void Object.assign(loaded, sources);
+
+async function load(name: BackendName): Promise<BackendSource> {
+  try {
+    if (name === "webgpu") provideSources({ webgpu: (await import("./webgpu/index.js")).webgpuSource });
+    else provideSources((await import("./gpujs/index.js")).GPUJS_SOURCES);
+    return loaded[name]!;
+  } catch (cause) {
+    const message = `${name}: the backend's code did not load (${String(cause)}); serve the package's whole dist folder`;
+    throw new BackendError(message, { cause });
+  }
+}
+
+/** The end of the line of calls that wait for code. They keep their order: these backends may share a device's queue. */
+let backlog: Promise<void> | undefined;
+
+function runLater(name: BackendName, count: number, run: () => readonly Storage[]): Storage[] {
+  const results = Array.from({ length: count }, () => new Promised());
+  const turn: Promise<void> = Promise.resolve(backlog)
+    .then(() => loaded[name] ?? load(name))
+    .then(run)
+    .catch((error: unknown) => results.map(() => failedStorage(error)))
+    .then((storages) => {
+      results.forEach((result, i) => result.settle(storages[i]));
+      if (backlog === turn) backlog = undefined;
+    });
+  backlog = turn;
+  return results;
+}
+
+function compile(name: BackendName, graph: Graph): Executable {
+  const real = once(() => loaded[name]!.get().compile(graph));
+  return {
+    run: (inputs) =>
+      loaded[name] && !backlog ? real().run(inputs) : runLater(name, graph.outputs.length, () => real().run(inputs)),
+    explain() {
+      if (loaded[name]) return real().explain();
+      throw new BackendError(`explain: the "${name}" backend has not loaded yet; first await useBackend("${name}")`);
+    },
+  };
+}
+
+export function onDemand(name: BackendName): BackendSource {
+  const backend: Backend = { name, compile: (graph) => compile(name, graph) };
+  return {
+    get: () => backend,
+    async open() {
+      await (loaded[name] ?? (await load(name))).open();
+      return backend;
+    },
+  };
+}

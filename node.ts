@@ -1,0 +1,8 @@
+/** The entry for Node, where there is no download to spare: the GPU backends are there at once, for `explain`. */
+import { GPUJS_SOURCES } from "./backends/gpujs/index.js";
+import { provideSources } from "./backends/on-demand.js";
+import { webgpuSource } from "./backends/webgpu/index.js";
+
+provideSources({ ...GPUJS_SOURCES, webgpu: webgpuSource });
+
+export * from "./index.js";
