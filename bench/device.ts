@@ -1,6 +1,6 @@
 /** What the benchmark runs on. */
 import { add, explain, useBackend, zeros, type BackendName } from "cotangent";
-import { availableParallelism, cpus } from "node:os";
+import { availableParallelism, cpus, tmpdir } from "node:os";
 import { installWebGpu } from "./process/dawn.js";
 
 export interface Device {
@@ -15,6 +15,8 @@ export interface Device {
 const SOFTWARE_DRIVERS = /swiftshader|llvmpipe|lavapipe|basic render|software/i;
 
 export async function findDevice(asked: BackendName): Promise<Device> {
+  // Vulkan drivers complain where this is unset.
+  process.env.XDG_RUNTIME_DIR ??= tmpdir();
   await useBackend(asked);
   const { backend } = explain((x) => add(x, x))(zeros([1]));
   const host = `${cpus()[0]?.model.trim() ?? process.arch}, ${availableParallelism()} cores, Node ${process.versions.node}`;

@@ -39,11 +39,12 @@ function writeInto(file: string, marker: string, text: string): void {
 }
 
 async function benchmark(options: Options): Promise<boolean> {
-  const { budgetMs, capMs, markdown, into } = options;
+  const { budgetMs, markdown, into } = options;
   if (into !== undefined && !existsSync(into)) throw new UsageError(`--into is "${into}", which does not exist`);
   // `useBackend` checks the name.
   const device = await findDevice(options.backend as BackendName);
   const libraries = librariesFor(options, device.isSoftware);
+  const capMs = options.capMs ?? (device.isSoftware ? 60_000 : 10_000);
   const session = new Session({ device, libraries, budgetMs, capMs });
   const plans = plansFor(session, options.names);
   session.progress.total = plans.reduce((total, { steps }) => total + steps, 0);
@@ -66,7 +67,7 @@ async function benchmark(options: Options): Promise<boolean> {
   return session.isSound;
 }
 
-// Leaving through `exit` removes the inputs' temporary folder.
+// Leaving through `exit` stops the measuring process and removes its temporary folder.
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 
 try {

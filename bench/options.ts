@@ -12,8 +12,8 @@ Options:
   --libraries A,B   any of ${LIBRARY_IDS.join(", ")} (all that can run, by default)
   --backend NAME    cotangent's backend (wasm); on WebGPU the peers run on the same adapter
   --python PATH     a Python that has JAX (COTANGENT_PYTHON, or else the first on the PATH)
-  --time SECONDS    how long to time each workload in each library (0.75)
-  --cap SECONDS     stop a library whose first call takes longer (10)
+  --time SECONDS    how long to time each workload in each library (0.6)
+  --cap SECONDS     stop a library whose first call takes longer (10, or 60 on a software GPU driver)
   --markdown        print Markdown
   --into FILE       also write the tables between the matching markers of a Markdown file
   --help`;
@@ -28,7 +28,7 @@ export interface Options {
   readonly backend: string;
   readonly python: string | undefined;
   readonly budgetMs: number;
-  readonly capMs: number;
+  readonly capMs: number | undefined;
   readonly markdown: boolean;
   readonly into: string | undefined;
   readonly help: boolean;
@@ -50,8 +50,8 @@ const FLAGS = {
   libraries: { type: "string" },
   backend: { type: "string", default: "wasm" },
   python: { type: "string" },
-  time: { type: "string", default: "0.75" },
-  cap: { type: "string", default: "10" },
+  time: { type: "string", default: "0.6" },
+  cap: { type: "string" },
   markdown: { type: "boolean", default: false },
   into: { type: "string" },
   help: { type: "boolean", default: false },
@@ -67,7 +67,7 @@ export function parseOptions(args: string[]): Options {
       backend: values.backend,
       python: values.python ?? (process.env.COTANGENT_PYTHON || undefined),
       budgetMs: milliseconds("time", values.time),
-      capMs: milliseconds("cap", values.cap),
+      capMs: values.cap === undefined ? undefined : milliseconds("cap", values.cap),
       markdown: values.markdown,
       into: values.into,
       help: values.help,

@@ -3,6 +3,12 @@ import { defaultDevice, grad, hessian, init, jit, lax, nn, numpy as np, random, 
 import { measure } from "../process/measure.js";
 import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
 
+// Its `einsum` calls `map` on an iterator, which Node 20 lacks.
+const iterators = Object.getPrototypeOf(Object.getPrototypeOf([].values()));
+iterators.map ??= function <T, U>(this: Iterable<T>, f: (item: T) => U): U[] {
+  return Array.from(this, f);
+};
+
 type Program = (...inputs: np.Array[]) => np.Array | np.Array[];
 
 const step =
@@ -109,7 +115,8 @@ await measure<np.Array>(async ({ onGpu, program, sizes }) => {
   return (inputs) => {
     const args = inputs.map(({ data, shape }) => np.array(data, { shape: [...shape] }));
     const plain = programsAt(sizes)[program]!;
-    const f = program === "eagerCall" ? plain : jit(plain);
+    // Its `jit` rejects `solve`.
+    const f = program === "eagerCall" || program === "solve" ? plain : jit(plain);
     return {
       call() {
         const results = f(...args.map((arg) => arg.ref));

@@ -37,11 +37,13 @@ export async function supervise(
 ): Promise<Outcome> {
   const child = spawn(command, [...args, JSON.stringify(job)]);
   const [log, closed] = [text(child.stderr), once(child, "close")];
+  const kill = (): boolean => child.kill("SIGKILL");
+  process.once("exit", kill);
   let outcome: Outcome | undefined;
   let timer: NodeJS.Timeout | undefined;
   const stop = (reason: Outcome): void => {
     outcome ??= reason;
-    child.kill("SIGKILL");
+    kill();
   };
   const allow = (ms: number, kind: "capped" | "failed", what: string): void => {
     clearTimeout(timer);
@@ -72,6 +74,7 @@ export async function supervise(
   }
   const [code, signal] = await closed;
   clearTimeout(timer);
+  process.off("exit", kill);
   return (
     outcome ?? { kind: "failed", reason: lastError(await log) ?? `its process ended with ${signal ?? `code ${code}`}` }
   );

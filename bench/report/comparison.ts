@@ -7,6 +7,8 @@ import { figure, mebibytes, times, type Table } from "./table.js";
 /** A column of ratios: our speed over that of the fastest of some libraries. */
 export interface Rivalry {
   readonly title: string;
+  /** What a sentence calls them. */
+  readonly name: string;
   readonly rivals: readonly LibraryId[];
 }
 
@@ -20,16 +22,16 @@ export interface Layout {
 export const timingOf = (outcome: Outcome | undefined): Timing | undefined =>
   outcome?.kind === "timed" ? outcome : undefined;
 
-export function speedOver({ outcomes }: Result, rivals: readonly LibraryId[]): number | undefined {
+function speedOver({ outcomes }: Result, rivals: readonly LibraryId[]): number | undefined {
   const ours = timingOf(outcomes.cotangent);
   const theirs = rivals.flatMap((id) => timingOf(outcomes[id])?.ms ?? []);
   return ours && theirs.length > 0 ? Math.min(...theirs) / ours.ms : undefined;
 }
 
-export const geometricMean = (ratios: readonly number[]): number =>
+const geometricMean = (ratios: readonly number[]): number =>
   Math.exp(ratios.reduce((total, ratio) => total + Math.log(ratio), 0) / ratios.length);
 
-export function cellOf(outcome: Outcome | undefined, show: (timing: Timing) => string): string {
+function cellOf(outcome: Outcome | undefined, show: (timing: Timing) => string): string {
   if (outcome === undefined) return "";
   if (outcome.kind === "timed") return show(outcome);
   return outcome.kind === "lacks" ? outcome.reason : outcome.kind;
@@ -46,43 +48,57 @@ export function notesOn(results: readonly Result[], libraries: readonly Library[
     }),
   );
   const alone = results.filter(({ outcomes }) => Object.values(outcomes).filter(timingOf).length === 1);
-  if (alone.length === 0 || libraries.length === 1) return mishaps;
-  return [...mishaps, `No second answer to compare with: ${alone.map(({ row }) => row.name).join(", ")}.`];
+  return [...mishaps, ...listing("No second answer to compare with", libraries.length > 1 ? alone : [])];
 }
 
-export function comparison(results: readonly Result[], libraries: readonly Library[], layout: Layout): Table[] {
-  const { unit, isFull } = layout;
-  const titles = libraries.map(({ title }) => title);
-  const cells = ({ outcomes }: Result, show: (timing: Timing) => string): string[] =>
-    libraries.map(({ id }) => cellOf(outcomes[id], show));
-  const columns = layout.rivalries
-    .map(({ title, rivals }) => ({ title, ratios: results.map((result) => speedOver(result, rivals)) }))
-    .filter(({ ratios }) => ratios.some((ratio) => ratio !== undefined));
+function listing(lead: string, results: readonly Result[]): string[] {
+  return results.length > 0 ? [`${lead}: ${results.map(({ row }) => row.name).join(", ")}.`] : [];
+}
 
-  const rows = results.map((result, i) => [
+/** Where cotangent loses to some rivals, and which rows their mean leaves out. */
+function verdicts(results: readonly Result[], { name, rivals }: Rivalry, hasMean: boolean): string[] {
+  const losses = results.filter((result) => (speedOver(result, rivals) ?? 1) < 1);
+  const unmatched = results.filter((result) => hasMean && speedOver(result, rivals) === undefined);
+  return [...listing(`Slower than ${name}`, losses), ...listing(`Left out of the mean against ${name}`, unmatched)];
+}
+
+const cellsOf = ({ outcomes }: Result, libraries: readonly Library[], show: (timing: Timing) => string): string[] =>
+  libraries.map(({ id }) => cellOf(outcomes[id], show));
+
+function speeds(results: readonly Result[], libraries: readonly Library[], { unit, isFull, ...layout }: Layout): Table {
+  const ratiosOver = ({ rivals }: Rivalry): number[] => results.flatMap((result) => speedOver(result, rivals) ?? []);
+  const rivalries = layout.rivalries.filter((rivalry) => ratiosOver(rivalry).length > 0);
+  const hasMeans = isFull && results.length > 1 && rivalries.length > 0;
+  const rows = results.map((result) => [
     result.row.name,
     result.row.sizes.join(" × "),
-    ...cells(result, ({ ms }) => figure(unit === "µs" ? 1000 * ms : ms)),
-    ...columns.map(({ ratios: { [i]: ratio } }) => (ratio === undefined ? "" : times(ratio))),
+    ...cellsOf(result, libraries, ({ ms }) => figure(unit === "µs" ? 1000 * ms : ms)),
+    ...rivalries.map(({ rivals }) => speedOver(result, rivals)).map((ratio) => (ratio ? times(ratio) : "")),
   ]);
-  const means = columns.map(({ ratios }) => times(geometricMean(ratios.filter((ratio) => ratio !== undefined))));
-  const hasMeans = isFull && results.length > 1 && means.length > 0;
-  const speeds: Table = {
-    caption: `Median time of a call in ${unit}${columns.length > 0 ? ", and cotangent's speed as a multiple of the others'" : ""}`,
-    header: ["Workload", "Sizes", ...titles, ...columns.map(({ title }) => title)],
-    rows: hasMeans ? [...rows, ["geometric mean", "", ...titles.map(() => ""), ...means]] : rows,
-    notes: notesOn(results, libraries),
+  const means = rivalries.map((rivalry) => times(geometricMean(ratiosOver(rivalry))));
+  const ratios = rivalries.length > 0 ? ", and cotangent's speed as a multiple of the others'" : "";
+  return {
+    caption: `Median time of a call in ${unit}${ratios}`,
+    header: ["Workload", "Sizes", ...[...libraries, ...rivalries].map(({ title }) => title)],
+    rows: hasMeans ? [...rows, ["geometric mean", "", ...libraries.map(() => ""), ...means]] : rows,
+    notes: [...rivalries.flatMap((rivalry) => verdicts(results, rivalry, hasMeans)), ...notesOn(results, libraries)],
   };
-  const costs: Table = {
-    caption: "The first call in ms, compilation included / the peak memory of the process in MiB",
-    header: ["Workload", ...titles],
-    rows: results.map((result) => [
-      result.row.name,
-      ...cells(
-        result,
-        ({ firstMs, peakBytes }) => `${figure(firstMs)} / ${peakBytes > 0 ? mebibytes(peakBytes) : "?"}`,
-      ),
-    ]),
-  };
-  return isFull ? [speeds, costs] : [speeds];
 }
+
+function firstCallsAndMemory(results: readonly Result[], libraries: readonly Library[]): Table {
+  const show = ({ firstMs, peakBytes }: Timing): string =>
+    `${figure(firstMs)} / ${peakBytes > 0 ? mebibytes(peakBytes) : "?"}`;
+  const startsLater = ({ outcomes }: Result): boolean =>
+    (timingOf(outcomes.cotangent)?.firstMs ?? 0) > (timingOf(outcomes["jax-js"])?.firstMs ?? Infinity);
+  return {
+    caption: "The first call in ms, compilation included / the peak memory of the process in MiB",
+    header: ["Workload", ...libraries.map(({ title }) => title)],
+    rows: results.map((result) => [result.row.name, ...cellsOf(result, libraries, show)]),
+    notes: listing("A slower first call than jax-js's", results.filter(startsLater)),
+  };
+}
+
+export const comparison = (results: readonly Result[], libraries: readonly Library[], layout: Layout): Table[] => [
+  speeds(results, libraries, layout),
+  ...(layout.isFull ? [firstCallsAndMemory(results, libraries)] : []),
+];

@@ -33,11 +33,11 @@ function sectionOf(name: string, title: string, { cases, gpuCases = [], ...layou
   };
 }
 
-const NATIVE: Rivalry = { title: "vs JAX", rivals: ["jax"] };
+const NATIVE: Rivalry = { title: "vs JAX", name: "native JAX", rivals: ["jax"] };
 
 const WITH_PEERS = {
   libraries: ["cotangent", "jax-js", "tfjs", "jax"],
-  rivalries: [{ title: "vs best JS", rivals: ["jax-js", "tfjs"] }, NATIVE],
+  rivalries: [{ title: "vs best JS", name: "the faster JavaScript peer", rivals: ["jax-js", "tfjs"] }, NATIVE],
   unit: "ms",
   isFull: true,
 } as const;
@@ -68,7 +68,7 @@ export const workloads = sectionOf("workloads", "Workloads", {
 export const loops = sectionOf("loops", "An indexed loop", {
   ...WITH_PEERS,
   libraries: ["cotangent", "by-hand", "jax"],
-  rivalries: [{ title: "vs by hand", rivals: ["by-hand"] }, NATIVE],
+  rivalries: [{ title: "vs by hand", name: "the hand-written loop", rivals: ["by-hand"] }, NATIVE],
   cases: [
     caseOf("indexedLoop"),
     caseOf("indexedLoop", { name: "indexedLoop1M", sizes: [1_000_000], reduced: [1_000_000] }),

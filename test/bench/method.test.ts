@@ -101,21 +101,22 @@ describe("the report", () => {
     const timed = (ms: number): Outcome => ({ kind: "timed", ms, firstMs: 1, peakBytes: 1 });
     const libraries = (["cotangent", "jax-js", "tfjs"] as const).map((id) => ({ id, title: id, command: [] }));
     const results = [
-      { row: caseOf("hessianSmall"), outcomes: { cotangent: timed(1), "jax-js": timed(2), tfjs: timed(50) } },
+      { row: caseOf("hessianSmall"), outcomes: { cotangent: timed(1), "jax-js": timed(0.5), tfjs: timed(50) } },
       {
         row: caseOf("spinGlass"),
         outcomes: { cotangent: timed(2), "jax-js": { kind: "capped", reason: "slow" }, tfjs: timed(16) },
       },
     ] as const;
-    const rivalries = [{ title: "ratio", rivals: ["jax-js", "tfjs"] }] as const;
+    const rivalries = [{ title: "ratio", name: "the peers", rivals: ["jax-js", "tfjs"] }] as const;
     const [speeds] = comparison(results, libraries, { rivalries, unit: "ms", isFull: true });
     expect(toMarkdown(speeds).split("\n").slice(2)).toEqual([
       "| Workload       | Sizes | cotangent | jax-js | tfjs | ratio |",
       "| -------------- | ----: | --------: | -----: | ---: | ----: |",
-      "| hessianSmall   |    16 |      1.00 |   2.00 | 50.0 |  2.0× |",
+      "| hessianSmall   |    16 |      1.00 |  0.500 | 50.0 | 0.50× |",
       "| spinGlass      |   200 |      2.00 | capped | 16.0 |  8.0× |",
-      "| geometric mean |       |           |        |      |  4.0× |",
+      "| geometric mean |       |           |        |      |  2.0× |",
       "",
+      "- Slower than the peers: hessianSmall.",
       "- spinGlass in jax-js: slow.",
     ]);
   });
