@@ -48,7 +48,7 @@ export interface Outcome {
 }
 
 /** Up to this many inputs and outputs, each element of the Jacobian is checked on its own. */
-const MOST_EXHAUSTIVE = { first: 32, higher: 4 };
+const mostExhaustive = (before: readonly Mode[]): number => (before.length === 0 ? 32 : 4);
 
 function entryOf({ inputs, outputs }: Subject, direction: Gauge | undefined, gauge: Gauge): Entry {
   const placeOf = (leaves: readonly Leaf[], vector: Gauge | undefined): Place | undefined => {
@@ -59,7 +59,9 @@ function entryOf({ inputs, outputs }: Subject, direction: Gauge | undefined, gau
 }
 
 function faultOf(site: Site, found: Mismatch, before: readonly Mode[], extent: Fault["extent"]): Fault {
-  const { kind, mode, direction, gauge, actual, expected, error } = narrowed(site, found);
+  const most = mostExhaustive(before);
+  const worst = (site.around.point.length <= most && survey(site, most, true).worst) || found;
+  const { kind, mode, direction, gauge, actual, expected, error } = narrowed(site, worst);
   const lengthOf = (vector: Gauge): number => (typeof vector === "number" ? 1 : vector[soleElement(vector) ?? -1] || 1);
   const unit = lengthOf(direction) * lengthOf(gauge);
   const numbers = { actual: actual / unit, expected: expected / unit, error: error / Math.abs(unit) };
@@ -74,7 +76,7 @@ function checkOrder(
 ): Omit<Survey, "worst"> & Pick<Outcome, "fault"> {
   const aroundPoint = neighbourhoods(given.subject);
   const site = { ...given, around: aroundPoint(point) };
-  const most = before.length === 0 ? MOST_EXHAUSTIVE.first : MOST_EXHAUSTIVE.higher;
+  const most = mostExhaustive(before);
   const here = survey(site, most);
   const { worst } = here;
   if (worst && worst.kind !== "derivative") return { ...here, fault: () => faultOf(site, worst, before, "around") };

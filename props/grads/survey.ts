@@ -71,8 +71,11 @@ function valueMismatch({ around, tolerance }: Site, mode: Mode, computed: Float6
   return { kind: "value", mode, direction, gauge, actual: computed[gauge], expected: value[gauge], error: 0 };
 }
 
-/** Looks at every element of the Jacobian if neither side of it is over `mostExhaustive`, and else at random sums. */
-export function survey(site: Site, mostExhaustive: number): Survey {
+/**
+ * Looks at every element of the Jacobian if neither side of it is over `mostExhaustive`, and else at random sums. It
+ * stops at the first direction with a mismatch, unless it is to find the worst among few.
+ */
+export function survey(site: Site, mostExhaustive: number, wantsWorst = false): Survey {
   const { subject, around, derivatives, tolerance, random } = site;
   const { point, value, scales } = around;
   const [forward, reverse] = (["forward", "reverse"] as const).map((wanted) =>
@@ -120,7 +123,7 @@ export function survey(site: Site, mostExhaustive: number): Survey {
         mismatches.push({ kind: "transpose", mode: "reverse", direction, gauge, actual: analytic, expected, error: 0 });
       }
     }
-    if (mismatches.length > 0 && !hasFewInputs) break;
+    if (mismatches.length > 0 && !(hasFewInputs && wantsWorst)) break;
   }
   const worst = mismatches.reduce<Mismatch | undefined>((a, b) => (a && severity(a) >= severity(b) ? a : b), undefined);
   return { worst, excused, confirmed };

@@ -85,8 +85,9 @@ const customJvp: Rule = (scope, body) => {
   const [f, args] = ruledFunction(scope, body, "customVjp");
   const [{ shape, dtype }] = args;
   const both = call("jvp", f, { code: "primals" }, { code: "tangents" });
-  // An array that is made inside a rule is a primitive of its own.
-  const one = call("sum", call("array", [0.25, 0.75], { dtype }));
+  // An array that is made inside a rule which calls another custom function is a primitive of its own.
+  const total = call("customJvp", { code: "(x) => sum(x)" }, { code: "([x], [t]) => [sum(x), sum(t)]" });
+  const one = call(total, call("array", [0.25, 0.75], { dtype }));
   const scaled = [member(both, 0), call("mul", member(both, 1), one)];
   const rule = arrow("primals, tangents", scope.chance(0.3) ? scaled : both);
   return typed(call(call("customJvp", f, rule), ...args), shape, dtype);

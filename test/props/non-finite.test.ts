@@ -1,0 +1,59 @@
+import * as c from "cotangent";
+import { array, log, mul, sqrt, sum, type NDArray } from "cotangent";
+import { findNonFinite } from "cotangent/props";
+import { expect, it } from "vitest";
+
+const isInThisFile = expect.stringMatching(/non-finite\.test\.ts:\d+:\d+$/);
+
+it("names the operation, its operands and its line", () => {
+  const found = findNonFinite((x) => sum(c.exp(mul(log(x), 2))))(array([1, -2]));
+  expect(found).toMatchObject({ pass: "forward", operation: "log", value: NaN, index: [1], location: isInThisFile });
+  expect(found?.message).toContain("log(-2) gives NaN at [1]");
+});
+
+it("looks at the gradient where the value is finite", () => {
+  const norm = (x: NDArray): NDArray => sum(sqrt(x));
+  const expected = { pass: "backward", operation: "sqrt", value: Infinity, location: isInThisFile };
+  expect(findNonFinite(norm)(array([4, 0]))).toMatchObject(expected);
+  expect(findNonFinite(c.grad(norm))(array([4, 0]))).toMatchObject(expected);
+  expect(findNonFinite((ids, x) => norm(c.take(x, ids)))(c.arange(2), array([4, 0]))).toMatchObject(expected);
+});
+
+it("sees into a function that is already compiled", () => {
+  const compiled = c.jit((x: NDArray) => log(x));
+  compiled(array([0]));
+  const found = findNonFinite(compiled)(array([0]));
+  expect(found).toMatchObject({ operation: "log", location: isInThisFile });
+});
+
+it("keeps to float32, where the overflow is", () => {
+  const softmax = (x: NDArray): NDArray => c.div(c.exp(x), sum(c.exp(x)));
+  expect(findNonFinite(softmax)(array([1, 100]))).toMatchObject({ operation: "exp", value: Infinity });
+  expect(findNonFinite(softmax)(array([1, 100], { dtype: "float64" }))).toBeUndefined();
+});
+
+it("passes over masks, and branches that are not taken", () => {
+  const safe = (x: NDArray): NDArray => c.where(c.greater(x, 0), log(x), 0);
+  const masked = (x: NDArray): NDArray => c.logsumexp(c.where(c.greater(x, 0), x, -Infinity));
+  expect([safe, masked].map((f) => findNonFinite(f)(array([1, -1])))).toEqual([undefined, undefined]);
+  expect(findNonFinite((x) => safe(x).add(sqrt(x)))(array([1, -1]))?.operation).toBe("sqrt");
+});
+
+it("follows a value out of a late step of a loop", () => {
+  const f = (x: NDArray) => c.scan((y, row) => [y.sub(row), sqrt(y)], x, c.ones([9]))[1];
+  expect(findNonFinite(f)(array(5))?.message).toContain("sqrt(-1) gives NaN");
+});
+
+it("points at an argument, an index out of range and a custom rule", () => {
+  const given = findNonFinite((p: { w: NDArray }) => sum(p.w))({ w: array([1, NaN]) });
+  expect(given).toMatchObject({ pass: "input", operation: "args[0].w", index: [1] });
+  expect(findNonFinite((x) => c.take(x, c.arange(3)))(array([1, 2]))).toMatchObject({
+    operation: "gather",
+    index: [2],
+  });
+  const risky = c.customVjp(c.abs, { forward: (x) => [c.abs(x), x], backward: (x, ct) => [mul(ct, x.div(c.abs(x)))] });
+  expect(findNonFinite(risky)(array(0))).toMatchObject({
+    pass: "backward",
+    message: expect.stringContaining("div(0, 0)"),
+  });
+});
