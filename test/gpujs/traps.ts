@@ -1,9 +1,9 @@
-/** The ways in which gpu.js or a driver is silently wrong. Each check fails without its guard in the backend. */
+/** The ways in which gpu.js or a driver is silently wrong, and that the backend guards against. */
 import * as ct from "cotangent";
 import { add, arange, array, astype, div, mul, slice, sum, take, where, type DType, type NDArray } from "cotangent";
 import { range } from "../../core/shape.js";
 import { wholeNumbers } from "../wasm/arrays.js";
-import { agrees, expectAgreement, expectNumbers, resultsOn, type Check } from "./agreement.js";
+import { agrees, expectAgreement, expectNumbers, kernelsOf, resultsOn, type Check } from "./agreement.js";
 
 const floats =
   (...values: number[]) =>
@@ -51,7 +51,7 @@ const BINARY = [
   ct.bitwiseXor,
   ct.leftShift,
   ct.rightShift,
-] as readonly ((a: NDArray | number, b: NDArray | number) => NDArray)[];
+] as readonly ((a: NDArray, b: NDArray) => NDArray)[];
 
 const exactIntegers = (dtype: DType): Check =>
   agrees(
@@ -76,7 +76,7 @@ export const TRAPS: Readonly<Record<string, Check>> = {
   ),
   "an index divides exactly, though a float's 41 / 41 may be under 1": async (backend) => {
     for (const side of [41, 47, 55, 97])
-      await expectAgreement(backend, ct.transpose, [wholeNumbers([side, side], "float32")]);
+      await expectAgreement(backend, (x) => x.T, [wholeNumbers([side, side], "float32")]);
   },
   "a float saturates on its way to an integer": agrees(
     (x) => [astype(x, "int32"), astype(x, "uint32"), astype(x, "bool")],
@@ -96,6 +96,18 @@ export const TRAPS: Readonly<Record<string, Check>> = {
     (x) => ct.max(add(x, arange(8000).astype("float32")), { axis: 1 }),
     () => [wholeNumbers([70, 1], "float32")],
   ),
+  "no thread takes the 65,535 turns at which some drivers end its loops": async (backend) => {
+    const pairs = (x: NDArray, y: NDArray) => sum(ct.abs(ct.sub(x, y)), { axis: 1 });
+    const kernels = kernelsOf(backend, pairs, [ct.ones([30_000, 1]), ct.ones([70_001])]);
+    // The loops of a kernel nest, so each runs once for every turn of those before it.
+    const turnsIn = (source: string): number =>
+      Array.from(source.matchAll(/for \(.* < (\d+);/g)).reduceRight(
+        (inner, [, count]) => Number(count) * (1 + inner),
+        0,
+      );
+    const most = Math.max(...kernels.map(({ source }) => turnsIn(source)));
+    if (!(most > 1000 && most < 65_535)) throw new Error(`a thread takes ${most} turns`);
+  },
   "500,000 copies of 0.3 add up to within 1 of 150,000": async (backend) => {
     const [total] = resultsOn(backend, (x) => sum(x), [array(new Float32Array(500_000).fill(0.3))]);
     expectNumbers("the sum", await total.data(), [150_000], 1 / 150_000);
