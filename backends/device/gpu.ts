@@ -87,6 +87,10 @@ export class Gpu implements Driver<Allocation> {
 
   /** The open batch. Unless it is submitted sooner, it is submitted when the running JavaScript stops. */
   get batch(): Batch {
+    return this.#openBatch();
+  }
+
+  #openBatch(): Batch {
     if (!this.#batch) {
       this.#batch = new Batch(this.device);
       queueMicrotask(() => this.submit());
@@ -98,7 +102,7 @@ export class Gpu implements Driver<Allocation> {
   /** Call this before writing or submitting to the device's queue directly: it keeps the order, and catches the errors. */
   handOver(): GPUQueue {
     if (this.#batch && !this.#batch.isEmpty) this.submit();
-    void this.batch;
+    this.#openBatch();
     return this.device.queue;
   }
 
@@ -141,7 +145,7 @@ export class Gpu implements Driver<Allocation> {
   upload(elements: Elements): Allocation {
     // Buffers are released between batches, so no command that is yet to be submitted uses this one.
     const allocation = this.#take(this.#pools.results, elements.byteLength, FOR_KERNELS);
-    void this.batch;
+    this.#openBatch();
     writeElements(this.device.queue, allocation, elements);
     return allocation;
   }

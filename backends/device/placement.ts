@@ -51,15 +51,9 @@ function launchesOf(node: Node): number {
 }
 
 /** Whether a node is a loop that the CPU would finish, moving its arrays included, before a GPU had launched it all. */
-export function isTinyLoop(node: Node): boolean {
+function isTinyLoop(node: Node): boolean {
   if (node.op.name !== "scan" && node.op.name !== "while") return false;
   return workOf(node) + TRANSFER * sizeOfAll([...node.inputs, ...node.outputs]) < LAUNCH * launchesOf(node);
-}
-
-/** Whether a node, or any node inside it, reads or gives float64. */
-export function touchesFloat64(node: Node): boolean {
-  const nodes = [node, ...subgraphsOf(node.op).flatMap((graph) => allNodes(graph))];
-  return nodes.some(({ inputs, outputs }) => [...inputs, ...outputs].some(({ dtype }) => dtype === "float64"));
 }
 
 /** A loop or branch stays on the device though it holds float64 values of up to this size, such as a weak counter. */
@@ -67,13 +61,24 @@ const MOST_FLOAT64_ASIDE = 64;
 
 const isFloat64 = ({ dtype }: Variable): boolean => dtype === "float64";
 
-/** `Target.needsHost`, for a backend that can run CPU steps inside its own loops and branches. */
-export function needsHost(node: Node): boolean {
-  const { op, inputs, outputs } = node;
+function needsFloat64({ op, inputs, outputs }: Node): boolean {
   const graphs = subgraphsOf(op);
   if (graphs.length === 0) return inputs.some(isFloat64) || outputs.some(isFloat64);
   const stacks = op.name === "scan" ? [...inputs.slice(op.consts + op.carries), ...outputs.slice(op.carries)] : [];
   const values = [...inputs, ...graphs.flatMap((graph) => allNodes(graph)).flatMap((inner) => inner.outputs)];
   const isLargeFloat64 = (value: Variable): boolean => isFloat64(value) && sizeOf(value.shape) > MOST_FLOAT64_ASIDE;
-  return stacks.some(isFloat64) || values.some(isLargeFloat64) || isTinyLoop(node);
+  return stacks.some(isFloat64) || values.some(isLargeFloat64);
+}
+
+/** `Target.needsHost`, for a backend that can run CPU steps inside its own loops and branches. */
+export const needsHost = (node: Node): boolean => needsFloat64(node) || isTinyLoop(node);
+
+/** Reading a value back costs about as much as this many launches. */
+export const LAUNCHES_PER_READ = 128;
+
+/** `needsHost` for the nodes of one graph, where a short loop inside another stays, to spare the outer one a read a turn. */
+export function needsHostIn(graph: Graph): (node: Node) => boolean {
+  const loops = allNodes(graph).filter(({ op }) => op.name === "scan" || op.name === "while");
+  const nested = new Set(loops.flatMap(({ op }) => subgraphsOf(op).flatMap((body) => allNodes(body))));
+  return (node) => (nested.has(node) && launchesOf(node) <= LAUNCHES_PER_READ ? needsFloat64(node) : needsHost(node));
 }

@@ -19,8 +19,9 @@ export interface Linked {
 
 /** A long loop is submitted in stretches of about this much work, which keeps the device busy and memory bounded. */
 const MICROS_PER_STRETCH = 10_000;
-/** A gated loop launches this much work before it first reads its gate, and twice as much each time, up to a stretch. */
-const MICROS_BEFORE_READING = 400;
+/** A gated loop first reads its gate after this many turns. It then runs twice as far each time, while that is cheap. */
+const FIRST_TURNS = 8;
+const MOST_LAUNCHES_AHEAD = 2048;
 
 const EMPTY = new HostStorage(new Float32Array(0));
 
@@ -33,6 +34,7 @@ export class Call {
   readonly #values = new Map<Buffer, Storage>();
   /** A guess at the device's time for all that has been launched. */
   #micros = 0;
+  #launches = 0;
   #lastStretch: Promise<unknown> | undefined;
 
   constructor(linked: Linked, gpu: Gpu) {
@@ -100,6 +102,7 @@ export class Call {
     pass.dispatchWorkgroups(dispatch.grid[0], dispatch.grid[1]);
     batch.micros += dispatch.micros;
     this.#micros += dispatch.micros;
+    this.#launches += 1;
     for (const buffer of dispatch.written) this.#values.delete(buffer);
   }
 
@@ -114,10 +117,11 @@ export class Call {
   }
 
   *#runGated({ gate, body }: GatedLoopCommand): Task<void> {
-    let ahead = MICROS_BEFORE_READING;
+    let turns = FIRST_TURNS;
     do {
-      for (const until = this.#micros + ahead; this.#micros < until;) yield* this.#perform(body);
-      ahead = Math.min(2 * ahead, MICROS_PER_STRETCH);
+      const before = this.#launches;
+      for (let turn = 0; turn < turns; turn++) yield* this.#turn(body);
+      if (2 * (this.#launches - before) <= MOST_LAUNCHES_AHEAD) turns *= 2;
     } while (yield* this.#isSet(gate));
   }
 

@@ -2,8 +2,8 @@
 import type { Explanation } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
 import { gatherHostSteps } from "../device/host-steps.js";
-import { needsHost } from "../device/placement.js";
-import { bytesIn, lower, type Buffer, type Plan } from "../lower/index.js";
+import { needsHostIn } from "../device/placement.js";
+import { bytesIn, lowerPrepared, prepare, type Buffer, type Plan } from "../lower/index.js";
 import { allCommands, bindingsOf, dispatchesIn, type Command, type HostCommand } from "./command.js";
 import type { Profile } from "./profile.js";
 import { schedule } from "./schedule.js";
@@ -42,8 +42,9 @@ function uploadsOf(commands: readonly Command[]): Map<HostCommand, Buffer[]> {
 
 export function compileProgram(graph: Graph, profile: Profile): Program {
   // Besides its target, a kernel may need a binding for partial totals.
-  const target = { maxReads: profile.maxBindings - 2, maxOperations: 400, writesInPlace: true, needsHost };
-  const plan = gatherHostSteps(lower(graph, target));
+  const limits = { maxReads: profile.maxBindings - 2, maxOperations: 400, writesInPlace: true };
+  const prepared = prepare(graph, limits);
+  const plan = gatherHostSteps(lowerPrepared(prepared, { ...limits, needsHost: needsHostIn(prepared) }));
   const commands = schedule(plan, plan.steps, { profile, gate: undefined });
 
   const dispatches = dispatchesIn(commands);

@@ -1,5 +1,6 @@
 /** From a plan's steps to commands. Loops and branches are steered on the device, unless the CPU has a part in them. */
 import { range } from "../../core/shape.js";
+import { LAUNCHES_PER_READ } from "../device/placement.js";
 import { Expressions } from "../lower/expression.js";
 import { allSteps, extractPlan } from "../lower/index.js";
 import type { Address, BranchStep, Buffer, Expr, Plan, RepeatStep, Rows, Step, WhileStep } from "../lower/index.js";
@@ -12,9 +13,6 @@ import { reduceDispatches } from "./kernels/reduce.js";
 import { scatterDispatches } from "./kernels/scatter.js";
 import { sortDispatches } from "./kernels/sort.js";
 import type { Dispatch, Site } from "./wgsl/shader.js";
-
-/** Reading a flag back costs about as much as this many launches that do nothing. */
-const LAUNCHES_PER_READ = 128;
 
 const scalarAt = (buffer: Buffer): Address => ({ buffer, offset: 0, strides: [] });
 

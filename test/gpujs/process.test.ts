@@ -13,7 +13,7 @@ symlinkSync(resolve("node_modules"), join(installed, "node_modules"), "junction"
 for (const outdir of [bare, installed]) {
   const outExtension = { ".js": ".mjs" };
   buildSync({
-    entryPoints: ["index.ts"],
+    entryPoints: ["node.ts"],
     outdir,
     outExtension,
     bundle: true,

@@ -107,10 +107,16 @@ describeOnGpu("loops and branches", () => {
     expect(placesOf(f, d)).toContain("wasm");
   });
 
-  test("a tiny loop may feed, and be fed by, each turn of a large one", async () => {
-    const tiny = (seed: NDArray): NDArray => foriLoop(0, 30, (_, s: NDArray) => stir(s, 1), seed);
+  test("a short tiny loop inside a large one stays on the device", async () => {
+    const tiny = (seed: NDArray): NDArray => foriLoop(0, 4, (_, s: NDArray) => stir(s, 1), seed);
     const f: Program = (x) => foriLoop(0, 3, (_, y: NDArray) => stir(y, tiny(ct.max(y))), x);
-    const x = whole([40 * WIDE]);
+    expect(await countsOf(f, whole([4 * WIDE]))).toMatchObject({ reads: 0, uploads: [] });
+  });
+
+  test("a tiny loop may feed, and be fed by, each turn of a large one", async () => {
+    const tiny = (seed: NDArray): NDArray => foriLoop(0, 150, (_, s: NDArray) => stir(s, 1), seed);
+    const f: Program = (x) => foriLoop(0, 2, (_, y: NDArray) => stir(y, tiny(ct.max(y))), x);
+    const x = whole([60 * WIDE]);
     await expectAgreement(f, x);
     expect(placesOf(f, x)).toEqual(new Set(["webgpu", "wasm"]));
   });

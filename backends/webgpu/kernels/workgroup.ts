@@ -12,7 +12,7 @@ export interface Monoid {
   readonly combine: Reduction;
   readonly dtype: DType;
   readonly empty: string;
-  join(a: string, b: string): string;
+  readonly join: (a: string, b: string) => string;
 }
 
 export const monoidOf = (shader: Shader, combine: Reduction, dtype: DType): Monoid => ({
