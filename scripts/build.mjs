@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 
 const require = createRequire(import.meta.url);
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -64,7 +64,7 @@ const common = {
 const buildPackage = () =>
   build({
     ...common,
-    entryPoints: Object.fromEntries(Object.entries(ENTRIES).filter(([, file]) => existsSync(file))),
+    entryPoints: ENTRIES,
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     external: [
@@ -95,11 +95,29 @@ const buildPrograms = () =>
     splitting: false,
   });
 
+/** Removes the declarations that no entry point leads to. */
+function keepReachable(folder, entries) {
+  const reached = new Set(entries.map((entry) => join(entry)));
+  for (const file of reached) {
+    for (const [, specifier] of readFileSync(file, "utf8").matchAll(/"(\.\.?\/[^"]+)\.js"/g)) {
+      reached.add(join(dirname(file), `${specifier}.d.ts`));
+    }
+  }
+  for (const name of readdirSync(folder, { recursive: true })) {
+    const path = join(folder, name);
+    const isNeeded = reached.has(path) || [...reached].some((file) => file.startsWith(path + sep));
+    if (!isNeeded) rmSync(path, { recursive: true, force: true });
+  }
+}
+
 function buildDeclarations() {
   const compiler = join(dirname(require.resolve("typescript/package.json")), "bin", "tsc");
   const { status } = spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
   if (status !== 0) process.exit(status ?? 1);
-  for (const folder of [...PROGRAM_FOLDERS, "repl"]) rmSync(`dist/types/${folder}`, { recursive: true, force: true });
+  keepReachable(
+    "dist/types",
+    Object.values(manifest.exports).flatMap(({ types }) => types ?? []),
+  );
 }
 
 for (const folder of ["dist", "build"]) rmSync(folder, { recursive: true, force: true });

@@ -21,15 +21,16 @@ const OPTIONS: Options = {
 const OPENERS = new Set(["(", "[", "{", "${"]);
 const CLOSERS = new Set([")", "]", "}"]);
 
-/** Whether a bracket, a template or a comment is still open at the end. */
+/** Whether a bracket, a template or a comment is still open at the end, or an operator still lacks its operand. */
 function isLeftOpen(source: string): boolean {
-  let depth = 0;
+  let [depth, lacksOperand] = [0, false];
   try {
     for (const { type } of tokenizer(source, OPTIONS)) {
       depth += Number(OPENERS.has(type.label)) - Number(CLOSERS.has(type.label));
       if (depth < 0) return false;
+      lacksOperand = "beforeExpr" in type && type.beforeExpr === true && type.label !== ";";
     }
-    return depth > 0;
+    return depth > 0 || lacksOperand;
   } catch (error) {
     return /^Unterminated (template|comment)/.test((error as Error).message);
   }

@@ -25,10 +25,10 @@ const wave = (x) => exp(-x * x / 8) * sin(2 * x);
 
 // grad turns a function into its derivative.
 const slope = grad(wave);
-console.log("The slope at 0 is", slope(0));
+const both = (x) => ({ wave: wave(x), slope: slope(x) });
 
 // The tabs look inside the last expression. Try Graph and Source.
-slope(1);
+both(1);
 `,
   },
   {

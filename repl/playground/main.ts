@@ -76,7 +76,7 @@ async function run(): Promise<void> {
     const { expression, value, elapsed } = answer.value;
     if (expression) result.append(element("pre", "expression", expression), valueBlock("value", value));
     else if (!result.hasChildNodes()) result.append(note("End the program with an expression to see its value."));
-    return setState("done", `Ran on ${backend} in ${elapsed}, with tracing and compiling`);
+    return setState("done", `Ran on ${backend} in ${elapsed}`);
   }
   result.append("fault" in answer ? errorBlock(answer.fault) : note("Stopped."));
   setState("failed", "fault" in answer ? "Failed" : "Stopped");

@@ -37,12 +37,12 @@ function heat({ label, shape, cells, range: [low, high] }: HeatMap, width: numbe
   const color: Plot.ScaleOptions =
     low < 0 && high > 0
       ? {
-          type: "linear",
+          type: "sqrt",
           domain: [-reach, 0, reach],
           range: isDark ? ["#60a5fa", "#1b1d26", "#fb923c"] : ["#1d4ed8", "#f6f4ef", "#c2410c"],
         }
       : { type: "linear", domain: [low, high], scheme: "viridis" };
-  const aspect = Math.min(Math.max(columns / rows, 1 / 3), 4);
+  const aspect = Math.min(Math.max(columns / rows, 2 / 3), 3 / 2);
   const [marginLeft, marginRight, marginTop, marginBottom] = [40, 8, 24, 4];
   const across = Math.min(width - marginLeft - marginRight, (height - 80) * aspect);
   const index = { label: null, tickSize: 0, tickFormat: (i: number) => (Number.isInteger(i) ? String(i) : "") };
@@ -73,6 +73,7 @@ function heat({ label, shape, cells, range: [low, high] }: HeatMap, width: numbe
   const ramp = Plot.legend({
     color,
     label: null,
+    ticks: 4,
     width: 240,
     height: 40,
     marginTop: 10,

@@ -21,6 +21,8 @@ const VIEWS: { readonly [V in ViewName]: View<V> } = {
   },
   graph: ({ svg, size }) => {
     const drawing = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+    // Graphviz sizes it in points, which are a third larger than the pixels that the rest of the page is set in.
+    drawing.style.width = `${1.1 * parseFloat(drawing.getAttribute("width")!)}px`;
     for (const tooltip of drawing.querySelectorAll("title")) tooltip.remove();
     return [
       element("p", "caption", `${size} operation${size === 1 ? "" : "s"}, after simplification`),

@@ -1,9 +1,9 @@
 /** Runs the editor's program, and looks inside its last expression on request. */
 import { explain, makeGraph, NDArray, toDot, toSource, useBackend } from "cotangent";
-import { chartOf, type Chart, type Item } from "../chart.js";
+import { chartOf, type Item } from "../chart.js";
 import { compileProgram, type Quoted } from "../language/compile.js";
 import { installRuntime } from "../language/runtime.js";
-import { arraysIn, lineOf, ready, showDuration, showError, showValue, type Display } from "../show.js";
+import { lineOf, ready, showDuration, showError, showValue, type Display } from "../show.js";
 import { callOf, subjectOf, summaryOf, type Runner, type Subject } from "../subject.js";
 import { inspect } from "./inspect.js";
 import { TYPE_MARK, type Outcome, type Reply, type Request, type ViewName, type Views } from "./protocol.js";
@@ -60,27 +60,26 @@ const subject = (): Promise<Subject> => subjectOf(lastExpression().quoted, direc
 
 const isNumber = (x: unknown): boolean => typeof x === "number" || (x instanceof NDArray && x.ndim === 0);
 
-/** A function from a number to a number is drawn whole, and so are the functions or vectors in a list or an object. */
-function plot(): Promise<Chart> {
-  const { quoted, call, value } = lastExpression();
-  if (quoted.call && call?.args.length === 1 && isNumber(call.args[0]) && isNumber(value)) {
-    return chartOf([{ label: quoted.call.name, value: call.f }], RESOLUTION);
+/** The parts of a list or an object, each under its key. */
+const partsOf = (value: object): Item[] =>
+  Object.entries(value).map(([label, part]: [string, unknown]) => ({ label, value: part }));
+
+/** A function of one number is drawn over a range. Of a result with parts, the first matrix is drawn, or else the lines. */
+function plotted({ quoted, call, value }: Last): Item[] {
+  const parts = value instanceof NDArray || typeof value !== "object" || value === null ? [] : partsOf(value);
+  const holdsOnlyNumbers = parts.every((part) => isNumber(part.value));
+  if (quoted.call && call?.args.length === 1 && isNumber(call.args[0]) && holdsOnlyNumbers) {
+    if (isNumber(value)) return [{ label: quoted.call.name, value: call.f }];
+    if (parts.length > 0) return parts.map(({ label }) => ({ label, value: (x: never) => call.f(x)[label] }));
   }
-  const isWhole =
-    value instanceof NDArray || typeof value !== "object" || value === null || Object.values(value).every(isNumber);
-  const items: Item[] = isWhole
-    ? [{ label: quoted.source, value }]
-    : Object.entries(value).map(([label, item]: [string, unknown]) => ({ label, value: item }));
-  const matrix = items.find((item) => item.value instanceof NDArray && item.value.ndim > 1);
-  const hasFunction = items.some((item) => typeof item.value === "function");
-  return chartOf(
-    matrix ? [matrix] : items.filter((item) => hasFunction || isWhole || arraysIn(item.value).some((x) => x.ndim > 0)),
-    RESOLUTION,
-  );
+  if (holdsOnlyNumbers) return [{ label: quoted.source, value }];
+  if (parts.some((part) => typeof part.value === "function")) return parts;
+  const matrix = parts.find((part) => part.value instanceof NDArray && part.value.ndim > 1);
+  return matrix ? [matrix] : parts.filter((part) => !isNumber(part.value));
 }
 
 const VIEWS: { readonly [V in ViewName]: () => Promise<Views[V]> } = {
-  plot: async () => plot(),
+  plot: () => chartOf(plotted(lastExpression()), RESOLUTION),
   graph: async () => {
     const { f, args } = await subject();
     const { size } = makeGraph(f)(...args);

@@ -1,14 +1,7 @@
 /** Input that nobody is typing: `-e` and pipes. It is read as typed lines are, with no prompts. */
-import { commandIn, isCommand } from "./command-names.js";
+import { continues } from "./command-names.js";
 import { printError } from "./output.js";
 import { enter, Interrupted, isUnfinished } from "./session.js";
-
-/** Whether a line can only go on from the one before it, as in a chain of methods. */
-function continues(line: string): boolean {
-  const [name] = commandIn(line) ?? [];
-  if (name !== undefined && (isCommand(name) || name === "exit" || line.startsWith("."))) return false;
-  return /^\s*(\.\D|[?:*%&|,]|(else|catch|finally)\b)|^\s+[-+/] /.test(line);
-}
 
 /** Whole entries, each as soon as it has arrived. */
 async function* entriesIn(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {

@@ -26,6 +26,13 @@ export function commandIn(line: string): readonly [name: string, rest: string] |
   return match ? [match[1], match[2]?.trim() ?? ""] : undefined;
 }
 
+/** Whether a line can only go on from the one before it, as in a chain of methods. */
+export function continues(line: string): boolean {
+  const [name] = commandIn(line) ?? [];
+  if (name !== undefined && (isCommand(name) || NODE_COMMANDS.includes(name) || line.startsWith("."))) return false;
+  return /^\s*(\.\D|[?:*%&|,]|(else|catch|finally)\b)|^\s+[-+/] /.test(line);
+}
+
 export const commandList = (): string =>
   Object.entries(COMMAND_HELP)
     .map(([name, [argument, help]]) => `  ${`.${name} ${argument}`.padEnd(27)}${help}`)

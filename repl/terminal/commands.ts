@@ -1,7 +1,6 @@
 /** What each command prints. */
 import { currentBackend, explain, makeGraph, toSource, useBackend, type BackendName } from "cotangent";
 import { readFileSync } from "node:fs";
-import { BACKENDS } from "../backends.js";
 import { chartOf, type Item } from "../chart.js";
 import type { Quoted } from "../language/compile.js";
 import { subjectOf, summaryOf, type Subject } from "../subject.js";
@@ -58,8 +57,7 @@ export const COMMANDS: Readonly<Record<CommandName, Command>> = {
   doc: documentation,
   backend: async (text) => {
     if (text !== "") await useBackend(text.replace(/^(["'])(.*)\1$/, "$2") as BackendName);
-    const others = BACKENDS.filter((name) => name !== currentBackend());
-    return text === "" ? `${currentBackend()}  ${dim(`(others: ${others.join(", ")})`)}` : currentBackend();
+    return currentBackend();
   },
   load: (path) => evaluate(readFileSync(path, "utf8")).then(() => undefined),
   help: () =>

@@ -1,7 +1,7 @@
 /** The prompt, on Node's own REPL. It appears at once, while the library loads behind it. */
 import { clearLine, cursorTo } from "node:readline";
 import { start, type REPLServer } from "node:repl";
-import { commandIn, NODE_COMMANDS } from "./command-names.js";
+import { commandIn, continues, NODE_COMMANDS } from "./command-names.js";
 import { complete } from "./complete.js";
 import { HISTORY_SIZE, openHistory } from "./history.js";
 import { bold, dim, HAS_COLOR, print, printError } from "./output.js";
@@ -27,6 +27,8 @@ function intercept(
 class Prompt {
   readonly #server: Server;
   readonly #loading: Promise<typeof Session>;
+  /** Lines that have arrived, and whose turn has not come. */
+  readonly #waiting: string[] = [];
   #unfinished = "";
   #queue = Promise.resolve();
   #running = Promise.resolve();
@@ -50,8 +52,8 @@ class Prompt {
     intercept(server, "line", (pass, line) => {
       history.add(line);
       if (server.editorMode) return pass(line);
-      const { signal } = this.#interrupter;
-      this.#queue = this.#queue.then(() => (signal.aborted ? undefined : this.#route(line, pass)));
+      this.#waiting.push(line);
+      this.#queue = this.#queue.then(() => this.#route(this.#waiting.shift(), pass));
     });
     intercept(server, "SIGINT", (pass) => {
       if (this.#unfinished === "") return pass();
@@ -66,6 +68,7 @@ class Prompt {
 
   /** Also drops the lines that are waiting. */
   #interrupt(): void {
+    this.#waiting.length = 0;
     this.#interrupter.abort();
     this.#interrupter = new AbortController();
   }
@@ -76,7 +79,8 @@ class Prompt {
   }
 
   /** Node would refuse a line that starts with a dot, unless it is one of its own commands. */
-  async #route(line: string, pass: (line: string) => void): Promise<void> {
+  async #route(line: string | undefined, pass: (line: string) => void): Promise<void> {
+    if (line === undefined) return;
     const server = this.#server;
     const [name] = commandIn(line) ?? [];
     if (name === "exit" || name === "break") this.#gather("");
@@ -93,7 +97,7 @@ class Prompt {
   async #take(text: string): Promise<void> {
     const session = await this.#loading;
     const entry = this.#unfinished + text;
-    this.#gather(session.isUnfinished(entry) ? entry : "");
+    this.#gather(continues(this.#waiting.at(0) ?? "") || session.isUnfinished(entry) ? entry : "");
     if (this.#unfinished !== "") return;
     cursorTo(process.stdout, 0);
     clearLine(process.stdout, 0);

@@ -7,6 +7,7 @@ const ENTRIES = {
   cotangent: "index.ts",
   "cotangent/fp": "fp.ts",
   "cotangent/props": "props/index.ts",
+  "cotangent/props/vitest": "props/vitest.ts",
 };
 
 /** The heading for each export of the main entry point, by the first pattern that its file matches. */
@@ -68,12 +69,16 @@ class Reader {
       .filter((member) => member.declarations?.some(isOurs) && isPublic(member));
   }
 
-  /** The members of a trailing options object. */
-  #optionsOf({ parameters }: ts.Signature): ts.Symbol[] {
+  /** The members of a trailing options object, whose type may be built on a type parameter that extends theirs. */
+  #optionsOf({ parameters, typeParameters = [] }: ts.Signature): ts.Symbol[] {
     const last = parameters.at(-1);
-    return last && /^(options|rules|placement)$/.test(last.name)
-      ? this.#membersOf(this.#checker.getTypeOfSymbol(last))
-      : [];
+    if (!last || !/^(options|rules|placement)$/.test(last.name)) return [];
+    const words: readonly string[] = last.valueDeclaration?.getText().match(/\w+/g) ?? [];
+    const candidates = [
+      this.#checker.getTypeOfSymbol(last),
+      ...typeParameters.filter(({ symbol }) => words.includes(symbol.name)),
+    ];
+    return candidates.map((type) => this.#membersOf(type)).find((members) => members.length > 0) ?? [];
   }
 
   #usageOf(name: string, signature: ts.Signature): string {

@@ -9,9 +9,7 @@ beforeAll(() => cotangent.useBackend("reference"));
 const printing = { ...cotangent, wrap: viaSource } as Library;
 
 test.each(["float32", "float64"] as const)("the printed source of each case agrees with JAX in %s", async (dtype) => {
-  const cases = selectCases({ dtype, suites: ["core", "control"], sample: dtype === "float32" ? 0.3 : 0.1 }).filter(
-    ({ eagerOnly }) => !eagerOnly,
-  );
+  const cases = selectCases({ dtype, sample: dtype === "float32" ? 0.3 : 0.1 }).filter(({ eagerOnly }) => !eagerOnly);
   const failures: string[] = [];
   for (const testCase of cases) {
     const failure = await failureOf({ ...testCase, source: `wrap(${testCase.source})` }, printing, dtype, "eager");

@@ -10,7 +10,7 @@ import type { Names } from "./names.js";
 import { call, literalTerm, strong, type Term } from "./term.js";
 
 /** The longest expression that is written inside another. */
-const LONGEST_INLINE = 44;
+const LONGEST_INLINE = 36;
 /** The longest that is returned without a name. */
 const LONGEST_RESULT = 80;
 

@@ -34,7 +34,7 @@ function headingOf(op: Op): [title: string, details: string] {
     return op.name === "reduce" ? [op.combine, `axes=[${op.axes.join(", ")}]`] : [`scatter ${op.combine}`, ""];
   }
   const isShown = (parameter: string): boolean =>
-    !/^(shape|dtype|size|consts|carries|inBounds|unique)=|=false$/.test(parameter);
+    !/^(shape|dtype|size|consts|carries|inBounds|unique)=|=(false|NaN)$/.test(parameter);
   return [titleOf(op), showParameters(op).filter(isShown).join(" ")];
 }
 

@@ -1,0 +1,122 @@
+import { NDArray } from "cotangent";
+import { runInNewContext, runInThisContext } from "node:vm";
+import { beforeAll, expect, test } from "vitest";
+import { compileProgram } from "../../repl/language/compile.js";
+import { parseTyped, UnfinishedInput } from "../../repl/language/parse.js";
+import { EXAMPLES } from "../../repl/playground/examples.js";
+import { lineOf, showValue } from "../../repl/show.js";
+import { evaluate, setUp } from "../../repl/terminal/evaluate.js";
+
+beforeAll(() => setUp(import.meta.filename));
+
+const asProgram = async (source: string): Promise<unknown> =>
+  (await runInThisContext(compileProgram(source), "program")).value();
+
+test.each([
+  ["1 + 2 * 3 ** 2 / 4 - 7 % -4"],
+  ["['a' + 1, 1 + null, [] + {}, '3' * '4', 2n ** 70n + 1n, -'3', +true, ~5.5, 1 << 31 >> 2 >>> 1, 6 & 3 | 8 ^ 1]"],
+  ["[null == undefined, null === undefined, '1' != 1, NaN !== NaN, 'a' < 'b', 1 >= '1', 'x' in { x: 1 }]"],
+  ["[0 || 'a', 1 && 0, null ?? 3, !'', 0 && missing, 1 || missing, 1 ? 2 : missing, 0 ? missing : 3, typeof missing]"],
+  [
+    "const notes = []; const o = { get x() { notes.push('get'); return 1 }, set x(v) { notes.push(v) } }; (notes.push('o'), o)[(notes.push('k'), 'x')] += (notes.push('r'), 2); notes",
+  ],
+  ["let i = 0; const a = [1, 2]; a[i++] *= 5; a[i++] **= 3; let s = 'a'; s += 1; s ||= 'no'; i--; [a, i, s]"],
+  [
+    "class A { #n = 1; grow() { this.#n += 2; return this.#n } get v() { return 1 } }; class B extends A { get v() { return super.v + 1 } }; [new A().grow(), new B().v]",
+  ],
+  [
+    "function* g() { const x = (yield 1) ? yield 2 : 3; return 0 || (yield 4) }; const it = g(); [it.next(), it.next(true), it.next(), it.next(5)]",
+  ],
+  ["function f() { return-arguments[0] + (this.k ? this.k + arguments.length : 0) }; f.call({ k: 10 }, 1)"],
+  ["const a = 1, { b = a + 1, c } = { c: a - 1 }; ({ a, b, c, [a + 1]: `${a + b}-${c ? 'x' : 'y'}` })"],
+  ["let n = 0; out: for (let i = 0; i < 9; i += 1) { do n += 1; while (n % 4); if(i>1)break out; else continue }; n"],
+  ["const x = 1 // one\n  + /* two */ 2\nconst y = x\n  ? (1, 2) : 3;\n[x, y, (x, y) + 1, /[+]/.test('a+b')]"],
+  ["[1 / -0, (-8) ** (1 / 3), new Date(5) - 1, -(-3), - -3, 1 - -1, (() => 1)?.() + 1, new (0 || Array)(2).length]"],
+])("operators keep their JavaScript meaning in %s", async (source) => {
+  const expected = structuredClone(runInNewContext(source));
+  expect(await asProgram(source)).toEqual(expected);
+  expect(await evaluate(source)).toEqual(expected);
+});
+
+test.each([
+  ["grad(x => x ** 3 + 2 * x)(2)", 14],
+  ["-array([1, 2]) * 2 + 1 / array([1, 4])", [-1, -3.75]],
+  ["arange(4) % 2 == 0 && arange(4) !== 2", [true, false, false, false]],
+  ["!(arange(3) > 0) || arange(3) >= 2", [true, false, true]],
+  ["~arange(2) ^ (arange(2) << 2 | 1)", [-2, -5]],
+  ["vmap(grad(x => x > 0 ? x : x / 4))(array([-1, 2]))", [0.25, 1]],
+  ["const p = { w: ones([2]) }; p.w -= 3; let q = p.w; q *= q; q", [4, 4]],
+  ["let total = array(0); while (total < 3) total += 2; total", 4],
+  [
+    "[array(1) > 2 ? 'yes' : 'no', ones([1]) === undefined, 'x = ' + array([1]), (zeros([2]) || 1).size]",
+    ["no", false, "x = [1.]", 2],
+  ],
+  [
+    "interface P { w: NDArray<[2]> }; const norm = <T extends P,>({ w }: T): NDArray => sum(w! * w) as NDArray; norm<P>({ w: ones([2]) })",
+    2,
+  ],
+  [
+    "import { sum as total } from 'cotangent'; import * as path from 'node:path'; total(ones([path.sep.length + 1]))",
+    2,
+  ],
+  ["const [first] = await ones([1]).data(); later(first); function later(x) { return x + 1 }; later(first)", 2],
+  ["export default function half(x) { return x / 2 }\nhalf(array(1))", 0.5],
+])("%s", async (source, expected) => {
+  for (const value of [await evaluate(source), await asProgram(source)]) {
+    expect(value instanceof NDArray ? value.toArray() : value).toEqual(expected);
+  }
+});
+
+test("a branch on an array is never silently true", async () => {
+  await expect(evaluate("if (arange(2) > 5) 1")).rejects.toThrow("if: the condition is a bool[2]");
+  await expect(evaluate("grad(x => { if (x > 0) return x; return -x })(1)")).rejects.toThrow("if: a traced condition");
+});
+
+test("a name can be declared again, also after its declaration failed", async () => {
+  await expect(evaluate("const again = ones([2]) + ones([3])")).rejects.toThrow("do not broadcast");
+  await evaluate("const again = 1");
+  expect(await evaluate("const again = 2; again")).toBe(2);
+  expect(await evaluate("{ again, b: 1 }")).toEqual({ again: 2, b: 1 });
+});
+
+test("input is unfinished only where more could finish it", () => {
+  for (const source of [
+    "f(1,",
+    "const f = (x: number) =>",
+    "1 +",
+    "`a${",
+    "/* c",
+    "{ a: 1,",
+    "function f() {\n  if (x) {}",
+  ]) {
+    expect(() => parseTyped(source), source).toThrow(UnfinishedInput);
+  }
+  for (const source of ["1 +* 2", "f(1))", "'abc", "const 1 = 2", ") ("]) {
+    expect(() => parseTyped(source), source).toThrow(SyntaxError);
+    expect(() => parseTyped(source), source).not.toThrow(UnfinishedInput);
+  }
+});
+
+test("an error points at the line that was written", async () => {
+  const source =
+    "import {\n sin } from 'cotangent';\ntype A = {\n a: 1 };\nconst x = 1 +\n 2;\nones([2]) + ones([3]);\nx";
+  expect(lineOf(await asProgram(source).catch((error: unknown) => error), "program")).toBe(7);
+});
+
+test("results show their dtype and shape, and a structure that contains itself is left to the host", async () => {
+  const shown = async (source: string) => showValue(await evaluate(source), { inspect: String, dim: (text) => text });
+  expect(await shown("valueAndGrad(x => x * x)(3)")).toBe("[9, 6]");
+  expect(await shown("array(3, { dtype: 'float64' })")).toBe("3.0  float64[]");
+  expect(await shown("({ w: eye(2), n: [arange(2)] })")).toBe(
+    "{\n  w: [[1. 0.]\n      [0. 1.]]  float32[2, 2]\n  n: [\n    [0 1]  int32[2]\n  ]\n}",
+  );
+  expect(await shown("const ring = { w: eye(2) }; ring.self = ring; ring")).toBe("[object Object]");
+});
+
+test("the playground's problems give their known answers", async () => {
+  const result = async (title: string) =>
+    JSON.parse(JSON.stringify(await asProgram(EXAMPLES.find((example) => example.title === title)!.code)));
+  expect(await result("Three uses, one derivative")).toEqual([1000, Array(10).fill(100)]);
+  expect((await result("A mean over ranges")).map((row: number[]) => row[0])).toEqual([12.5, 65, 105, 170]);
+  expect(await result("The gradient of a gather")).toEqual([-230, -310]);
+});
