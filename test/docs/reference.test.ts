@@ -33,9 +33,9 @@ test("every example runs", async () => {
   const failures: string[] = [];
   const seen = new Set<string>();
   for (const { name, entry, examples } of reference) {
-    const scope = { ...cotangent, ...ENTRIES[entry], pipe, flow, expect };
+    const scope = { ...cotangent, ...ENTRIES[entry], pipe, flow, expect, load: (name: string) => import(name) };
     for (const example of examples.filter((text) => !seen.has(text) && seen.add(text))) {
-      const { code } = transform(example, { transforms: ["typescript"] });
+      const { code } = transform(example.replaceAll("import(", "load("), { transforms: ["typescript"] });
       await cotangent.useBackend("wasm");
       try {
         // oxlint-disable-next-line typescript/no-implied-eval -- running the text is the test
