@@ -43,7 +43,7 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
   let current = start;
   let model: Model | undefined;
   let radius: number | undefined;
-  let earlierReach = Infinity;
+  let [leastValue, leastReach] = [Infinity, Infinity];
 
   const residualLength = (): number => Math.sqrt(2 * current.value);
   const scaledSize = ({ scales }: Model): number => lengthOf(scales.map((scale, i) => scale * current.x[i]));
@@ -59,10 +59,11 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
       epsilon,
     );
     if (!model) return failed("the Jacobian is not finite at x");
+    // Once a full step promises less than the noise, steps go on for as long as they improve anything.
     const reach = lengthOf(model.parts);
     const isOrthogonal = reach <= tolerance * residualLength();
-    const isSettled = reach ** 2 / 2 <= noiseIn(model) && reach >= earlierReach;
-    earlierReach = reach;
+    const isSettled = reach ** 2 / 2 <= noiseIn(model) && reach >= leastReach && current.value >= leastValue;
+    [leastValue, leastReach] = [Math.min(leastValue, current.value), Math.min(leastReach, reach)];
     if (!isOrthogonal && !isSettled) return undefined;
     if (!model.isStale) {
       return converged(

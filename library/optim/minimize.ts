@@ -9,95 +9,23 @@ import { fused } from "../fused.js";
 import { EPSILON } from "../precision.js";
 import { checkSetting, POSITIVE_COUNT } from "../settings.js";
 import type { Arrays } from "../../core/types/tree.js";
-import { searchLine, type Evaluate, type Point } from "./line-search.js";
+import { limitedMemoryBfgs } from "./lbfgs.js";
+import type { Evaluate } from "./line-search.js";
 import { Layout, readVector } from "./parameters.js";
-import { checkSolverCall, converged, failed, run, SOLVER_OPTIONS } from "./run.js";
-import type { Ending, Solution, Solver, SolverOptions } from "./run.js";
-import { judgeStall } from "./stall.js";
-import { addScaled, dot, largest, plusScaled, scaled } from "./vectors.js";
+import { checkSolverCall, run, SOLVER_OPTIONS } from "./run.js";
+import type { Solution, SolverOptions } from "./run.js";
 
 const CALLER = "optim.minimize";
-
-/** After this many steps that lower neither the objective nor the gradient, only rounding is left. */
-const MOST_IDLE_STEPS = 20;
 
 /** The options of `minimize`. */
 export interface MinimizeOptions<X> extends SolverOptions<X> {
   /**
    * It has converged once no entry of the gradient exceeds this, nor this share of the first gradient's largest entry.
-   * By default it is 1e-5 in float32 and 1e-8 in float64.
+   * By default it is 1e-6 in float32 and 1e-8 in float64.
    */
   readonly tolerance?: number | undefined;
   /** How many past steps shape the next: 10 by default. */
   readonly history?: number | undefined;
-}
-
-/** A step, the change in the gradient over it, and their product. */
-interface Secant {
-  readonly step: Float64Array;
-  readonly change: Float64Array;
-  readonly curvature: number;
-}
-
-/** The two-loop recursion: minus the gradient, times the inverse Hessian that the secants imply. */
-function directionFrom(gradient: Float64Array, secants: readonly Secant[]): Float64Array {
-  const latest = secants.at(-1);
-  if (!latest) return scaled(-1 / largest(gradient), gradient);
-  const rest = gradient.slice();
-  const weights = secants.toReversed().map(({ step, change, curvature }) => {
-    const weight = dot(step, rest) / curvature;
-    addScaled(rest, -weight, change);
-    return weight;
-  });
-  const direction = scaled(-latest.curvature / dot(latest.change, latest.change), rest);
-  for (const { step, change, curvature } of secants)
-    addScaled(direction, -weights.pop()! - dot(change, direction) / curvature, step);
-  return direction;
-}
-
-function limitedMemoryBfgs(
-  evaluate: Evaluate,
-  start: Point,
-  epsilon: number,
-  tolerance: number,
-  history: number,
-): Solver {
-  const flatEnough = tolerance * Math.min(1, largest(start.gradient));
-  let [current, secants]: [Point, Secant[]] = [start, []];
-  let [leastValue, leastSlope, idleSteps] = [Infinity, Infinity, 0];
-
-  async function gradientAt(x: Float64Array): Promise<Float64Array> {
-    const { value, gradient } = await evaluate(x);
-    return Number.isFinite(value) ? gradient : gradient.fill(NaN);
-  }
-
-  const stall = (): Promise<Ending> => judgeStall(gradientAt, current.x, start.x, epsilon);
-
-  async function step(): Promise<Ending | undefined> {
-    const direction = directionFrom(current.gradient, secants);
-    const next = await searchLine(evaluate, current, direction, epsilon ** (2 / 3) * Math.abs(current.value));
-    if (!next && secants.length === 0) return stall();
-    if (!next) {
-      secants = [];
-      return step();
-    }
-    const [moved, change] = [plusScaled(next.x, -1, current.x), plusScaled(next.gradient, -1, current.gradient)];
-    const curvature = dot(moved, change);
-    if (curvature > 0) secants = [...secants, { step: moved, change, curvature }].slice(-history);
-    current = next;
-    return undefined;
-  }
-
-  async function assess(): Promise<Ending | undefined> {
-    const slope = largest(current.gradient);
-    if (!Number.isFinite(slope)) return failed("the gradient is not finite at x");
-    if (slope <= flatEnough) return converged("the gradient is within the tolerance");
-    idleSteps = current.value < leastValue || slope < leastSlope ? 0 : idleSteps + 1;
-    [leastValue, leastSlope] = [Math.min(leastValue, current.value), Math.min(leastSlope, slope)];
-    return idleSteps < MOST_IDLE_STEPS ? undefined : stall();
-  }
-
-  return { current: () => current, assess, step };
 }
 
 function checkObjective(result: unknown): Operand {
@@ -138,6 +66,6 @@ export async function minimize(
     return { x, value: results[0], gradient: results.subarray(1) };
   };
   const start = await evaluate(await readVector(x0));
-  const tolerance = given.tolerance ?? (precision === "float32" ? 1e-5 : 1e-8);
+  const tolerance = given.tolerance ?? (precision === "float32" ? 1e-6 : 1e-8);
   return run(CALLER, limitedMemoryBfgs(evaluate, start, EPSILON[precision], tolerance, history), layout, given);
 }

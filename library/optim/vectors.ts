@@ -26,3 +26,9 @@ export const plusScaled = (a: Float64Array, factor: number, b: Float64Array): Fl
 
 export const scaled = (factor: number, b: Float64Array): Float64Array =>
   addScaled(new Float64Array(b.length), factor, b);
+
+export function product(a: Float64Array, b: Float64Array): Float64Array {
+  const result = new Float64Array(a.length);
+  for (let i = 0; i < a.length; i++) result[i] = a[i] * b[i];
+  return result;
+}

@@ -145,6 +145,18 @@ describe.each(Object.entries(SOLVERS))("%s", (_, solve) => {
   });
 });
 
+test("minimize follows a valley between parameters of very different sizes, in float32", async () => {
+  const t = arange(1, 15).mul(50.5);
+  const curve = ([height, rate]: NDArray): NDArray => exp(t.mul(rate).neg()).neg().add(1).mul(height);
+  const best = array([240, 5.5e-4]);
+  const { x, converged } = await optim.minimize(
+    halfSquares((p) => [curve(p).sub(curve(best))]),
+    array([500, 1e-4]),
+  );
+  expect(converged).toBe(true);
+  expectClose(x.div(best), [1, 1], 1e-3);
+});
+
 test("minimize does not converge on an objective with no floor", async () => {
   expect(await optim.minimize((x: NDArray) => x.sum(), zeros([2]))).toMatchObject({ converged: false });
 });
