@@ -11,6 +11,7 @@ import { EDGE_VALUES } from "./edge-values.js";
 import { checkWithin } from "./failure.js";
 import { call } from "./programs/term.js";
 
+/** The limits of `arbShape`. */
 export interface ShapeOptions {
   /** The least and the most axes: 0 and 3 by default. */
   readonly minRank?: number;
@@ -39,6 +40,7 @@ export function arbShape(options?: ShapeOptions): fc.Arbitrary<Shape> {
   return shapesWithin("arbShape", checkOptions("arbShape", options, SHAPE_OPTIONS));
 }
 
+/** The limits of `arbBroadcastShapes`. */
 export interface BroadcastShapesOptions extends ShapeOptions {
   /** How many shapes. 2 by default. */
   readonly count?: number;
@@ -62,6 +64,7 @@ export function arbBroadcastShapes(options?: BroadcastShapesOptions): fc.Arbitra
   );
 }
 
+/** What `arbArray` draws from. */
 export interface ArbArrayOptions<S extends Shape = Shape, D extends DType = DType> {
   /** A shape, or an arbitrary of them. `arbShape()` by default. */
   readonly shape?: S | fc.Arbitrary<S>;

@@ -42,7 +42,9 @@ export function checkCall(caller: string, f: Traceable, args: unknown): TreeFunc
 
 /** Two numbers agree if they differ by at most `atol + rtol * size`. */
 export interface Tolerance {
+  /** The relative tolerance. */
   readonly rtol: number;
+  /** The absolute tolerance. */
   readonly atol: number;
 }
 

@@ -1,6 +1,6 @@
 /** Holds random programs to the laws of the transforms and the backends, and prints each fault, shrunken. */
 import { currentBackend, useBackend, type BackendName } from "cotangent";
-import { arbProgram, type Program } from "cotangent/props";
+import { arbProgram } from "cotangent/props";
 import { asyncProperty, check, oneof } from "fast-check";
 import { parseArgs } from "node:util";
 import { backendLaw, TRANSFORM_LAWS, type Law } from "./fuzz/laws.js";
@@ -54,8 +54,8 @@ async function runSeed(tally: Tally, seed: number, numRuns: number): Promise<voi
   const kinds = tally.law.programs.map((own) =>
     arbProgram({ ...own, maxSteps: maxSteps ?? own.maxSteps, maxSide: maxSide ?? own.maxSide }),
   );
-  const holds = async (program: Program): Promise<void> => void (await tally.law.check(program));
-  const result = await check(asyncProperty(oneof(...kinds), holds), { seed, numRuns });
+
+  const result = await check(asyncProperty(oneof(...kinds), tally.law.check), { seed, numRuns });
   tally.programs += result.numRuns;
   if (!result.failed) return;
   tally.faults++;

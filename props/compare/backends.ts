@@ -15,11 +15,13 @@ import { alone, fetched, sampleRuns, toTensor, type HostArray } from "../inspect
 import { indexAt, showPlace, type Place } from "../leaves.js";
 import { differences, oracleOf, worstOf, type Difference, type Oracle } from "./oracle.js";
 
+/** Where `checkBackends` runs, and how strict it is. */
 export interface CheckBackendsOptions extends Partial<Tolerance> {
   /** The backends to check. By default, the one in use. */
   readonly backends?: readonly BackendName[];
 }
 
+/** A difference that `checkBackends` found. */
 export interface BackendFailure extends Failure {
   readonly backend: BackendName;
   /** The worst element, its value on that backend, and its value on `"reference"`. */
@@ -30,6 +32,7 @@ export interface BackendFailure extends Failure {
   readonly culprit: Culprit | undefined;
 }
 
+/** What `checkBackends` checked. */
 export interface BackendReport {
   readonly checked: readonly BackendName[];
   /** GPU backends that differ, but only after a NaN or an infinity, which they do not promise to keep. */

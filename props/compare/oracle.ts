@@ -36,7 +36,7 @@ function jittered(array: HostArray, random: Random): HostArray {
   if (!isFloat(array.dtype)) return array;
   const { unit, leastNormal } = PRECISION[array.dtype];
   const elements = array.elements.map((x) =>
-    Math.abs(x) < leastNormal && random() < 0.5 ? x * 0 : x * (1 + JITTER_UNITS * unit * (2 * random() - 1)),
+    Math.abs(x) < leastNormal && random() < 0.5 ? 0 : x * (1 + JITTER_UNITS * unit * (2 * random() - 1)),
   );
   return { ...array, elements };
 }

@@ -16,8 +16,10 @@ import { fetched, toTensor, type HostArray } from "../inspect/replay.js";
 import { indexAt, showPlace, type Place } from "../leaves.js";
 import { differences, oracleOf, worstOf, type Difference } from "./oracle.js";
 
+/** The axes for `checkVmap`, and how strict it is. */
 export interface CheckVmapOptions extends VmapOptions, Partial<Tolerance> {}
 
+/** A difference that `checkVmap` found. */
 export interface VmapFailure extends Failure {
   /** The position in the batch. */
   readonly example: number;
@@ -27,6 +29,7 @@ export interface VmapFailure extends Failure {
   readonly expected: number;
 }
 
+/** What `checkVmap` checked. */
 export interface VmapReport {
   readonly examples: number;
 }

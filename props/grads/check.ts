@@ -3,15 +3,18 @@ import { describeValue, DTypeError } from "../../core/errors.js";
 import { checkOptions } from "../../core/options.js";
 import { recordingOrigins } from "../../core/origin.js";
 import type { Argnums } from "../../transforms/api/arguments.js";
+import type { TreeFunction } from "../../transforms/api/boundary.js";
 import type { Traceable } from "../../transforms/types/function.js";
 import { checkCall, checkTolerance, checkWithin, orThrow } from "../failure.js";
 import { joined, totalSize } from "../leaves.js";
-import { traceSubject } from "../numerical/subject.js";
+import { traceSubject, type TracedSubject } from "../numerical/subject.js";
+import { wideType } from "../numerical/widen.js";
 import { blame } from "./blame.js";
 import { MODES, type Mode } from "./derivative.js";
-import { checkOrders } from "./orders.js";
+import { checkOrders, type Outcome, type Plan } from "./orders.js";
 import { failureOf, reportOf, uncheckedFailure, type GradFailure, type GradReport } from "./report.js";
 
+/** What `checkGrads` checks, and how strict it is. */
 export interface CheckGradsOptions {
   /** The highest derivative to check, from 1 (the default) to 6. Each order is checked in every mix of modes. */
   readonly order?: number;
@@ -31,6 +34,11 @@ const CALLER = "checkGrads";
 const HIGHEST_ORDER = 6;
 const RTOL = { single: 1e-5, double: 1e-6 };
 
+async function loaded(subject: TracedSubject): Promise<TracedSubject> {
+  await Promise.all([...subject.fixed, ...subject.given].map(({ storage }) => storage.load()));
+  return subject;
+}
+
 function checkModes(modes: readonly Mode[] | undefined): readonly Mode[] | undefined {
   if (modes === undefined) return undefined;
   const list: readonly unknown[] = Array.isArray(modes) ? modes : [];
@@ -38,6 +46,26 @@ function checkModes(modes: readonly Mode[] | undefined): readonly Mode[] | undef
   if (list.length > 0 && strays.length === 0) return [...new Set(modes)];
   const found = strays.length > 0 ? `holds ${describeValue(strays[0])}` : `is ${describeValue(modes)}`;
   throw new DTypeError(`${CALLER}: modes should be a list of "forward", "reverse" or both, but ${found}`);
+}
+
+/**
+ * A float32 graph has rounded constants, and its iterations may stop at float32's accuracy, so it can stray from its
+ * rules by more than rounding. This is the outcome for `f` traced on float64 arguments, if it takes them and passes.
+ */
+async function passInDouble(
+  f: TreeFunction,
+  args: readonly unknown[],
+  argnums: Argnums | undefined,
+  point: Float64Array,
+  plan: Plan,
+): Promise<Outcome | undefined> {
+  try {
+    const subject = await loaded(traceSubject(CALLER, f, args, argnums, wideType));
+    const outcome = checkOrders(subject, point, plan);
+    return outcome.fault ? undefined : outcome;
+  } catch {
+    return undefined; // The function is written for float32 alone.
+  }
 }
 
 /**
@@ -56,20 +84,19 @@ export async function verifyGrads(
   const seed = checkWithin(CALLER, "seed", given.seed ?? 0, -(2 ** 31), 2 ** 32 - 1);
   const modes = checkModes(given.modes);
 
-  const subject = traceSubject(CALLER, f, args, given.argnums);
+  const subject = await loaded(traceSubject(CALLER, f, args, given.argnums));
   if (subject.inputs.length === 0 || subject.outputs.length === 0) {
     const side = subject.inputs.length === 0 ? "the arguments hold" : "the result holds";
     throw new DTypeError(`${CALLER}: ${side} no float array, so there is no derivative to check`);
   }
-  await Promise.all([...subject.fixed, ...subject.given].map(({ storage }) => storage.load()));
   const point = joined(CALLER, subject.given);
   const { rtol = subject.isSingle ? RTOL.single : RTOL.double, atol = 0 } = given;
   const plan = { order, modes, seed, tolerance: { rtol, atol } };
-  const outcome = checkOrders(subject, point, plan);
+  let outcome = checkOrders(subject, point, plan);
+  if (outcome.fault && subject.isSingle) outcome = (await passInDouble(f, args, given.argnums, point, plan)) ?? outcome;
   if (outcome.fault) {
     const fault = outcome.fault();
-    const annotated = recordingOrigins(() => traceSubject(CALLER, f, args, given.argnums));
-    await Promise.all(annotated.fixed.map(({ storage }) => storage.load()));
+    const annotated = await loaded(recordingOrigins(() => traceSubject(CALLER, f, args, given.argnums)));
     const culprit = blame(annotated, point, { ...plan, order: fault.modes.length });
     return left(failureOf(fault, seed, culprit));
   }

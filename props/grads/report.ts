@@ -5,6 +5,7 @@ import { showPlace, type Place } from "../leaves.js";
 import type { Mode } from "./derivative.js";
 import type { Entry, Fault, Outcome, Skip } from "./orders.js";
 
+/** A fault that `checkGrads` found. */
 export interface GradFailure extends Failure {
   /**
    * A `"derivative"` differs from the numerical one. A `"transpose"` differs from forward mode. A `"value"` is a result
@@ -29,6 +30,7 @@ export interface GradFailure extends Failure {
   readonly culprit: Culprit | undefined;
 }
 
+/** What `checkGrads` checked, and what it could not. */
 export interface GradReport {
   /** Each mix of modes that was checked, the innermost first. */
   readonly checked: readonly (readonly Mode[])[];
@@ -102,8 +104,17 @@ export function uncheckedFailure({ checked, skipped }: GradReport, seed: number)
   const [modes] = checked;
   const reasons = skipped.map(({ message }) => `  ${message}`);
   return {
-    ...{ kind: "unchecked", mode: modes[0], modes, order: 1, seed, actual: NaN, expected: NaN, error: NaN },
-    ...{ input: undefined, output: undefined, culprit: undefined },
+    kind: "unchecked",
+    mode: modes[0],
+    modes,
+    order: 1,
+    input: undefined,
+    output: undefined,
+    actual: NaN,
+    expected: NaN,
+    error: NaN,
+    seed,
+    culprit: undefined,
     message: ["checkGrads: no derivative could be checked at these arguments", ...reasons].join("\n"),
   };
 }

@@ -9,8 +9,11 @@ export interface Estimate {
 }
 
 export interface Slope extends Estimate {
-  /** A kink has different slopes on its two sides, or an infinite one. At an edge, one side has no finite values. */
-  readonly kind: "smooth" | "kink" | "edge";
+  /**
+   * A kink has different slopes on its two sides, or an infinite one. At an edge, one side has no finite values. In
+   * noise, as in a chaotic iteration, rounding errors alone change the leading digits of the value.
+   */
+  readonly kind: "smooth" | "kink" | "edge" | "noise";
 }
 
 const RATIO = 4;
@@ -18,6 +21,8 @@ const [LEAST_STEP, GREATEST_STEP] = [2 ** -41, 2 ** -3];
 const MOST_ELIMINATIONS = 3;
 /** How far an error may exceed the differences that it is estimated from. */
 const MARGIN = 8;
+/** A value is erratic if rounding moves it by this share. */
+const ERRATIC = 1e-3;
 
 /**
  * Richardson extrapolation of quotients at rising steps, whose error is a series in `step ** power`. Small steps are
@@ -46,7 +51,8 @@ const diverges = ([first, second, third]: readonly Estimate[]): boolean =>
   Math.abs(first.value) > 1.05 * Math.abs(second.value) + MARGIN * first.error &&
   Math.abs(second.value) > 1.05 * Math.abs(third.value);
 
-function slopeFrom(sides: readonly (readonly Estimate[])[]): Slope {
+/** From the quotients on each side, and the size of the value that they are differences of. */
+function slopeFrom(sides: readonly (readonly Estimate[])[], size: number): Slope {
   const [behind, ahead] = sides.map((quotients) => extrapolate(quotients, 1));
   if (Number.isNaN(behind.value) || Number.isNaN(ahead.value)) {
     return { kind: "edge", ...(Number.isNaN(ahead.value) ? behind : ahead) };
@@ -56,21 +62,24 @@ function slopeFrom(sides: readonly (readonly Estimate[])[]): Slope {
     error: Math.max(error, sides[1][rung].error),
   }));
   const isKink = sides.some(diverges) || Math.abs(behind.value - ahead.value) > behind.error + ahead.error;
-  return { kind: isKink ? "kink" : "smooth", ...extrapolate(central, 2) };
+  const { value, error } = extrapolate(central, 2);
+  const isErratic =
+    central[0].error * LEAST_STEP > ERRATIC * Math.max(size, ERRATIC) && error > ERRATIC * Math.abs(value);
+  return { kind: isKink ? "kink" : isErratic ? "noise" : "smooth", value, error };
 }
 
 /** The slope of each gauge along a line. It takes about 80 evaluations. */
 export function slopesAlong({ value, reach, at, roughlyAt }: Line, gauges: readonly Gauge[]): Slope[] {
   const rungs = Math.round(Math.log((reach * GREATEST_STEP) / LEAST_STEP) / Math.log(RATIO)) + 1;
   const steps = range(rungs).map((rung) => LEAST_STEP * RATIO ** rung);
-  const floors = gauges.map((gauge) => Number.EPSILON * readSize(gauge, value) + Number.MIN_VALUE);
+  const sizes = gauges.map((gauge) => readSize(gauge, value));
   const sides = [-1, 1].map((sign) =>
     steps.map((step) => {
       const moved = at(sign * step);
       const [rise, noise] = [minus(moved, value), minus(roughlyAt(sign * step), moved)];
       return gauges.map((gauge, k) => ({
         quotient: read(gauge, rise) / (sign * step),
-        noise: readSize(gauge, noise) + floors[k],
+        noise: readSize(gauge, noise) + Number.EPSILON * sizes[k] + Number.MIN_VALUE,
       }));
     }),
   );
@@ -80,6 +89,7 @@ export function slopesAlong({ value, reach, at, roughlyAt }: Line, gauges: reado
       Math.max(...sides.flatMap((side) => side.slice(Math.max(0, rung - 2), rung + 2).map((all) => all[k].noise || 0)));
     return slopeFrom(
       sides.map((side) => side.map((all, rung) => ({ value: all[k].quotient, error: noiseNear(rung) / steps[rung] }))),
+      sizes[k],
     );
   });
 }

@@ -21,6 +21,7 @@ import { neighbourhoods, type Line } from "./line.js";
 import { traceSubject, type TracedSubject } from "./subject.js";
 import { axisVector } from "./vectors.js";
 
+/** The options of `numericalGrad` and `numericalJacobian`. */
 export interface NumericalOptions {
   /** Which argument to differentiate by, or a list of them for a list of results. The first, by default. */
   readonly argnums?: Argnums;

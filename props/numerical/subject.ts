@@ -5,7 +5,7 @@ import { allNodes, type Graph, type Node } from "../../core/graph.js";
 import { FRACTION } from "../../core/operand.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { drop, keep, merge } from "../../core/prune.js";
-import { range, sizeOf } from "../../core/shape.js";
+import { range, sizeOf, type ArrayType } from "../../core/shape.js";
 import type { Tensor } from "../../core/tensor.js";
 import { buildGraph, expectTensor } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
@@ -41,11 +41,14 @@ export function traceSubject(
   f: TreeFunction,
   args: readonly unknown[],
   argnums: Argnums = range(args.length),
+  retype = (type: ArrayType): ArrayType => type,
 ): TracedSubject {
   refuseTracing(caller);
   const positions = positionsIn(caller, "argnums", checkArgnums(caller, "argnums", argnums), args.length);
   const parts = positions.map((position) => flattenArrays(caller, `args[${position}]`, args[position]));
-  const leaves = parts.flatMap((part) => part.leaves).map((leaf) => ({ ...leaf, weakness: leaf.weakness && FRACTION }));
+  const leaves = parts
+    .flatMap((part) => part.leaves)
+    .map((leaf) => ({ ...retype(leaf), weakness: leaf.weakness && FRACTION }));
   const { graph, captured, result } = traceTrees(caller, leaves, (inputs) => {
     const trees = rebuild(
       { def: { kind: "list", children: parts.map(({ def }) => def) }, leaves },

@@ -8,6 +8,7 @@ import { seeded } from "../random.js";
 import { MENU, programOf, type Program } from "./program.js";
 import { drawRecipe, floatsAmong, shrinkRecipe, type Recipe, type Settings } from "./recipe.js";
 
+/** The limits of `arbProgram`. */
 export interface ProgramOptions {
   /** The most statements, counting nested ones. 12 by default. */
   readonly maxSteps?: number;

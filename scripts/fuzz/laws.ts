@@ -6,7 +6,7 @@ import { checkBackends, checkVmap, verifyGrads, type Program, type ProgramOption
 export interface Law {
   /** The kinds of program to draw, in equal shares. */
   readonly programs: readonly ProgramOptions[];
-  readonly check: (program: Program) => Promise<unknown>;
+  readonly check: (program: Program) => Promise<void>;
 }
 
 const SINGLE = ["float32", "int32", "uint32", "bool"] as const;
@@ -88,6 +88,8 @@ export function backendLaw(backend: BackendName): Law {
   const followsIeee = backend === "wasm" || backend === "reference";
   return {
     programs: followsIeee ? [...finite, { edges: true, maxSide: 6 }] : finite,
-    check: ({ f, args }) => checkBackends(f, args, { backends: [backend] }),
+    check: async ({ f, args }) => {
+      await checkBackends(f, args, { backends: [backend] });
+    },
   };
 }

@@ -44,6 +44,15 @@ describe("right derivatives pass with no tuning", () => {
     expect(report).toEqual({ checked: [["forward"], ["reverse"]], comparisons: 2 * 3 * 3, skipped: [] });
   });
 
+  it("does not hold float32's rounded constants against a rule", async () => {
+    const third = withSlope(
+      (x) => x.div(3),
+      (x) => c.onesLike(x).mul(1 / 3),
+    );
+    const report = await checkGrads((x) => third(x).sub(x.div(3)), [array([1])]);
+    expect(report.comparisons).toBe(1);
+  });
+
   it("passes other arguments as they are", async () => {
     const f = (name: "sin" | "cos", x: NDArray): NDArray => c[name](x);
     expect((await checkGrads(f, ["cos", 1], { argnums: 1 })).comparisons).toBe(2);
@@ -77,6 +86,12 @@ describe("what cannot be judged is told from what is wrong", () => {
     ["a tie that is smooth along every line", (x) => c.slice(c.sort(x), 1), [1, 1, 1], ["kink"]],
     ["the edge of a domain", c.sqrt, [0], ["edge"]],
     ["a point outside a domain", c.log, [-1, 2], ["notFinite"]],
+    [
+      "chaos",
+      (x) => c.stack([x.sum(), c.foriLoop(0, 100, (_, y) => mul(mul(y, 3.9), c.sub(1, y)), x).sum()]),
+      [0.3],
+      ["noise"],
+    ],
     ["cancellation", (x) => x.add(1e20).sub(1e20), [1, 2], ["noise"]],
   ])("%s", async (_, f, x, reasons) => {
     expect(await reasonsFor(f, [array(x)])).toEqual(reasons);

@@ -6,10 +6,7 @@ import { backendLaw, TRANSFORM_LAWS, type Law } from "../../scripts/fuzz/laws.js
 import { describeOnGpu } from "../support/gpu.js";
 
 function holds({ programs, check }: Law, numRuns: number): Promise<void> {
-  const property = fc.asyncProperty(
-    fc.oneof(...programs.map(arbProgram)),
-    async (program) => void (await check(program)),
-  );
+  const property = fc.asyncProperty(fc.oneof(...programs.map(arbProgram)), check);
   return fc.assert(property, { seed: 1, numRuns });
 }
 

@@ -118,7 +118,10 @@ const SLOTS: readonly Slot[] = [
 /** Rules that only throw, or whose primitive has no operand to bring a tangent or a batch. */
 const NEVER_COMPUTED = [
   ...["literal", "constant", "iota"].flatMap((name) => [`forward ${name}`, `transpose ${name}`, `batch ${name}`]),
-  ...["forward adjoint", "transpose sort", "transpose custom", "transpose while"],
+  "forward adjoint",
+  "transpose sort",
+  "transpose custom",
+  "transpose while",
 ];
 
 async function replacing<T>(
