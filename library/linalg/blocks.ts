@@ -1,6 +1,6 @@
 /**
  * Parts of one matrix. A factorisation halves its matrix until a part is narrow enough for a loop over its columns,
- * which leaves most of the arithmetic to matrix products.
+ * which leaves most of the arithmetic to matrix products. The recursion goes through `fused`, so equal parts are traced once.
  */
 import { concatenate, eye, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";

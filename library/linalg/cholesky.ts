@@ -15,13 +15,14 @@ import {
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp, scan } from "../../transforms/index.js";
+import { fused } from "../fused.js";
 import type { SameSquare } from "../types/linalg.js";
 import { batched, checkMatrices, checkSquare } from "./batch.js";
 import { cutColumns, cutRows, joined, middleOf, PANEL_WIDTH, symmetricPart, withDiagonal } from "./blocks.js";
 import { solveLower, substitute } from "./triangular.js";
 
 /** The upper triangle R with RᵀR = A, whose rows are contiguous. */
-function upperFactor(a: NDArray): NDArray {
+const upperFactor: (a: NDArray) => NDArray = fused((a: NDArray): NDArray => {
   const [n] = a.shape;
   if (n === 0) return a;
   if (n <= PANEL_WIDTH) {
@@ -38,7 +39,7 @@ function upperFactor(a: NDArray): NDArray {
   const r11 = upperFactor(a11);
   const r12 = substitute(r11.T, a12);
   return joined([r11, r12], [zerosLike(a21), upperFactor(a22.sub(r12.T.matmul(r12)))]);
-}
+});
 
 function checkedFactor(a: NDArray): NDArray {
   const r = upperFactor(a);

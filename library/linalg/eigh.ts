@@ -2,6 +2,7 @@ import { arange, argsort, at, diagonal, outer, reciprocal } from "../../core/ind
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp, scan } from "../../transforms/index.js";
+import { fused } from "../fused.js";
 import type { Eigh } from "../types/linalg.js";
 import { batched, checkMatrices, checkSquare } from "./batch.js";
 import { asColumn, symmetricPart, withDiagonal } from "./blocks.js";
@@ -54,12 +55,12 @@ const SYMMETRIC: Method = {
   },
 };
 
-function decompose(a: NDArray): Pair {
+const decompose = fused((a: NDArray): Pair => {
   const [v, d, e] = tridiagonalise(a);
   const [values, basis] = diagonalise(SYMMETRIC, d, e);
   const order = argsort(values);
   return [at(values, order).get(), unreflected(v, at(basis, order).get().T)];
-}
+});
 
 /** `1 / (x[j] - x[i])` at `[i, j]`, and 0 on the diagonal. */
 export const inverseGaps = (x: NDArray): NDArray => withDiagonal(reciprocal(x.sub(asColumn(x))), 0);

@@ -3,6 +3,7 @@ import { abs, arange, argmax, argsort, at, concatenate, diagonal, equal, less, l
 import { logicalAnd, notEqual, take, tril, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { customJvp, foriLoop } from "../../transforms/index.js";
+import { fused } from "../fused.js";
 import { asColumn, cutColumns, cutRows, joined, middleOf, PANEL_WIDTH, withDiagonal } from "./blocks.js";
 import { solveLower, solveUpper, substitute } from "./triangular.js";
 
@@ -32,7 +33,7 @@ function factorPanel(a: NDArray): Factors {
   return { packed: rowsAt(columns.T, order), order };
 }
 
-function factor(a: NDArray): Factors {
+const factor: (a: NDArray) => Factors = fused((a: NDArray): Factors => {
   const [height, width] = a.shape;
   if (width === 0) return { packed: a, order: arange(height) };
   if (width <= PANEL_WIDTH) return factorPanel(a);
@@ -46,7 +47,7 @@ function factor(a: NDArray): Factors {
     packed: joined([corner, u12], [rowsAt(l21, second.order), second.packed]),
     order: concatenate([done, rowsAt(rest, second.order)]),
   };
-}
+});
 
 /**
  * With W = L⁻¹ P dA and M the strictly lower part of W U⁻¹: dL = L M and dU = W - M U.

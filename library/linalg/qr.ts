@@ -2,6 +2,7 @@ import { arange, at, concatenate, eye, outer, pad, tril, triu } from "../../core
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp, scan } from "../../transforms/index.js";
+import { fused } from "../fused.js";
 import type { Qr } from "../types/linalg.js";
 import { batched, checkMatrices } from "./batch.js";
 import { cutColumns, cutRows, joined, middleOf, PANEL_WIDTH, withDiagonal } from "./blocks.js";
@@ -34,10 +35,10 @@ export function triangularise(a: NDArray): [v: NDArray, r: NDArray] {
   return [concatenate([v1, indented(v2)]), joined([r11, r12], [indented(r22)])];
 }
 
-function factor(a: NDArray): Pair {
+const factor = fused((a: NDArray): Pair => {
   const [v, r] = triangularise(a);
   return [unreflected(v, eye(a.shape[1], { dtype: a.dtype })), r];
-}
+});
 
 /** Qᵀ dA R⁻¹ is the sum of the skew Qᵀ dQ and the upper triangle dR R⁻¹. */
 const tallFactors: (a: NDArray) => Pair = customJvp(factor, ([a], [da]): [Pair, Pair] => {

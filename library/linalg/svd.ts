@@ -3,6 +3,7 @@ import { reciprocal, roll, square, take, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp, scan } from "../../transforms/index.js";
+import { fused } from "../fused.js";
 import type { Svd } from "../types/linalg.js";
 import { batched, checkMatrices } from "./batch.js";
 import { asColumn, PANEL_WIDTH, withDiagonal } from "./blocks.js";
@@ -54,7 +55,7 @@ const BIDIAGONAL: Method = {
 };
 
 /** `[u, s, v]` of a matrix that is not wide. A large tall one is first cut down to its triangle, by matrix products. */
-function decompose(a: NDArray): Triple {
+const decompose: (a: NDArray) => Triple = fused((a: NDArray): Triple => {
   const [height, width] = a.shape;
   if (width > PANEL_WIDTH && height >= 2 * width) {
     const [reflections, r] = triangularise(a);
@@ -67,7 +68,7 @@ function decompose(a: NDArray): Triple {
   const sorted = (x: NDArray): NDArray => at(x, order).get();
   const oriented = where(asColumn(less(signed, 0)), u.neg(), u);
   return [unreflected(left, sorted(oriented).T), sorted(abs(signed)), unreflected(right, sorted(v).T)];
-}
+});
 
 /**
  * With M = Uᵀ dA V, the values move by its diagonal. Uᵀ dU and Vᵀ dV are the sum and the difference of its symmetric part

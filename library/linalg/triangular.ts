@@ -3,6 +3,7 @@ import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp, scan } from "../../transforms/index.js";
+import { fused } from "../fused.js";
 import type { Solved } from "../types/linalg.js";
 import { batchedSolver, checkSquare, checkSystem } from "./batch.js";
 import { cutColumns, cutRows, middleOf, PANEL_WIDTH } from "./blocks.js";
@@ -10,10 +11,11 @@ import { cutColumns, cutRows, middleOf, PANEL_WIDTH } from "./blocks.js";
 type Solver = (a: NDArray, b: NDArray) => NDArray;
 
 /** Forward substitution, which reads only the lower triangle. It is linear in `b` by operations that transpose. */
-export function substitute(l: NDArray, b: NDArray): NDArray {
+export const substitute: Solver = fused((l: NDArray, b: NDArray): NDArray => {
   const [n] = l.shape;
   if (n === 0) return b;
-  if (n <= PANEL_WIDTH) {
+  // One right-hand side has no matrix product to gain from halving.
+  if (n <= PANEL_WIDTH || b.shape[1] === 1) {
     const rows = { index: arange(n), row: tril(l, { k: -1 }), pivot: diagonal(l), target: b };
     const step = (x: NDArray, { index, row, pivot, target }: Record<keyof typeof rows, NDArray>): [NDArray, null] => [
       at(x, index).set(target.sub(row.matmul(x)).div(pivot)),
@@ -26,7 +28,7 @@ export function substitute(l: NDArray, b: NDArray): NDArray {
   const [l21, l22] = cutColumns(bottom, middle);
   const x1 = substitute(cutColumns(top, middle)[0], b1);
   return concatenate([x1, substitute(l22, b2.sub(l21.matmul(x1)))]);
-}
+});
 
 /** L⁻¹ b, with dx = L⁻¹ (db - dL x). */
 export const solveLower: Solver = customJvp(substitute, ([l, b], [dl, db]): [NDArray, NDArray] => {

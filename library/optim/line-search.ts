@@ -17,6 +17,7 @@ interface Trial {
 const SUFFICIENT_DECREASE = 1e-4;
 const FLATTENING = 0.9;
 const GROWTH = 4;
+/** Counted once the step is bracketed. Until then it grows, at most until it overflows. */
 const MOST_TRIALS = 50;
 
 const isFinite = ({ point, slope }: Trial): boolean => Number.isFinite(point.value + slope);
@@ -44,7 +45,7 @@ export async function searchLine(
   if (!(descent < 0)) return undefined;
   let low: Trial = { point: start, step: 0, slope: descent };
   let high: Trial | undefined;
-  for (let count = 0, step = 1; count < MOST_TRIALS; count++) {
+  for (let count = 0, step = 1; count < MOST_TRIALS; count += high ? 1 : 0) {
     const point = await evaluate(plusScaled(start.x, step, direction));
     const trial = { point, step, slope: dot(point.gradient, direction) };
     const decreases = isFinite(trial) && point.value <= start.value + SUFFICIENT_DECREASE * step * descent + noise;

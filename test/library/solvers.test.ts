@@ -158,7 +158,8 @@ test("minimize follows a valley between parameters of very different sizes, in f
 });
 
 test("minimize does not converge on an objective with no floor", async () => {
-  expect(await optim.minimize((x: NDArray) => x.sum(), zeros([2]))).toMatchObject({ converged: false });
+  const result = await optim.minimize((x: NDArray) => x.sum(), zeros([2]));
+  expect(result).toMatchObject({ converged: false, reason: expect.stringMatching(/not finite/) });
 });
 
 test("minimize needs a scalar", async () => {
