@@ -43,7 +43,11 @@ function attempt<T>(source: string, run: () => T): T {
   } catch (error) {
     const { message, pos = -1 } = error as Error & { readonly pos?: number };
     const isUnfinished = pos >= source.trimEnd().length || isLeftOpen(source);
-    throw isUnfinished ? new UnfinishedInput("Unexpected end of input") : new SyntaxError(message);
+    if (isUnfinished) throw new UnfinishedInput("Unexpected end of input");
+    const isPower = pos >= 0 && source.startsWith("**", pos);
+    throw new SyntaxError(
+      isPower ? `JavaScript needs brackets for a sign before **, as in -(x ** 2): ${message}` : message,
+    );
   }
 }
 

@@ -1,6 +1,7 @@
 /** `.check`: the three checks of `cotangent/props` on one call. */
 import { currentBackend, mul, NDArray, stack, tree } from "cotangent";
-import { checkBackends, CheckError, checkGrads, checkVmap } from "cotangent/props";
+import { checkBackends, CheckError, checkVmap, verifyGrads } from "cotangent/props";
+import { isLeft } from "fp-ts/lib/Either.js";
 import { arraysIn, counted } from "../show.js";
 import type { Subject } from "../subject.js";
 import { dim, painted } from "./output.js";
@@ -9,7 +10,9 @@ const isFloat = (x: unknown): boolean => typeof x === "number" || (x instanceof 
 
 async function derivatives({ f, args }: Subject): Promise<string> {
   if (!tree.leaves(args).some(isFloat)) return "not checked, as the call has no float argument";
-  const { checked, comparisons, skipped } = await checkGrads(f, args, { order: 2 });
+  const verdict = await verifyGrads(f, args, { order: 2 });
+  if (isLeft(verdict)) throw new CheckError(verdict.left);
+  const { checked, comparisons, skipped } = verdict.right;
   const modes = [...new Set(checked.flat())].join(" and ");
   const notes = skipped.map(({ message }) => `\n    ${dim(message)}`).join("");
   return `${counted(comparisons, "slope")} agree with finite differences, in ${modes} mode, to second order${notes}`;

@@ -97,6 +97,10 @@ test("input is unfinished only where more could finish it", () => {
   }
 });
 
+test("a sign before a power says what to write", () => {
+  expect(() => parseTyped("exp(-x ** 2)")).toThrow("-(x ** 2)");
+});
+
 test("an error points at the line that was written", async () => {
   const source =
     "import {\n sin } from 'cotangent';\ntype A = {\n a: 1 };\nconst x = 1 +\n 2;\nones([2]) + ones([3]);\nx";
