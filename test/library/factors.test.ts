@@ -198,7 +198,7 @@ describe("degenerate input", () => {
   });
 
   test("empty matrices and empty stacks", () => {
-    const shapes = (x: NDArray | NDArray[]): unknown => [x].flat().map(({ shape }) => shape);
+    const shapes = (arrays: NDArray[]): unknown => arrays.map(({ shape }) => shape);
     const none = zeros([0, 0]);
     expect(shapes([linalg.inv(none), linalg.cholesky(none), linalg.solve(none, zeros([0]))])).toEqual([
       [0, 0],

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import {
   array,
+  concatenate,
   diag,
   DTypeError,
   eye,
@@ -71,8 +72,8 @@ describe("derivatives to third order, in every mixture of modes", () => {
 });
 
 describe("derivatives to second order", () => {
-  test.each<[string, (a: NDArray) => NDArray | NDArray[], NDArray]>([
-    ["wide qr", (a) => linalg.qr(a), noise(2, 4)],
+  test.each<[string, (a: NDArray) => NDArray, NDArray]>([
+    ["wide qr", (a) => concatenate(linalg.qr(a), { axis: 1 }), noise(2, 4)],
     ["wide lstsq", (a) => linalg.lstsq(a, noise(2)), noise(2, 4)],
     ["pinv", (a) => linalg.pinv(a), noise(4, 2)],
     [

@@ -79,11 +79,11 @@ test("crossEntropy gives one loss for each row, and NaN for a label out of range
 });
 
 describe("conv", () => {
-  test.each([
+  test.each<{ padding: "valid" | "same"; stride?: number[]; dilation?: number[] }>([
     { padding: "valid" },
     { padding: "same", dilation: [2, 1] },
     { padding: "same", stride: [3, 1] },
-  ] as const)("has second derivatives with %j", async (options) => {
+  ])("has second derivatives with %j", async (options) => {
     const f = (x: NDArray, kernel: NDArray): NDArray => nn.conv(x, kernel, options).pow(2);
     await expect(checkGrads(f, [noise(2, 4, 3, 2), noise(2, 3, 2, 3)], { order: 2 })).resolves.toMatchObject({
       skipped: [],
