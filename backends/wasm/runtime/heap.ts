@@ -1,7 +1,7 @@
 /** The Wasm memory, and blocks of it. */
-import { once } from "../../../core/cache.js";
 import { bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
 import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
+import { keepFreedPages } from "./hints.js";
 
 export interface Block {
   readonly address: number;
@@ -29,13 +29,6 @@ const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Element
   uint32: new Uint32Array(buffer),
   bool: new Int32Array(buffer),
 });
-
-/**
- * glibc hands the pages of collected typed arrays back to the system, so that each new one costs a page fault for
- * every 4 KiB: eight times what filling it costs. It keeps up to twice the size of the largest block under 32 MiB that
- * it has ever freed, and this is such a block. Nothing touches it, so it takes no memory.
- */
-const keepFreedPages = once(() => new ArrayBuffer(2 ** 25 - 2 ** 16).byteLength);
 
 export class Heap {
   readonly memory: WebAssembly.Memory;

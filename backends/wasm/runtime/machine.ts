@@ -7,6 +7,7 @@ import { bytesIn, type Buffer, type Plan } from "../../lower/index.js";
 import { compileProgram, type Program } from "../program/compile.js";
 import { WORKSPACE_SLOT } from "../program/layout.js";
 import { Heap, type Block } from "./heap.js";
+import { ModuleCounter } from "./hints.js";
 import type { Platform } from "./platform.js";
 import { Pool, type Published } from "./pool.js";
 import { Residents } from "./residents.js";
@@ -64,7 +65,7 @@ export class Machine {
   readonly #pool: Pool;
   readonly #imports: WebAssembly.Imports;
   readonly #loaded = new WeakMap<Source, Loaded>();
-  #loads = 0;
+  readonly #modules = new ModuleCounter();
   #running: { readonly loaded: Loaded; readonly workspace: Block; published?: Published } | undefined;
 
   constructor(platform: Platform) {
@@ -98,7 +99,7 @@ export class Machine {
   #load(source: Source): Loaded {
     const program = compileProgram(source.plan, this.threads);
     const exports = instantiate(program.bytes, this.#imports);
-    const loaded = { program, id: ++this.#loads, exports, source, savesResults: false };
+    const loaded = { program, id: this.#modules.add(), exports, source, savesResults: false };
     this.#loaded.set(source, loaded);
     return loaded;
   }
