@@ -25,7 +25,7 @@ for (const outdir of [bare, installed]) {
 afterAll(() => [bare, installed].forEach((folder) => rmSync(folder, { recursive: true })));
 
 async function run(cwd: string, program: string, env = process.env): Promise<string> {
-  const args = ["--input-type=module", "--eval", `import * as ct from "./index.mjs";\n${program}`];
+  const args = ["--input-type=module", "--eval", `import * as ct from "./node.mjs";\n${program}`];
   return (await promisify(execFile)(process.execPath, args, { cwd, env, timeout: 60_000 })).stdout.trim();
 }
 
