@@ -72,10 +72,10 @@ type ResultGate<G, X, V> =
 
 /** The function that waits for the data, given the rule `Name` for its result and the other arguments `P`. */
 export interface Step<
-  Name extends keyof Verdicts<unknown, unknown, []>,
-  P extends readonly unknown[],
-  Data = Operand,
-  Widest = NDArray,
+  in out Name extends keyof Verdicts<unknown, unknown, []>,
+  in out P extends readonly unknown[],
+  in out Data = Operand,
+  in out Widest = NDArray,
 > {
   <const X extends Data, G = unknown>(
     x: Checked<X, Verdicts<G, X, P>[Name]>,

@@ -3,7 +3,7 @@ import type { DType } from "../dtype.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Entries, Show } from "./axes.js";
 import type { Equated } from "./broadcast.js";
-import type { Concrete, IsUnion } from "./proof.js";
+import type { Concrete, Is, IsUnion } from "./proof.js";
 import type { Deepest, Leaf } from "./tree.js";
 import type { Fault } from "./verdict.js";
 
@@ -22,7 +22,7 @@ export interface Difference<Path = string, Expected = string, Actual = string> {
 type Disjoint<A, B> = [A | B] extends [DType] ? ([A & B] extends [never] ? true : false) : false;
 
 type LeafDifference<G, A, B, Path> = true extends
-  Disjoint<KindOf<G, A>, KindOf<G, B>> | ([Equated<AxesOf<G, A>, AxesOf<G, B>>] extends [null] ? true : false)
+  Disjoint<KindOf<G, A>, KindOf<G, B>> | (Is<Equated<AxesOf<G, A>, AxesOf<G, B>>, null> extends true ? true : false)
   ? Difference<Path, ShowType<G, A>, ShowType<G, B>>
   : never;
 

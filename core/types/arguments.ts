@@ -3,7 +3,7 @@ import type { NDArray } from "../ndarray.js";
 import type { Shape } from "../shape.js";
 import type { Axes, Known, ShowSize, Size, Sym, Unknown } from "./axes.js";
 import type { Kind, PlainKind } from "./dtypes.js";
-import type { Concrete, IsConcrete, Proves } from "./proof.js";
+import type { Concrete, IsConcrete, One, Proves } from "./proof.js";
 
 /** Every array, even one whose type arguments nothing is known about. */
 export type AnyArray = NDArray<unknown, unknown>;
@@ -49,14 +49,14 @@ export type EachAxes<G, List> = List extends unknown[] ? { [I in keyof List]: Ax
 /** The kind of each item. */
 export type EachKind<G, List> = List extends unknown[] ? { [I in keyof List]: KindOf<G, List[I]> } : never;
 
-type ConcreteSizes<G, T> = T extends number ? [Size<G, T>] : T extends null | undefined ? null : Axes<G, T>;
+type ConcreteSizes<G, T> = T extends number ? One<Size<G, T>> : T extends null | undefined ? null : Axes<G, T>;
 
 /** The entries of an argument that is a list of numbers, or one number for a list of one. `null` if it is absent. */
 export type Sizes<G, T> =
   IsConcrete<G, T> extends true
     ? ConcreteSizes<G, Concrete<G, T, Shape>>
     : Proves<G, T, number> extends true
-      ? [Size<G, T>]
+      ? One<Size<G, T>>
       : Proves<G, T, Shape> extends true
         ? Axes<G, T>
         : Unknown;

@@ -102,8 +102,10 @@ type Unspread<G, S> =
       : Inner
     : never;
 
+type GenericRun<S> = Run<"generic", S>;
+
 type RunOf<G, S, Others> =
-  IsConcrete<G, S> extends false ? Run<"generic", Unspread<G, S>> : Others extends [] ? Unknown[0] : Open;
+  IsConcrete<G, S> extends false ? GenericRun<Unspread<G, S>> : Others extends [] ? Unknown[0] : Open;
 
 type ConcreteAxes<G, S> = 0 extends 1 & S
   ? Unknown

@@ -3,7 +3,7 @@ import type { Operand } from "../operand.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Entries, IsSameSymbol, Open, Run, Show, Unified, Unknown } from "./axes.js";
 import type { Meet, MeetAll, Promoted, Rule } from "./dtypes.js";
-import type { Concrete } from "./proof.js";
+import type { Concrete, Three } from "./proof.js";
 import type { Checked, Fault, Result, Verdict } from "./verdict.js";
 
 /** Two entries that cannot be broadcast together. */
@@ -131,7 +131,7 @@ export type Binary<R extends PairRule, Caller extends string> = <A extends Opera
 
 export type Where<G, C, A, B> = Verdict<
   "where",
-  BroadcastAll<[AxesOf<G, C>, AxesOf<G, A>, AxesOf<G, B>]>,
+  BroadcastAll<Three<AxesOf<G, C>, AxesOf<G, A>, AxesOf<G, B>>>,
   Promoted<"strong", Meet<KindOf<G, A>, KindOf<G, B>>>
 >;
 
@@ -147,6 +147,6 @@ type BoundKind<G, X, Bound> =
 
 export type Clip<G, X, Lo, Hi> = Verdict<
   "clip",
-  BroadcastAll<[AxesOf<G, X>, AxesOf<G, Lo>, AxesOf<G, Hi>]>,
-  Promoted<"same", MeetAll<[KindOf<G, X>, BoundKind<G, X, Lo>, BoundKind<G, X, Hi>]>>
+  BroadcastAll<Three<AxesOf<G, X>, AxesOf<G, Lo>, AxesOf<G, Hi>>>,
+  Promoted<"same", MeetAll<Three<KindOf<G, X>, BoundKind<G, X, Lo>, BoundKind<G, X, Hi>>>>
 >;

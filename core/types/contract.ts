@@ -5,7 +5,7 @@ import type { Entries, IsRanked, Literal, Run, Show, ShowSize, Unified, Unknown 
 import type { Broadcast } from "./broadcast.js";
 import type { Meet, Promoted } from "./dtypes.js";
 import type { Concatenated, Count, Counts, EntryAt, Longest, Positions, Replaced } from "./positions.js";
-import type { Concrete } from "./proof.js";
+import type { Concrete, One, Two } from "./proof.js";
 import type { After, Fault, Verdict } from "./verdict.js";
 
 type Product<G, Caller extends string, A, B, E> = Verdict<
@@ -61,7 +61,7 @@ type DotProduct<A, B> = A extends [] ? B : B extends [] ? A : Multiplied<A, B, f
 
 export type Matmul<G, A, B> = Product<G, "matmul", A, B, MatrixProduct<AxesOf<G, A>, AxesOf<G, B>>>;
 export type Dot<G, A, B> = Product<G, "dot", A, B, DotProduct<AxesOf<G, A>, AxesOf<G, B>>>;
-export type Outer<G, A, B> = Product<G, "outer", A, B, [Count<AxesOf<G, A>>, Count<AxesOf<G, B>>]>;
+export type Outer<G, A, B> = Product<G, "outer", A, B, Two<Count<AxesOf<G, A>>, Count<AxesOf<G, B>>>>;
 
 type InnerEach<A, B, P, Q> = [P, Q] extends [[infer I, ...infer OtherP], [infer J, ...infer OtherQ]]
   ? After<Inner<EntryAt<A, I>, EntryAt<B, J>>, InnerEach<A, B, OtherP, OtherQ>>
@@ -111,7 +111,7 @@ type Tensordotted<G, A, B, Axes> = A extends unknown
   ? B extends unknown
     ? Axes extends readonly [infer OfA, infer OfB]
       ? Summed<A, B, Positions<A, Numbers<G, OfA>>, Positions<B, Numbers<G, OfB>>, Misfit<A, B, Json<G, Axes>>>
-      : SummedLast<A, B, Counts<[Axes extends number ? Literal<G, Axes> : 2], "axes">>
+      : SummedLast<A, B, Counts<One<Axes extends number ? Literal<G, Axes> : 2>, "axes">>
     : never
   : never;
 

@@ -6,7 +6,7 @@ import type { Broadcast, BroadcastTo } from "./broadcast.js";
 import type { DataAxes, DataKind } from "./data.js";
 import type { Meet, Named, PlainKind, Promoted } from "./dtypes.js";
 import type { Concatenated, Counts } from "./positions.js";
-import type { Concrete } from "./proof.js";
+import type { Concrete, One, Two } from "./proof.js";
 import type { Reshaped } from "./reshape.js";
 import type { Fault, Verdict } from "./verdict.js";
 
@@ -31,13 +31,13 @@ export type Full<G, S, Value, O> = Verdict<
 
 export type FilledLike<G, X, O> = Verdict<"", AxesOf<G, X>, KindOption<G, O, KindOf<G, X>>>;
 
-export type Eye<G, N, O> = Verdict<"eye", Counts<[Size<G, N>, Size<G, N>]>, KindOption<G, O>>;
+export type Eye<G, N, O> = Verdict<"eye", Counts<Two<Size<G, N>, Size<G, N>>>, KindOption<G, O>>;
 
 export type Astype<G, X, D> = Verdict<"astype", AxesOf<G, X>, Named<G, D>>;
 
 export type Linspace<G, Start, Stop, N, O> = Verdict<
   "linspace",
-  Concatenated<Counts<[Size<G, N>], "n">, Broadcast<AxesOf<G, Start>, AxesOf<G, Stop>>>,
+  Concatenated<Counts<One<Size<G, N>>, "n">, Broadcast<AxesOf<G, Start>, AxesOf<G, Stop>>>,
   KindOption<G, O, Floating<Promoted<"strong", Meet<KindOf<G, Start>, KindOf<G, Stop>>>>>
 >;
 type Floating<K> = K extends Fault ? K : Promoted<"float", K>;

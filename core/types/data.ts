@@ -5,7 +5,7 @@ import type { Entries, Show, Size, Unknown } from "./axes.js";
 import type { Equated } from "./broadcast.js";
 import type { MeetAll } from "./dtypes.js";
 import type { Concatenated } from "./positions.js";
-import type { IsConcrete, IsUnion, Proves } from "./proof.js";
+import type { Is, IsConcrete, IsUnion, One, Proves } from "./proof.js";
 import type { Deepest } from "./tree.js";
 import type { Fault, FirstOf } from "./verdict.js";
 
@@ -32,16 +32,17 @@ type Outline<G, Data, Depth extends Entries = []> = Data extends readonly unknow
     ? Unknown
     : Data extends readonly []
       ? [0]
-      : Concatenated<[Size<G, Data["length"]>], Outline<G, Settled<G, Data[0]>, [...Depth, 0]>>
+      : Concatenated<One<Size<G, Data["length"]>>, Outline<G, Settled<G, Data[0]>, [...Depth, 0]>>
   : Data extends AnyArray
     ? AxesOf<G, Data>
     : Data extends TypedArray
       ? [number]
       : [];
 
-type Uneven<Own, Expected, Path extends string> = [Equated<Own, Expected>] extends [null]
-  ? Fault<`ragged data: ${Path} has shape ${Show<Own>}, but ${Show<Expected>} is expected there`>
-  : never;
+type Uneven<Own, Expected, Path extends string> =
+  Is<Equated<Own, Expected>, null> extends true
+    ? Fault<`ragged data: ${Path} has shape ${Show<Own>}, but ${Show<Expected>} is expected there`>
+    : never;
 
 /** A long list is walked only where it holds a fault. */
 type FirstFault<List extends readonly unknown[]> = [List[number]] extends [never] ? never : FirstOf<List>;
@@ -49,9 +50,9 @@ type FirstFault<List extends readonly unknown[]> = [List[number]] extends [never
 /** A fault for the first item of a tuple whose shape is not the one expected. */
 type Ragged<G, Data, Expected, Path extends string> = Data extends readonly [unknown, ...unknown[]]
   ? Expected extends [infer Length, ...infer Row]
-    ? [Equated<[Size<G, Data["length"]>], [Length]>] extends [null]
+    ? Is<Equated<One<Size<G, Data["length"]>>, [Length]>, null> extends true
       ? Uneven<Outline<G, Data>, Expected, Path>
-      : [Proves<G, Data, readonly (number | boolean)[]>, Row] extends [true, []]
+      : Proves<G, [Data, Row], [readonly (number | boolean)[], []]> extends true
         ? never
         : Length extends { run: string }
           ? never
@@ -60,7 +61,7 @@ type Ragged<G, Data, Expected, Path extends string> = Data extends readonly [unk
   : Uneven<Outline<G, Data>, Expected, Path>;
 
 type Regular<G, Data, E> =
-  true extends IsUnion<E> ? E : [Ragged<G, Data, E, "data">] extends [never] ? E : Ragged<G, Data, E, "data">;
+  true extends IsUnion<E> ? E : Is<Ragged<G, Data, E, "data">, never> extends true ? E : Ragged<G, Data, E, "data">;
 
 type ConcreteAxes<G, Data> = Data extends unknown ? Regular<G, Data, Outline<G, Data>> : never;
 

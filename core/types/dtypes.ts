@@ -4,7 +4,7 @@
  */
 import type { DType, FloatDType } from "../dtype.js";
 import type { IsWhole } from "./arithmetic.js";
-import type { IsConcrete, Proves, Same } from "./proof.js";
+import type { Is, IsConcrete, Proves, Same } from "./proof.js";
 import type { Fault } from "./verdict.js";
 
 /**
@@ -28,11 +28,12 @@ type Range<G, D> =
         ? Exclude<DType, "bool">
         : DType;
 
+type Ranging<D, Among> = Generic<D, Among>;
 type ConcreteKind<D> = D extends Weak ? "weak" : D;
 
 /** The kind for the dtype `D`. */
 export type Kind<G, D> =
-  IsConcrete<G, D> extends true ? (DType extends D ? "any" : ConcreteKind<D>) : Generic<D, Range<G, D>>;
+  IsConcrete<G, D> extends true ? (DType extends D ? "any" : ConcreteKind<D>) : Ranging<D, Range<G, D>>;
 
 /** The kind of a plain number or boolean. Some large literals print with an exponent, and all of those are whole. */
 export type PlainKind<X> = X extends number
@@ -81,11 +82,8 @@ type Higher<Both> = "float64" extends Both
 type Table<A, B> = A extends unknown ? (B extends A ? A : Higher<A | B>) : never;
 
 /** A generic dtype comes through if each dtype that it may be does. `Outcomes` has a `[from, to]` for each. */
-type Through<A extends Generic, Outcomes extends [unknown, unknown]> = [Changed<Outcomes>] extends [never]
-  ? A
-  : DType extends A["among"]
-    ? "any"
-    : Outcomes[1];
+type Through<A extends Generic, Outcomes extends [unknown, unknown]> =
+  Is<Changed<Outcomes>, never> extends true ? A : DType extends A["among"] ? "any" : Outcomes[1];
 type Changed<Outcome> = Outcome extends [infer From, infer To] ? ([To] extends [From] ? never : From) : never;
 
 type Beside<Among, B> = Among extends unknown ? [Among, Table<Among, B>] : never;

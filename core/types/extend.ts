@@ -5,7 +5,7 @@ import type { Storable } from "./dtypes.js";
 import type { Resized } from "./join.js";
 import type { Laid } from "./layout.js";
 import type { Count, Counts, EntryAt, Plus, Position, Times, Total } from "./positions.js";
-import type { Concrete } from "./proof.js";
+import type { Concrete, Is, One } from "./proof.js";
 import type { After, Fault } from "./verdict.js";
 
 type Tiled<E, Reps, Out extends Entries = []> = Reps extends [...infer Earlier, infer Rep]
@@ -60,11 +60,11 @@ type Margin<Row> = Row extends Fault
 
 type Margins<G, Widths> = Widths extends readonly (readonly unknown[])[]
   ? { -readonly [I in keyof Widths]: Margin<Counts<Sizes<G, Widths[I]>, "each width">> }
-  : [Margin<Counts<Sizes<G, Widths>, "each width">>];
+  : One<Margin<Counts<Sizes<G, Widths>, "each width">>>;
 
 type Padded<E, Added, Misfit> = E extends Entries
   ? Added extends Entries
-    ? [Extract<Added[number], Fault>] extends [never]
+    ? Is<Extract<Added[number], Fault>, never> extends true
       ? null extends Added[number]
         ? Misfit
         : number extends Added["length"] | (IsRanked<E> extends true ? never : number)

@@ -8,6 +8,7 @@ import type { DataAxes, FirstAmong, Innermost, ItemKind } from "./data.js";
 import type { Indexable, Promoted, Rule, Storable } from "./dtypes.js";
 import type { Laid } from "./layout.js";
 import type { Concatenated, Count, Counts, Dropped, EntryAt, Position, Replaced } from "./positions.js";
+import type { Is, One } from "./proof.js";
 import type { OffAxis, TooMany } from "./slice.js";
 import type { After, Fault, Verdict } from "./verdict.js";
 
@@ -18,16 +19,11 @@ type Literals<G, Item> = Item extends number ? Literal<G, Item> : never;
 type IndexAxes<G, I> = After<Numeric<G, Innermost<G, I>>, DataAxes<G, I>>;
 
 /** Several literals in a list are all used, but a union of them on its own is only one. */
-type Used<G, I> = [Literals<G, Innermost<G, I>>, DataAxes<G, I>] extends [infer Each, infer E]
-  ? E extends []
-    ? Literal<G, Each>
-    : number extends Known<Count<E>>
-      ? never
-      : Each
-  : never;
+type Used<G, I> = UsedOf<G, Literals<G, Innermost<G, I>>, DataAxes<G, I>>;
+type UsedOf<G, Each, E> = E extends [] ? Literal<G, Each> : number extends Known<Count<E>> ? never : Each;
 
 type Stray<Index, Extent> = Index extends unknown
-  ? [OffAxis<Index, Extent, 0, []>] extends [never]
+  ? Is<OffAxis<Index, Extent, 0, []>, never> extends true
     ? never
     : Index
   : never;
@@ -141,7 +137,7 @@ type Segmented<E, Own, Limit> = Own extends Entries
     : never
   : Own;
 
-type Limit<G, N> = Counts<[Size<G, N>], "count">;
+type Limit<G, N> = Counts<One<Size<G, N>>, "count">;
 
 export type Segments<G, Caller extends string, R extends Rule, Data, Ids, N> = Verdict<
   Caller,

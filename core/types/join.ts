@@ -6,7 +6,7 @@ import type { Equated } from "./broadcast.js";
 import type { MeetAll, Promoted } from "./dtypes.js";
 import type { Grown } from "./layout.js";
 import type { Copies, EntryAt, Longest, Plus, Position, Replaced } from "./positions.js";
-import type { Concrete } from "./proof.js";
+import type { Concrete, Is } from "./proof.js";
 import type { RangeSize } from "./slice.js";
 import type { After, ArrayOf, Blamed, Fault, Verdict } from "./verdict.js";
 
@@ -22,7 +22,7 @@ type Appended<Joined, Part, P, Q> = [P, Q] extends [number, number]
     ? Equated<Blurred<Joined>, Blurred<Part>>
     : Equated<Replaced<Joined, P, [0]>, Replaced<Part, Q, [0]>> extends infer Shared
       ? Shared extends Entries
-        ? [EntryAt<Shared, P>] extends [0]
+        ? Is<EntryAt<Shared, P>, 0> extends true
           ? Replaced<Shared, P, [Plus<EntryAt<Joined, P>, EntryAt<Part, Q>>]>
           : Shared
         : null

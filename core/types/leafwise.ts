@@ -4,7 +4,7 @@ import type { TreeDef } from "../tree.js";
 import type { Differences } from "./agree.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
 import type { IsLeafShape, LeafShape, Run, Unknown } from "./axes.js";
-import type { Concrete, IsUnion, Proves, Same } from "./proof.js";
+import type { Concrete, Is, IsUnion, Proves, Same, Sealed } from "./proof.js";
 import type { LeafRule, Leaves, MapLeaves, Unchanged } from "./tree.js";
 import type { ArrayOf } from "./verdict.js";
 
@@ -16,7 +16,7 @@ type Merged<G, All, E, Arrays = Extract<All, AnyArray>> = [All] extends [never]
 type Widened<X> = X extends number ? number : X extends boolean ? boolean : X;
 
 /** The type of any leaf of `T`. */
-export type AnyLeaf<G, T> = Merged<G, Leaves<G, T>, Unknown>;
+export type AnyLeaf<G, T> = Sealed<Merged<G, Leaves<G, T>, Unknown>, G>;
 
 type AtHand<G, T> = Merged<G, Leaves<G, T>, [Run<"generic", LeafShape>]>;
 
@@ -24,7 +24,7 @@ type AtHand<G, T> = Merged<G, Leaves<G, T>, [Run<"generic", LeafShape>]>;
 export type LeavesAtHand<G, T, Others extends readonly unknown[]> = [
   AtHand<G, T>,
   ...{
-    [I in keyof Others]: [Differences<G, Shapes<G, T>, Shapes<G, Others[I]>, "">] extends [never]
+    [I in keyof Others]: Is<Differences<G, Shapes<G, T>, Shapes<G, Others[I]>, "">, never> extends true
       ? AtHand<G, Others[I]>
       : AnyLeaf<G, Others[I]>;
   },
@@ -50,7 +50,7 @@ interface Giving<R, Given> extends LeafRule {
 }
 
 /** The tree `T` with the result `R` of a function at each leaf. */
-export type WithLeaves<G, T, R> = Unchanged<G, T, MapLeaves<G, T, Giving<R, AtHand<G, T>>>>;
+export type WithLeaves<G, T, R> = Sealed<Unchanged<G, T, MapLeaves<G, T, Giving<R, AtHand<G, T>>>>, G>;
 
 declare const TREE: unique symbol;
 

@@ -5,26 +5,32 @@ import type { Shape } from "../shape.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Axes, IsRanked, Known, Run, Show, Unknown } from "./axes.js";
 import type { Count, Reversed } from "./positions.js";
-import type { Concrete, IsConcrete } from "./proof.js";
+import type { Bounded, Concrete, IsConcrete, Once, Sealed } from "./proof.js";
 import type { Fault, Joined } from "./verdict.js";
 
-// A getter has no type parameter for a gate, and needs none: `this` is generic only where it is declared.
+/**
+ * A getter has no type parameter for a gate. Where it is declared, both `this` and its shape are generic; where it is
+ * used, one of them is not.
+ */
+type Gate<This, S> = Once<This> | Once<S>;
+
+type ShapeFrom<G, E> = Bounded<G, Sealed<Joined<E>, G>, Shape>;
 
 /** The type of `x.shape`. A generic shape stays as it is, so that `zeros(x.shape)` has that same shape. */
-export type Frozen<This, S> = IsConcrete<This, S> extends true ? Readonly<Concrete<This, S, Shape>> : S;
+export type Frozen<This, S, G = Gate<This, S>> = IsConcrete<G, S> extends true ? Readonly<Concrete<G, S, Shape>> : S;
 
 type Turned<E> = E extends unknown ? (IsRanked<E> extends true ? Reversed<E> : Unknown) : never;
 
 /** The shape of `x.T`. */
-export type Reversal<This, S> = Joined<Turned<Axes<This, S>>>;
+export type Reversal<This, S, G = Gate<This, S>> = ShapeFrom<G, Turned<Axes<G, S>>>;
 
 export type RowEntries<E> = E extends [infer First, ...infer Rest] ? (First extends Run ? Unknown : Rest) : Unknown;
 
 /** The shape of a subarray along the first axis. */
-export type RowShape<This, S> = Joined<RowEntries<Axes<This, S>>>;
+export type RowShape<This, S, G = Gate<This, S>> = ShapeFrom<G, RowEntries<Axes<G, S>>>;
 
 /** The shape that `assertShape` narrows to. */
-export type Asserted<G, S> = Joined<Axes<G, S>>;
+export type Asserted<G, S> = Sealed<Joined<Axes<G, S>>, G>;
 
 interface Buffers {
   float32: Float32Array<ArrayBuffer>;
@@ -42,7 +48,7 @@ type Possible<K> = K extends DType
       ? Among
       : DType;
 
-export type DataOf<G, X> = Buffers[Possible<KindOf<G, X>> & DType];
+export type DataOf<G, X> = Sealed<Buffers[Possible<KindOf<G, X>> & DType], G>;
 
 /** Elements of unknown dtype are typed as numbers: it takes a known `"bool"` to get booleans. */
 type Element<K> = K extends "bool" ? boolean : number;
@@ -50,7 +56,7 @@ type Element<K> = K extends "bool" ? boolean : number;
 type Lists<E, Item> = E extends [unknown, ...infer Rest] ? Lists<Rest, Item[]> : Item;
 type Nesting<E, Item> = E extends unknown ? (IsRanked<E> extends true ? Lists<E, Item> : Nested<Item>) : never;
 
-export type NestedOf<G, X> = Nesting<AxesOf<G, X>, Element<KindOf<G, X>>>;
+export type NestedOf<G, X> = Sealed<Nesting<AxesOf<G, X>, Element<KindOf<G, X>>>, G>;
 
 type Only<E, Item> = E extends unknown
   ? 1 extends Known<Count<E>>

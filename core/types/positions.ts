@@ -1,6 +1,7 @@
 /** Finding axes in a list of entries, and editing the list there. A position of `number` is not known. */
 import type { Add, IsWhole, Magnitude, Multiply } from "./arithmetic.js";
 import type { Entries, Known, Run, Show } from "./axes.js";
+import type { Is } from "./proof.js";
 import type { Fault } from "./verdict.js";
 
 type FromFront<E, Axis, Seen extends Entries = []> = E extends [infer First, ...infer Rest]
@@ -127,13 +128,13 @@ type NoCount<Entry, What extends string> = Entry extends number
 
 /** `E`, unless one of its entries is negative or a fraction. */
 export type Counts<E, What extends string = "each size in a shape"> = E extends (infer Entry)[]
-  ? [NoCount<Entry, What>] extends [never]
+  ? Is<NoCount<Entry, What>, never> extends true
     ? E
     : FirstFault<E, What>
   : E;
 
 type FirstFault<E, What extends string> = E extends [infer First, ...infer Rest]
-  ? [NoCount<First, What>] extends [never]
+  ? Is<NoCount<First, What>, never> extends true
     ? FirstFault<Rest, What>
     : NoCount<First, What>
   : never;

@@ -16,6 +16,17 @@ export type When<G, T> = G extends unknown ? T : never;
 /** A gate that opens once `A` and `B` are concrete. */
 export type Once<A, B = unknown> = [A, B] extends [infer _A, infer _B] ? unknown : never;
 
+/**
+ * `T`, but opaque until the gate opens. Comparing two signatures, as `flag ? matmul : dot` does, would otherwise have
+ * the compiler unfold their unresolved rules, which takes exponential time. The `infer` hides the rule's constraint,
+ * the `tag` makes unequal rules differ at once, and the outer test leaves no alias whose arguments could be compared.
+ */
+export type Sealed<T, G = Once<T>> = 0 extends 0
+  ? When<G, { value: T }> extends { value: infer Value } | { tag: T }
+    ? Value
+    : never
+  : never;
+
 /** Whether `A` is assignable to `B`, whatever their type parameters stand for. */
 export type Proves<G, A, B> =
   When<G, { pair: [A, true] }> extends { pair: infer Found extends [B, boolean] } | { pair: unknown }
@@ -23,6 +34,10 @@ export type Proves<G, A, B> =
       ? true
       : false
     : never;
+
+/** `T`, in a form that is known to be a `Bound` even before the gate opens. */
+export type Bounded<G, T, Bound> =
+  When<G, { value: T }> extends { value: infer Value extends Bound } | { value: unknown } ? Value : never;
 
 /** Whether each of `A` and `B` is provably assignable to the other. */
 export type Same<G, A, B> = Proves<G, A, B> extends true ? Proves<G, B, A> : false;
@@ -35,3 +50,11 @@ export type Concrete<G, T, Otherwise> = IsConcrete<G, T> extends true ? (0 exten
 
 /** Whether the concrete type `T` has several members. */
 export type IsUnion<T, Whole = T> = T extends unknown ? ([Whole] extends [T] ? false : true) : never;
+
+// To decide a test, the compiler tries it again with each type parameter as a wildcard. A rule that is written inside
+// a tuple would be run again on those, and go wrong. The arguments of an alias are run once, so these stand in.
+
+export type Is<A, B> = [A] extends [B] ? true : false;
+export type One<A> = [A];
+export type Two<A, B> = [A, B];
+export type Three<A, B, C> = [A, B, C];

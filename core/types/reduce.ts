@@ -4,6 +4,7 @@ import type { AxesOf, AxisOption, Flag, KindOf, Numbers, Option } from "./argume
 import type { Blurred, Entries, IsRanked, Known, Run, Show, Size, Unknown } from "./axes.js";
 import type { Meet, Promoted, Rule } from "./dtypes.js";
 import type { AtLeast, Count, Counts, Dropped, Position, Positions, Replaced } from "./positions.js";
+import type { Is, One } from "./proof.js";
 import type { After, ArrayOf, Blamed, Fault, Verdict } from "./verdict.js";
 
 /** What `keepDims` leaves where the axes are not known. */
@@ -77,7 +78,7 @@ type Highest<E, K> = E extends [...infer Rest, infer Last]
   ? K extends [infer Entry]
     ? Last extends Run
       ? Unknown
-      : [Less<Known<Last>, Known<Entry>>] extends [true]
+      : Is<Less<Known<Last>, Known<Entry>>, true> extends true
         ? Fault<`k is ${Known<Entry>}, but the last axis of shape ${Show<E>} has only ${Known<Last>}`>
         : [...Rest, Entry]
     : K
@@ -88,7 +89,7 @@ type ValuesAndIndices<E, K> = [E] extends [Fault]
   : [values: ArrayOf<Exclude<E, Fault>, K>, indices: ArrayOf<Exclude<E, Fault>, "int32">];
 
 export type TopK<G, X, K> = ValuesAndIndices<
-  Highest<AtLeast<AxesOf<G, X>, 1>, Counts<[Size<G, K>], "k">>,
+  Highest<AtLeast<AxesOf<G, X>, 1>, Counts<One<Size<G, K>>, "k">>,
   KindOf<G, X>
 >;
 

@@ -2,6 +2,7 @@
 import type { Divide, IsWhole, Magnitude } from "./arithmetic.js";
 import type { Entries, IsSameSymbol, Known, Show } from "./axes.js";
 import type { Count } from "./positions.js";
+import type { Is } from "./proof.js";
 import type { Fault } from "./verdict.js";
 
 /** `E` without its first `Symbol`, or `null` if it has none. */
@@ -79,7 +80,7 @@ type Balanced<From, To> =
 /** The entries `To`, with a -1 worked out. */
 export type Reshaped<From, To> = From extends Entries
   ? To extends (infer Entry)[]
-    ? [Misfit<Entry, From, To>] extends [never]
+    ? Is<Misfit<Entry, From, To>, never> extends true
       ? Balanced<From, To>
       : Misfit<Entry, From, To>
     : never

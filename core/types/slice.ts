@@ -5,7 +5,7 @@ import type { Entries, IsRanked, Known, Literal, Run, Show, Unknown } from "./ax
 import type { Indexable, Storable } from "./dtypes.js";
 import type { Laid } from "./layout.js";
 import type { Counts } from "./positions.js";
-import type { Concrete, IsConcrete, Proves } from "./proof.js";
+import type { Concrete, Is, IsConcrete, One, Proves } from "./proof.js";
 import type { After, Fault } from "./verdict.js";
 
 /** A bound, counted from the front, plus `Shift`, and clamped to `[0, Extent]`. */
@@ -57,7 +57,7 @@ type Ranged<G, Spec extends readonly unknown[], Extent, Axis> = number extends S
       ? Bound<G, Spec extends readonly [unknown, unknown] ? 1 : Spec[2], 1> extends infer Step
         ? [Step] extends [0]
           ? Fault<"a range's step cannot be 0">
-          : [RangeSize<Extent, Bound<G, Start>, Bound<G, Stop>, Step>]
+          : One<RangeSize<Extent, Bound<G, Start>, Bound<G, Stop>, Step>>
         : never
       : Fault<`got a list of ${Spec["length"]} for axis ${Axis & number}; use a whole number, [] or [start, stop, step?]`>;
 
@@ -112,7 +112,7 @@ type SlicedBy<G, E, Specs> = E extends unknown
 export type Slice<G, X, Specs> = Laid<G, "slice", X, SlicedBy<G, AxesOf<G, X>, Items<G, Specs>>>;
 
 type Fits<Window, E> = [Window, E] extends [[infer Inner, ...infer Windows], [infer Outer, ...infer Rest]]
-  ? [Less<Known<Outer>, Known<Inner>>] extends [true]
+  ? Is<Less<Known<Outer>, Known<Inner>>, true> extends true
     ? false
     : Fits<Windows, Rest>
   : Window | E extends []

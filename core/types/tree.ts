@@ -2,7 +2,7 @@
 import type { NDArray } from "../ndarray.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
 import type { Entries, Run } from "./axes.js";
-import type { Concrete, IsConcrete, Proves } from "./proof.js";
+import type { Concrete, IsConcrete, Proves, Sealed } from "./proof.js";
 import type { ArrayOf, Fault } from "./verdict.js";
 
 /** Accepts every value. As a constraint, it has a list that is written in place inferred as a tuple. */
@@ -80,7 +80,7 @@ interface ToArray extends Keeping {
 export type Unchanged<G, T, Mapped> = Proves<G, [T, Mapped], [Mapped, T]> extends true ? T : Mapped;
 
 /** A tree as a transform gives it back: with a weak scalar for each plain number. */
-export type Arrays<G, T> = Unchanged<G, T, MapLeaves<G, T, ToArray>>;
+export type Arrays<G, T> = Sealed<Unchanged<G, T, MapLeaves<G, T, ToArray>>, G>;
 
 type MayBeScalar<E> = E extends [] | [Run<"bare">] ? number : never;
 
@@ -89,4 +89,7 @@ interface OrNumber extends Keeping {
 }
 
 /** What a transformed function takes for a parameter: a plain number too, wherever a scalar array may stand. */
-export type Accepted<G, T> = Proves<G, MapLeaves<G, T, OrNumber>, T> extends true ? T : MapLeaves<G, T, OrNumber>;
+export type Accepted<G, T> = Sealed<
+  Proves<G, MapLeaves<G, T, OrNumber>, T> extends true ? T : MapLeaves<G, T, OrNumber>,
+  G
+>;

@@ -7,7 +7,7 @@ import type { NDArray } from "../ndarray.js";
 import type { Shape } from "../shape.js";
 import type { IsBare, ShapeOf } from "./axes.js";
 import type { DTypeFor } from "./dtypes.js";
-import type { Concrete } from "./proof.js";
+import type { Concrete, Sealed } from "./proof.js";
 
 /** Why a call cannot succeed, in the words that its run-time error starts with. */
 export interface Fault<Reason = string> {
@@ -31,13 +31,11 @@ export type FirstOf<List> = List extends readonly [infer First, ...infer Rest]
   : never;
 
 /** A union of verdicts stands for a call that may go several ways, and is refused only if all of them fail. */
-export type Checked<Parameter, V> = [V] extends [Fault<infer Reason extends string>] ? OneOf<Reason> : Parameter;
+export type Checked<Parameter, V> = Refusing<Parameter, Sealed<V>>;
+type Refusing<Parameter, V> = [V] extends [Fault<infer Reason extends string>] ? OneOf<Reason> : Parameter;
 
 /** The box keeps any alias out of what an editor shows. */
 type Plain<S, D> = { shape: S; dtype: D } extends { shape: infer Own; dtype: infer Type } ? NDArray<Own, Type> : never;
-
-/** `Exclude<V, Fault>`, by way of an `infer`, so that inference from an expected type does not unfold the rule. */
-type Passed<V> = V extends infer Each ? (Each extends Fault ? never : Each) : never;
 
 type Unmatched = NDArray<unknown, unknown>;
 type ShapeIn<V> = V extends NDArray<infer S extends Shape, unknown> | Unmatched ? S : never;
@@ -47,11 +45,12 @@ type DTypeIn<V> = V extends NDArray<unknown, infer D extends DType> | Unmatched 
  * A refused call gives the widest result, so that one mistake is reported once. An array is an `NDArray` even while
  * its verdict is unresolved, so that `flow` can pass it from one generic function to the next.
  */
-export type Result<V, Widest = NDArray> = NDArray extends Widest
+export type Result<V, Widest = NDArray> = Outcome<Sealed<V>, Widest>;
+type Outcome<V, Widest> = NDArray extends Widest
   ? Plain<[V] extends [Fault] ? Shape : ShapeIn<V>, [V] extends [Fault] ? DType : DTypeIn<V>>
   : [V] extends [Fault]
     ? Widest
-    : Passed<V>;
+    : Exclude<V, Fault>;
 
 /** The faults of `V` in the name of `Caller`. */
 export type Blamed<Caller extends string, V> =
@@ -79,6 +78,10 @@ export type NoOptions = Record<never, never>;
 type Excess<O, Known> = O extends object ? (string extends keyof O ? never : Exclude<keyof O, keyof Known>) : never;
 
 /** The trailing options `O`, refused if they name one that `Known` lacks. Inference alone would let that through. */
-export type Options<G, Caller extends string, O, Known> = [Excess<Concrete<G, O, Known>, Known>] extends [never]
-  ? O
-  : `${Caller}: unknown option "${Excess<Concrete<G, O, Known>, Known> & string}"`;
+export type Options<G, Caller extends string, O, Known> = Checked<
+  O,
+  Unknowns<Caller, Excess<Concrete<G, O, Known>, Known>>
+>;
+type Unknowns<Caller extends string, Names> = [Names] extends [never]
+  ? null
+  : Fault<`${Caller}: unknown option "${Names & string}"`>;

@@ -56,6 +56,7 @@ export function compile(compiler: Compiler, files: Readonly<Record<string, strin
       cwd: folder,
       encoding: "utf8",
       maxBuffer: 2 ** 28,
+      timeout: 110_000,
     });
     if (run.error || run.signal || run.stderr)
       throw new Error(`${compiler} failed: ${run.error ?? run.signal ?? run.stderr}`);

@@ -87,7 +87,7 @@ export function jacrev(f: TreeFunction, options?: JacrevOptions): Derivative {
 export function jacfwd<
   Args extends readonly unknown[] = NDArray[],
   R extends Tree = Tree,
-  const O extends JacobianOptions = NoOptions,
+  const O extends JacrevOptions = NoOptions,
   G = unknown,
 >(
   f: (...args: Args) => R,
@@ -104,7 +104,7 @@ export function jacfwd(f: TreeFunction, options?: JacobianOptions): Derivative {
 export function hessian<
   Args extends readonly unknown[] = NDArray[],
   R extends Tree = Tree,
-  const O extends JacobianOptions = NoOptions,
+  const O extends JacrevOptions = NoOptions,
   G = unknown,
 >(
   f: (...args: Args) => R,

@@ -5,14 +5,14 @@ import type { AxesOf, KindOf, Option } from "../../core/types/arguments.js";
 import type { Less } from "../../core/types/arithmetic.js";
 import type { Run, Size } from "../../core/types/axes.js";
 import type { RowEntries } from "../../core/types/members.js";
-import type { Concrete, IsConcrete, IsUnion, Proves } from "../../core/types/proof.js";
+import type { Concrete, Is, IsConcrete, IsUnion, Proves, Sealed } from "../../core/types/proof.js";
 import type { Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves, Unchanged } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { AsPair } from "./derivative.js";
 import type { AsList, ParametersOf, ResultOf } from "./function.js";
 import type { BatchKind, Lift } from "./vmap.js";
 
-type IsPlain<G, X> = [Extract<KindOf<G, X>, "weak" | "whole">] extends [never] ? false : true;
+type IsPlain<G, X> = Is<Extract<KindOf<G, X>, "weak" | "whole">, never> extends true ? false : true;
 
 type Traced<G, X> = IsPlain<G, X> extends true ? ArrayOf<AxesOf<G, X>, BatchKind<KindOf<G, X>>> : Arrays<G, X>;
 
@@ -21,7 +21,7 @@ interface ToTraced extends Keeping {
 }
 
 /** A tree as a loop's body or a rule gets it. What starts as a plain number may have taken on any dtype. */
-export type Carried<G, T> = Unchanged<G, T, MapLeaves<G, T, ToTraced>>;
+export type Carried<G, T> = Sealed<Unchanged<G, T, MapLeaves<G, T, ToTraced>>, G>;
 
 type AdoptedLeaf<G, A, B> = [B] extends [Leaf]
   ? IsPlain<G, A> extends true
@@ -36,12 +36,14 @@ type AdoptedTree<G, A, B> = [A] extends [Leaf]
     : Carried<G, A>;
 
 /** The tree `A`, where each plain number has the dtype of the leaf at its place in `B`. */
-export type Adopted<G, A, B> =
+export type Adopted<G, A, B> = Sealed<
   Proves<G, A, Carried<G, A>> extends true
     ? true extends IsPlain<G, Extract<Leaves<G, A>, Leaf>>
       ? Arrays<G, AdoptedTree<G, A, Concrete<G, B, unknown>>>
       : A
-    : Arrays<G, AdoptedTree<G, A, Concrete<G, B, unknown>>>;
+    : Arrays<G, AdoptedTree<G, A, Concrete<G, B, unknown>>>,
+  G
+>;
 
 type Changed<D> =
   D extends Difference<infer Path extends string, infer Before extends string, infer Behind extends string>
@@ -50,24 +52,26 @@ type Changed<D> =
 
 export type CarryFault<G, Init, Next> = Changed<Differences<G, Init, Next, "carry">>;
 
-export type ScalarFault<G, X, What extends string> = [Concrete<G, X, unknown>] extends [Leaf]
-  ? [Extract<AxesOf<G, X>, Run[]>] extends [never]
-    ? Fault<`${What} should be a scalar, but is ${ShowType<G, X>}`>
-    : never
-  : never;
+export type ScalarFault<G, X, What extends string> =
+  Is<Concrete<G, X, unknown>, Leaf> extends true
+    ? Is<Extract<AxesOf<G, X>, Run[]>, never> extends true
+      ? Fault<`${What} should be a scalar, but is ${ShowType<G, X>}`>
+      : never
+    : never;
 
-export type BoundFault<G, X, What extends string> = [ScalarFault<G, X, What>] extends [never]
-  ? [KindOf<G, X>] extends ["float32" | "float64" | "bool"]
-    ? Fault<`${What} should be a whole number, but is ${ShowType<G, X>}`>
-    : never
-  : ScalarFault<G, X, What>;
+export type BoundFault<G, X, What extends string> =
+  Is<ScalarFault<G, X, What>, never> extends true
+    ? Is<KindOf<G, X>, "float32" | "float64" | "bool"> extends true
+      ? Fault<`${What} should be a whole number, but is ${ShowType<G, X>}`>
+      : never
+    : ScalarFault<G, X, What>;
 
 interface ToRow extends LeafRule {
   result: ArrayOf<RowEntries<AxesOf<this["gate"], this["leaf"]>>, KindOf<this["gate"], this["leaf"]>>;
 }
 
 /** One step's share of `Xs`. */
-export type Rows<G, Xs> = MapLeaves<G, Xs, ToRow>;
+export type Rows<G, Xs> = Sealed<MapLeaves<G, Xs, ToRow>, G>;
 
 type First<E> = E extends [infer Entry, ...unknown[]] ? (Entry extends Run ? number : Entry) : never;
 type Given<G, N> = IsConcrete<G, N> extends true ? (N extends number ? Size<G, N> : never) : Size<G, N>;
@@ -79,32 +83,35 @@ type Steps<Entry> = [Entry] extends [never] ? number : true extends IsUnion<Entr
 
 type Unequal<A, All> = A extends number
   ? All extends number
-    ? [Less<A, All>] extends [true]
+    ? Is<Less<A, All>, true> extends true
       ? Fault<`lengths ${A} and ${All} differ`>
       : never
     : never
   : never;
 
 type Unscannable<G, X> = X extends Leaf
-  ? [AxesOf<G, X>] extends [[]]
+  ? Is<AxesOf<G, X>, []> extends true
     ? Fault<`xs holds a ${ShowType<G, X>}, which has no axis to scan over`>
     : never
   : never;
 
-export type RowsFault<G, Xs, O> = [Lengths<G, Xs, O> | Leaves<G, Xs>] extends [never]
-  ? Fault<"xs holds no array, so the option length must give the number of steps">
-  : | Unscannable<G, Leaves<G, Xs>>
-    | (true extends IsUnion<Concrete<G, Xs, null>> ? never : Unequal<Lengths<G, Xs, O>, Lengths<G, Xs, O>>);
+export type RowsFault<G, Xs, O> =
+  Is<Lengths<G, Xs, O> | Leaves<G, Xs>, never> extends true
+    ? Fault<"xs holds no array, so the option length must give the number of steps">
+    : | Unscannable<G, Leaves<G, Xs>>
+      | (true extends IsUnion<Concrete<G, Xs, null>> ? never : Unequal<Lengths<G, Xs, O>, Lengths<G, Xs, O>>);
 
 type Step<G, R> = AsPair<G, R, "[carry, y]">;
 
 export type StepFault<G, Init, R> =
   Step<G, R> extends [infer Next, unknown] ? CarryFault<G, Init, Next> : Extract<Step<G, R>, Fault>;
 
-export type Scanned<G, Init, Xs, R, O> =
+export type Scanned<G, Init, Xs, R, O> = Sealed<
   Step<G, R> extends [infer Next, infer Y]
     ? [carry: Adopted<G, Init, Next>, ys: MapLeaves<G, Y, Lift<0, Steps<Lengths<G, Xs, O>>>>]
-    : [carry: Carried<G, Init>, ys: NDArray];
+    : [carry: Carried<G, Init>, ys: NDArray],
+  G
+>;
 
 /** A plain operand reaches a branch as it is, where a parameter annotated as an array may stand for it. */
 interface OrScalar extends Keeping {

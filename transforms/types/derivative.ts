@@ -5,7 +5,7 @@ import type { AnyArray, AxesOf, Flag, KindOf } from "../../core/types/arguments.
 import type { Run } from "../../core/types/axes.js";
 import type { Weak } from "../../core/types/dtypes.js";
 import type { Concatenated } from "../../core/types/positions.js";
-import type { Concrete, Once, Proves } from "../../core/types/proof.js";
+import type { Concrete, Is, Once, Proves, Sealed, Two } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { ArgnumsOf, Arguments, AsList, ParametersOf, ResultOf, Selected, StrayArgnums } from "./function.js";
@@ -18,9 +18,9 @@ type NoScalar<Found extends string> =
 type ScalarFault<G, R> = [R] extends [never]
   ? never
   : [R] extends [Leaf]
-    ? [Extract<AxesOf<G, R>, Run[]>] extends [never]
+    ? Is<Extract<AxesOf<G, R>, Run[]>, never> extends true
       ? NoScalar<ShowType<G, R>>
-      : [KindOf<G, R>] extends [Discrete]
+      : Is<KindOf<G, R>, Discrete> extends true
         ? Fault<`the function should return a float, but returned ${ShowType<G, R>}`>
         : never
     : Top<R> extends string
@@ -54,17 +54,18 @@ type ValueFault<G, F, HasAux> = [HasAux] extends [true]
     : never;
 
 type DiscreteFault<G, X> = X extends AnyArray
-  ? [KindOf<G, X>] extends [Discrete]
+  ? Is<KindOf<G, X>, Discrete> extends true
     ? Fault<`cannot differentiate by an argument which is ${ShowType<G, X>}`>
     : never
   : never;
 
 /** The faults of differentiating by the parameters at `Argnums`. */
-export type ArgumentFault<G, Args, Argnums> = [StrayArgnums<G, Args, Argnums>] extends [never]
-  ? number extends Argnums | Argnums[number & keyof Argnums]
-    ? never
-    : DiscreteFault<G, Leaves<G, Selected<AsList<G, Concrete<G, Args, unknown[]>>, Argnums>>>
-  : StrayArgnums<G, Args, Argnums>;
+export type ArgumentFault<G, Args, Argnums> =
+  Is<StrayArgnums<G, Args, Argnums>, never> extends true
+    ? number extends Argnums | Argnums[number & keyof Argnums]
+      ? never
+      : DiscreteFault<G, Leaves<G, Selected<AsList<G, Concrete<G, Args, unknown[]>>, Argnums>>>
+    : StrayArgnums<G, Args, Argnums>;
 
 export type GradFault<G, F, O> =
   ValueFault<G, F, Flag<G, O, "hasAux">> | ArgumentFault<G, ParametersOf<G, F>, ArgnumsOf<G, O>>;
@@ -77,26 +78,37 @@ type Around<Before extends unknown[], T, Behind extends unknown[]> = [...Before,
  * What `grad` and `valueAndGrad` give: a function of `Params` whose result has the gradient by the arguments at
  * `Argnums`, between any items `Before` and `Behind` it. The gradient has the type of the argument that is passed.
  */
-export interface Gradient<Params, Argnums = 0, Before extends unknown[] = [], Behind extends unknown[] = []> {
+export interface Gradient<
+  in out Params,
+  in out Argnums = 0,
+  in out Before extends unknown[] = [],
+  in out Behind extends unknown[] = [],
+> {
   <Args extends Arguments<Params, Params>>(
     ...args: Args
-  ): Around<Before, Arrays<Args, Selected<Args, Argnums>>, Behind>;
+  ): Sealed<Around<Before, Arrays<Args, Selected<Args, Argnums>>, Behind>, Args>;
 }
 
 type Scalar<G, R> = ArrayOf<[], Proves<G, R, Leaf> extends true ? KindOf<G, R> : "any">;
 
 type Parts<G, F> =
-  WithAux<G, F> extends [infer Value, infer Aux] ? [Scalar<G, Value>, Arrays<G, Aux>] : [NDArray<[]>, unknown];
+  WithAux<G, F> extends [infer Value, infer Aux] ? [...Two<Scalar<G, Value>, Arrays<G, Aux>>] : [NDArray<[]>, unknown];
 
-export type Grad<G, F, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
-  ? Parts<G, F> extends [unknown, infer Aux]
-    ? Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [], [Aux]>
-    : never
-  : Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>>;
+export type Grad<G, F, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
+  HasAux extends true
+    ? Parts<G, F> extends [unknown, infer Aux]
+      ? Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [], [Aux]>
+      : never
+    : Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>>,
+  G
+>;
 
-export type ValueAndGrad<G, F, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
-  ? Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [Parts<G, F>]>
-  : Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [Scalar<G, ResultOf<G, F>>]>;
+export type ValueAndGrad<G, F, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
+  HasAux extends true
+    ? Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [Parts<G, F>]>
+    : Gradient<ParametersOf<G, F>, ArgnumsOf<G, O>, [Scalar<G, ResultOf<G, F>>]>,
+  G
+>;
 
 type Mode = "forward" | "reverse";
 
@@ -116,7 +128,7 @@ interface Row<In, M> extends LeafRule {
  * The tree `Out` with, at each leaf, the tree `In` of blocks. The trees are their own gate, so that the Jacobian of a
  * generic function is worked out when it is called.
  */
-export type Jacobian<Out, In, M extends Mode> = MapLeaves<Once<Out, In>, Out, Row<In, M>>;
+export type Jacobian<Out, In, M extends Mode> = Sealed<MapLeaves<Once<Out, In>, Out, Row<In, M>>, Once<Out, In>>;
 
 /** A plain primal reaches the function as a weak scalar, which a parameter annotated as `number` may stand for. */
 interface ToPrimal extends Keeping {
@@ -142,10 +154,13 @@ type Pulled<G, P, R, Aux extends unknown[]> = [Arrays<G, R>, (cotangent: Directi
 
 type OutAndAux<G, R> = AsPair<G, R, "[out, aux], as hasAux is set">;
 
-export type VjpFault<G, R, O> = [Flag<G, O, "hasAux">] extends [true] ? Extract<OutAndAux<G, R>, Fault> : never;
+export type VjpFault<G, R, O> = Is<Flag<G, O, "hasAux">, true> extends true ? Extract<OutAndAux<G, R>, Fault> : never;
 
-export type Vjp<G, P, R, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
-  ? OutAndAux<G, R> extends [infer Out, infer Aux]
-    ? Pulled<G, P, Out, [Arrays<G, Aux>]>
-    : Pulled<G, P, NDArray, [unknown]>
-  : Pulled<G, P, R, []>;
+export type Vjp<G, P, R, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
+  HasAux extends true
+    ? OutAndAux<G, R> extends [infer Out, infer Aux]
+      ? Pulled<G, P, Out, [Arrays<G, Aux>]>
+      : Pulled<G, P, NDArray, [unknown]>
+    : Pulled<G, P, R, []>,
+  G
+>;

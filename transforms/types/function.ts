@@ -2,7 +2,7 @@
 import type { NDArray } from "../../core/ndarray.js";
 import type { Magnitude, Subtract } from "../../core/types/arithmetic.js";
 import type { Option } from "../../core/types/arguments.js";
-import type { Concrete, Proves, When } from "../../core/types/proof.js";
+import type { Bounded, Concrete, Proves, Sealed } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Tree } from "../../core/types/tree.js";
 import type { Blamed, Checked, Fault } from "../../core/types/verdict.js";
 
@@ -13,21 +13,24 @@ export type Traceable = ((...args: NDArray[]) => Tree) | CallableFunction;
 export type Callback<Args extends readonly unknown[], R> = { call(...args: Args): R }["call"];
 
 /** `T`, in a form that a rest parameter can have. */
-export type AsList<G, T> =
-  When<G, { list: T }> extends { list: infer List extends readonly unknown[] } | { list: unknown } ? List : never;
+export type AsList<G, T> = Bounded<G, Sealed<T, G>, readonly unknown[]>;
 
 /** The parameters of `F`, with any type parameters at their constraints. */
-export type ParametersOf<G, F> = Concrete<G, F, unknown> extends (...args: infer Args) => unknown ? Args : unknown[];
+export type ParametersOf<G, F> = Sealed<
+  Concrete<G, F, unknown> extends (...args: infer Args) => unknown ? Args : unknown[],
+  G
+>;
 
-export type ResultOf<G, F> = Concrete<G, F, unknown> extends (...args: infer _) => infer R ? R : unknown;
+export type ResultOf<G, F> = Sealed<Concrete<G, F, unknown> extends (...args: infer _) => infer R ? R : unknown, G>;
 
 /** The arguments that a transformed function takes for the parameters `Args`. */
 export type Arguments<G, Args> = AsList<G, Accepted<G, Args>>;
 
 /** `Parameter`, or the sentence of each of the `Faults` in the name of `Caller`. */
-export type Unless<Caller extends string, Faults, Parameter> = [Faults] extends [never]
-  ? Parameter
-  : Checked<Parameter, Blamed<Caller, Faults>>;
+export type Unless<Caller extends string, Faults, Parameter> = Checked<
+  Parameter,
+  [Faults] extends [never] ? null : Blamed<Caller, Faults>
+>;
 
 type Loosened<G, F, Args, R, Loose = (...args: Arguments<G, Args>) => Arrays<G, R>> =
   Proves<G, R, Arrays<G, R>> extends false
@@ -39,10 +42,13 @@ type Loosened<G, F, Args, R, Loose = (...args: Arguments<G, Args>) => Arrays<G, 
         : F & Loose;
 
 /** `F` itself, generic or not, except that it takes plain numbers for scalars and gives arrays for them. */
-export type Retyped<G, F> = Concrete<G, F, null> extends null ? F : Loosened<G, F, ParametersOf<G, F>, ResultOf<G, F>>;
+export type Retyped<G, F> = Sealed<
+  Concrete<G, F, null> extends null ? F : Loosened<G, F, ParametersOf<G, F>, ResultOf<G, F>>,
+  G
+>;
 
 /** The `argnums` option. */
-export type ArgnumsOf<G, O> = OrFirst<Concrete<G, Option<G, O, "argnums">, number>>;
+export type ArgnumsOf<G, O> = Sealed<OrFirst<Concrete<G, Option<G, O, "argnums">, number>>, G>;
 type OrFirst<Argnums> = Argnums extends undefined ? 0 : Argnums;
 
 type Place<Args extends readonly unknown[], N> =

@@ -5,7 +5,7 @@ import type { Less } from "../../core/types/arithmetic.js";
 import type { AxesOf, KindOf, Option } from "../../core/types/arguments.js";
 import type { IsBare, Literal, Open, Sym, Unknown } from "../../core/types/axes.js";
 import type { Grown } from "../../core/types/layout.js";
-import type { Concrete, IsUnion } from "../../core/types/proof.js";
+import type { Concrete, Is, IsUnion, Sealed } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { AsList, ParametersOf, ResultOf } from "./function.js";
@@ -90,7 +90,7 @@ type Batched<G, T, Axes, N, Side> = BatchedBy<G, T, Concrete<G, Axes, number | n
 
 type Differing<A, All> = A extends number
   ? All extends number
-    ? [Less<Literal<A, A>, Literal<A, All>>] extends [true]
+    ? Is<Less<Literal<A, A>, Literal<A, All>>, true> extends true
       ? `vmap: batch sizes ${A} and ${All} differ`
       : never
     : never
@@ -104,7 +104,7 @@ type Agreeing<Sentence> = [Sentence] extends [never] ? unknown : Sentence;
  * What `vmap` gives: a function of `Params`, with the result `R`, over a batch of `N` at the axes `In` and `Out`.
  * `N1` to `N3` are the batch sizes of any `vmap`s inside it.
  */
-export interface Vmapped<Params, R, In = 0, Out = 0> {
+export interface Vmapped<in out Params, in out R, in out In = 0, in out Out = 0> {
   <
     N extends Batch<0> = number,
     N1 extends Batch<1> = number,
@@ -112,7 +112,7 @@ export interface Vmapped<Params, R, In = 0, Out = 0> {
     N3 extends Batch<3> = number,
     G = unknown,
   >(
-    this: Agreeing<OneSize<G, N> | OneSize<G, N1> | OneSize<G, N2> | OneSize<G, N3>>,
+    this: Sealed<Agreeing<OneSize<G, N> | OneSize<G, N1> | OneSize<G, N2> | OneSize<G, N3>>, G>,
     ...args: AsList<Params, Batched<Params, Renamed<Params, Params, Inner<N1, N2, N3>>, In, Sym<N, "?">, "parameter">>
   ): Batched<Params, Renamed<Params, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">;
 }
@@ -130,11 +130,15 @@ type FaultsIn<G, T> = Extract<Leaves<G, T>, Fault>;
 
 type FaultsOf<G, T, Axes, Side> = true extends IsUnion<Axes> ? never : FaultsIn<G, Batched<G, T, Axes, number, Side>>;
 
-export type VmapFault<G, F, O> = [AxesOption<G, O, "inAxes">] extends [null | readonly [null, ...null[]]]
-  ? Fault<"nothing is batched">
-  : | FaultsOf<G, ParametersOf<G, F>, AxesOption<G, O, "inAxes">, "parameter">
-    | FaultsOf<G, ResultOf<G, F>, AxesOption<G, O, "outAxes">, "result">;
+export type VmapFault<G, F, O> =
+  Is<AxesOption<G, O, "inAxes">, null | readonly [null, ...null[]]> extends true
+    ? Fault<"nothing is batched">
+    : | FaultsOf<G, ParametersOf<G, F>, AxesOption<G, O, "inAxes">, "parameter">
+      | FaultsOf<G, ResultOf<G, F>, AxesOption<G, O, "outAxes">, "result">;
 
-export type Vmap<G, F, O> = [VmapFault<G, F, O>] extends [never]
-  ? Vmapped<ParametersOf<G, F>, ResultOf<G, F>, AxesOption<G, O, "inAxes">, AxesOption<G, O, "outAxes">>
-  : (...args: unknown[]) => ArrayOf<Unknown, "any">;
+export type Vmap<G, F, O> = Sealed<
+  Is<VmapFault<G, F, O>, never> extends true
+    ? Vmapped<ParametersOf<G, F>, ResultOf<G, F>, AxesOption<G, O, "inAxes">, AxesOption<G, O, "outAxes">>
+    : (...args: unknown[]) => ArrayOf<Unknown, "any">,
+  G
+>;
