@@ -1,5 +1,5 @@
 /** What the checks have in common: how they fail, and how close two numbers must be. */
-import { getOrElseW, type Either } from "fp-ts/lib/Either.js";
+import { isLeft, type Either } from "fp-ts/lib/Either.js";
 import { describeValue, DTypeError, TraceError } from "../core/errors.js";
 import { showNumber } from "../core/graph-text.js";
 import { isTracing } from "../core/trace.js";
@@ -22,10 +22,10 @@ export class CheckError<F extends Failure = Failure> extends Error {
   }
 }
 
-export const orThrow = <R>(verdict: Either<Failure, R>): R =>
-  getOrElseW((failure: Failure): never => {
-    throw new CheckError(failure);
-  })(verdict);
+/** A check gives nothing when it passes, since fast-check takes any other result of a predicate for a failure. */
+export function throwIfFailed(verdict: Either<Failure, unknown>): void {
+  if (isLeft(verdict)) throw new CheckError(verdict.left);
+}
 
 export function refuseTracing(caller: string): void {
   if (isTracing())

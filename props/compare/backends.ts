@@ -9,7 +9,15 @@ import { valuesOf, type TreeFunction } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
 import { CALL, compileProgram } from "../../transforms/stage/stage.js";
 import type { Traceable } from "../../transforms/types/function.js";
-import { checkCall, checkTolerance, orThrow, showRows, showValue, type Failure, type Tolerance } from "../failure.js";
+import {
+  checkCall,
+  checkTolerance,
+  throwIfFailed,
+  showRows,
+  showValue,
+  type Failure,
+  type Tolerance,
+} from "../failure.js";
 import { culpritOf, showCulprit, type Culprit } from "../inspect/culprit.js";
 import { alone, fetched, sampleRuns, toTensor, type HostArray } from "../inspect/replay.js";
 import { indexAt, showPlace, type Place } from "../leaves.js";
@@ -53,8 +61,13 @@ async function compare(
   [graph, inputs, oracle]: readonly [Graph, readonly HostArray[], Oracle],
   tolerance: Partial<Tolerance>,
 ): Promise<Difference[]> {
-  const results = compileProgram({ graph, captured: [] }, inputs, CALL, backend).run(inputs.map(toTensor));
-  return differences(oracle, await fetched(CALLER, results), tolerance);
+  const [{ run }, args] = [compileProgram({ graph, captured: [] }, inputs, CALL, backend), inputs.map(toTensor)];
+  // The second call shows a kernel that wrote to an argument, or to memory that the first one's results still use.
+  for (const results of [run(args), run(args)]) {
+    const found = differences(oracle, await fetched(CALLER, results), tolerance);
+    if (found.length > 0) return found;
+  }
+  return [];
 }
 
 async function blame(
@@ -72,7 +85,7 @@ async function blame(
 }
 
 /**
- * `checkBackends` with a difference as a `Left` instead of a rejection.
+ * `checkBackends` with a difference as a `Left` instead of a rejection, and a report of what it checked as a `Right`.
  * @example (await verifyBackends(exp, [array([1, 2])]))._tag; // "Right"
  */
 export async function verifyBackends(
@@ -126,6 +139,6 @@ export async function checkBackends(
   f: Traceable,
   args: readonly unknown[],
   options?: CheckBackendsOptions,
-): Promise<BackendReport> {
-  return orThrow(await verifyBackends(f, args, options));
+): Promise<void> {
+  throwIfFailed(await verifyBackends(f, args, options));
 }

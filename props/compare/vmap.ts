@@ -11,7 +11,15 @@ import { checkStructure, flatten, leafPaths, spreadPrefix, unflatten, type TreeD
 import { flattenArrays, invoke, traceTrees, valuesOf } from "../../transforms/api/boundary.js";
 import { vmap, type VmapOptions } from "../../transforms/api/vmap.js";
 import type { Traceable } from "../../transforms/types/function.js";
-import { checkCall, checkTolerance, orThrow, showRows, showValue, type Failure, type Tolerance } from "../failure.js";
+import {
+  checkCall,
+  checkTolerance,
+  throwIfFailed,
+  showRows,
+  showValue,
+  type Failure,
+  type Tolerance,
+} from "../failure.js";
 import { fetched, toTensor, type HostArray } from "../inspect/replay.js";
 import { indexAt, showPlace, type Place } from "../leaves.js";
 import { differences, oracleOf, worstOf, type Difference } from "./oracle.js";
@@ -67,7 +75,7 @@ async function examplesOf(args: readonly unknown[], inAxes: unknown): Promise<un
 }
 
 /**
- * `checkVmap` with a difference as a `Left` instead of a rejection.
+ * `checkVmap` with a difference as a `Left` instead of a rejection, and a report of what it checked as a `Right`.
  * @example (await verifyVmap(exp, [array([1, 2])]))._tag; // "Right"
  */
 export async function verifyVmap(
@@ -119,10 +127,6 @@ export async function verifyVmap(
  * `atol`, an element may differ by as much as rounding errors can move it.
  * @example await checkVmap((row) => sum(square(row)), [array([[1, 2], [3, 4]])]);
  */
-export async function checkVmap(
-  f: Traceable,
-  args: readonly unknown[],
-  options?: CheckVmapOptions,
-): Promise<VmapReport> {
-  return orThrow(await verifyVmap(f, args, options));
+export async function checkVmap(f: Traceable, args: readonly unknown[], options?: CheckVmapOptions): Promise<void> {
+  throwIfFailed(await verifyVmap(f, args, options));
 }

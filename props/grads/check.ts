@@ -5,7 +5,7 @@ import { recordingOrigins } from "../../core/origin.js";
 import type { Argnums } from "../../transforms/api/arguments.js";
 import type { TreeFunction } from "../../transforms/api/boundary.js";
 import type { Traceable } from "../../transforms/types/function.js";
-import { checkCall, checkTolerance, checkWithin, orThrow } from "../failure.js";
+import { checkCall, checkTolerance, checkWithin, throwIfFailed } from "../failure.js";
 import { joined, totalSize } from "../leaves.js";
 import { traceSubject, type TracedSubject } from "../numerical/subject.js";
 import { wideType } from "../numerical/widen.js";
@@ -69,7 +69,7 @@ async function passInDouble(
 }
 
 /**
- * `checkGrads` with a fault as a `Left` instead of a rejection.
+ * `checkGrads` with a fault as a `Left` instead of a rejection, and a report of what it checked as a `Right`.
  * @example (await verifyGrads(sin, [1]))._tag; // "Right"
  */
 export async function verifyGrads(
@@ -106,14 +106,10 @@ export async function verifyGrads(
 }
 
 /**
- * Checks the derivatives of `f` at `args` against differences in float64. Resolves to what was checked, or rejects with
+ * Checks the derivatives of `f` at `args` against differences in float64. If one is wrong, it rejects with
  * a `CheckError` that names the mode, the worst element, both values and the operation at fault.
  * @example await checkGrads((x) => sum(tanh(x)), [array([0.5, -1])], { order: 2 });
  */
-export async function checkGrads(
-  f: Traceable,
-  args: readonly unknown[],
-  options?: CheckGradsOptions,
-): Promise<GradReport> {
-  return orThrow(await verifyGrads(f, args, options));
+export async function checkGrads(f: Traceable, args: readonly unknown[], options?: CheckGradsOptions): Promise<void> {
+  throwIfFailed(await verifyGrads(f, args, options));
 }

@@ -59,10 +59,12 @@ function jittered(op: Op, operands: readonly Pair[], [base, moved]: Pair, { phas
   const values = operands.map(([, value]) => value);
   if (!isFloat(moved.dtype) || !isRounded(op)) return [base, moved];
   const size = roundedSize(op, values, moved);
-  const hasMoved =
-    op.name === "elementwise" ? operands.map(differs).reduce((a, b) => apply("or", a, b)) : differs([base, moved]);
+  const isFinite = apply("less", size, Infinity);
+  // A sum may cancel to the base's value although its terms have moved, so it is always disturbed.
+  const hasMoved = (): Value => operands.map(differs).reduce((a, b) => apply("or", a, b));
+  const isDisturbed = op.name === "elementwise" ? apply("and", isFinite, hasMoved()) : isFinite;
   const error = mul(size, mul(JITTER, apply("sin", mul(phase[0], nextNumber() ** 2))));
-  return [base, select(apply("and", hasMoved, apply("less", size, Infinity)), add(moved, error), moved)];
+  return [base, select(isDisturbed, add(moved, error), moved)];
 }
 
 /** One loop or branch that carries both values of everything. The moved ones decide its course. */

@@ -88,8 +88,6 @@ export function backendLaw(backend: BackendName): Law {
   const followsIeee = backend === "wasm" || backend === "reference";
   return {
     programs: followsIeee ? [...finite, { edges: true, maxSide: 6 }] : finite,
-    check: async ({ f, args }) => {
-      await checkBackends(f, args, { backends: [backend] });
-    },
+    check: ({ f, args }) => checkBackends(f, args, { backends: [backend] }),
   };
 }

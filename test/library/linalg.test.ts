@@ -67,7 +67,7 @@ describe("derivatives to third order, in every mixture of modes", () => {
     ["det", det, noise(4, 4)],
     ["cholesky", (a) => linalg.cholesky(a.add(eye(3).mul(5))), noise(3, 3)],
   ])("%s", async (_, f, a) => {
-    await expect(checkGrads(f, [a], { order: 3 })).resolves.toMatchObject({ skipped: [] });
+    await expect(verifyGrads(f, [a], { order: 3 })).resolves.toMatchObject({ right: { skipped: [] } });
   });
 });
 
@@ -91,7 +91,7 @@ describe("derivatives to second order", () => {
       noise(3, 1),
     ],
   ])("%s", async (_, f, a) => {
-    await expect(checkGrads(f, [a], { order: 2 })).resolves.toMatchObject({ skipped: [] });
+    await expect(verifyGrads(f, [a], { order: 2 })).resolves.toMatchObject({ right: { skipped: [] } });
   });
 });
 

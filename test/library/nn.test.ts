@@ -16,7 +16,7 @@ import {
   zeros,
 } from "cotangent";
 import type { NDArray } from "cotangent";
-import { checkGrads } from "cotangent/props";
+import { verifyGrads } from "cotangent/props";
 import { expectClose, numbersIn } from "./close.js";
 
 const noise = (...shape: number[]): NDArray => random.normal(random.key(shape.length), shape, { dtype: "float64" });
@@ -85,8 +85,8 @@ describe("conv", () => {
     { padding: "same", stride: [3, 1] },
   ])("has second derivatives with %j", async (options) => {
     const f = (x: NDArray, kernel: NDArray): NDArray => nn.conv(x, kernel, options).pow(2);
-    await expect(checkGrads(f, [noise(2, 4, 3, 2), noise(2, 3, 2, 3)], { order: 2 })).resolves.toMatchObject({
-      skipped: [],
+    await expect(verifyGrads(f, [noise(2, 4, 3, 2), noise(2, 3, 2, 3)], { order: 2 })).resolves.toMatchObject({
+      right: { skipped: [] },
     });
   });
 

@@ -1,6 +1,6 @@
 import * as c from "cotangent";
 import { add, array, customJvp, customVjp, mul, sin, stopGradient, sum, type NDArray } from "cotangent";
-import { CheckError, checkGrads, verifyGrads, type GradFailure } from "cotangent/props";
+import { CheckError, checkGrads, verifyGrads, type GradFailure, type GradReport } from "cotangent/props";
 import { isLeft } from "fp-ts/lib/Either.js";
 import { describe, expect, it } from "vitest";
 
@@ -12,8 +12,14 @@ async function failureOf(...args: Parameters<typeof verifyGrads>): Promise<GradF
   throw new Error("the check passed");
 }
 
+async function reportOf(...args: Parameters<typeof verifyGrads>): Promise<GradReport> {
+  const verdict = await verifyGrads(...args);
+  if (isLeft(verdict)) throw new CheckError(verdict.left);
+  return verdict.right;
+}
+
 const reasonsFor = async (...args: Parameters<typeof checkGrads>): Promise<string[]> =>
-  (await checkGrads(...args)).skipped.map(({ reason }) => reason).toSorted();
+  (await reportOf(...args)).skipped.map(({ reason }) => reason).toSorted();
 
 /** `f`, with a reverse rule that multiplies by `slope`. */
 const withSlope = (f: Unary, slope: Unary): Unary =>
@@ -29,18 +35,19 @@ describe("right derivatives pass with no tuning", () => {
     ["a tiny input to a broad function", (x) => sin(add(x, 1)), [1e-20]],
     ["a slope that rounding hides", (x) => c.log(add(1, c.exp(x))), [-40, 0, 3]],
     ["a constant that is computed", (x) => c.div(x, x).sub(1), [0.3, 7]],
+    ["a sum that cancels", (x) => sum(mul(x, array([0.1, 0.7, -0.1, -0.7]))), [2]],
     ["a kink very close by", (x) => c.abs(x.sub(1)), [1 + 2 ** -23]],
     ["a pole very close by", (x) => c.reciprocal(x.sub(1)), [1 + 2 ** -20]],
     ["a zero in a product", (x) => c.prod(x), [4, 0, -2.5]],
     ["a stationary point", (x) => c.square(sin(x)), [0]],
     ["a branch that is NaN but not taken", (x) => c.where(c.less(x, 2), mul(x, 3), c.sqrt(x.sub(2))), [1]],
   ])("%s", async (_, f, x) => {
-    expect((await checkGrads(f, [array(x)], { order: 2 })).checked).toHaveLength(6);
+    expect((await reportOf(f, [array(x)], { order: 2 })).checked).toHaveLength(6);
   });
 
   it("checks trees and plain numbers, and leaves integers fixed", async () => {
     const f = ({ w, ids }: { w: NDArray; ids: NDArray }, scale: NDArray) => ({ y: c.take(w, ids).mul(scale), ids });
-    const report = await checkGrads(f, [{ w: array([1, 2]), ids: array([1, 1, 0], { dtype: "int32" }) }, 3]);
+    const report = await reportOf(f, [{ w: array([1, 2]), ids: array([1, 1, 0], { dtype: "int32" }) }, 3]);
     expect(report).toEqual({ checked: [["forward"], ["reverse"]], comparisons: 2 * 3 * 3, skipped: [] });
   });
 
@@ -49,13 +56,13 @@ describe("right derivatives pass with no tuning", () => {
       (x) => x.div(3),
       (x) => c.onesLike(x).mul(1 / 3),
     );
-    const report = await checkGrads((x) => third(x).sub(x.div(3)), [array([1])]);
+    const report = await reportOf((x) => third(x).sub(x.div(3)), [array([1])]);
     expect(report.comparisons).toBe(1);
   });
 
   it("passes other arguments as they are", async () => {
     const f = (name: "sin" | "cos", x: NDArray): NDArray => c[name](x);
-    expect((await checkGrads(f, ["cos", 1], { argnums: 1 })).comparisons).toBe(2);
+    expect((await reportOf(f, ["cos", 1], { argnums: 1 })).comparisons).toBe(2);
   });
 
   it("holds stopGradient values fixed, in loops and branches too", async () => {
@@ -66,7 +73,7 @@ describe("right derivatives pass with no tuning", () => {
 
   it("takes one direction through a million parameters with as many kinks", async () => {
     const f = (x: NDArray): NDArray => sum(c.maximum(c.tanh(mul(x, 3)).sub(0.3), 0));
-    expect(await checkGrads(f, [waves(1e6)])).toMatchObject({ comparisons: 2, skipped: [] });
+    expect(await reportOf(f, [waves(1e6)])).toMatchObject({ comparisons: 2, skipped: [] });
   });
 
   it("lets a custom rule speak for a body that stops gradients", async () => {
@@ -124,10 +131,10 @@ describe("what cannot be judged is told from what is wrong", () => {
         (y) => mul(y, x),
         x,
       );
-    const forward = await checkGrads(powers, [1.7]);
+    const forward = await reportOf(powers, [1.7]);
     expect(forward.checked).toEqual([["forward"]]);
     expect(forward.skipped[0].message).toContain("whileLoop");
-    expect((await checkGrads(withSlope(sin, c.cos), [1])).checked).toEqual([["reverse"]]);
+    expect((await reportOf(withSlope(sin, c.cos), [1])).checked).toEqual([["reverse"]]);
     await expect(checkGrads(powers, [1.7], { modes: ["reverse"] })).rejects.toThrow(c.TraceError);
     await expect(checkGrads(withSlope(sin, c.cos), [1], { modes: ["forward"] })).rejects.toThrow(c.TraceError);
   });
@@ -205,7 +212,7 @@ describe("a failure", () => {
   it("gives way to a wider tolerance", async () => {
     const rough = withSlope(sin, (x) => mul(c.cos(x), 1.001));
     for (const tolerance of [{ rtol: 0.01 }, { atol: 0.01 }]) {
-      expect((await checkGrads(rough, [0.5], tolerance)).comparisons).toBe(1);
+      expect((await reportOf(rough, [0.5], tolerance)).comparisons).toBe(1);
     }
   });
 });

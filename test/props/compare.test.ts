@@ -13,7 +13,7 @@ describe("checkVmap", () => {
   it("takes trees, axes and arguments that are not arrays", async () => {
     const f = ({ x }: { x: NDArray }, name: "sin" | "cos", w: NDArray) => [c[name](x).mul(w), sum(w)];
     const options = { inAxes: [{ x: -1 }, null, null], outAxes: [1, null] };
-    expect(await checkVmap(f, [{ x: grid }, "sin", array([1, 2])], options)).toEqual({ examples: 3 });
+    expect(await verifyVmap(f, [{ x: grid }, "sin", array([1, 2])], options)).toMatchObject({ right: { examples: 3 } });
   });
 
   it("names the example and the element where a function keeps state", async () => {
@@ -33,7 +33,7 @@ describe("checkBackends", () => {
   const noise = c.sin(c.astype(c.arange(999), "float32"));
 
   it("allows what rounding explains, unless a tolerance is given", async () => {
-    expect(await checkBackends(cancelling, [noise])).toEqual({ checked: ["wasm"], excused: [] });
+    expect(await verifyBackends(cancelling, [noise])).toMatchObject({ right: { checked: ["wasm"], excused: [] } });
     await expect(checkBackends(cancelling, [noise], { rtol: 1e-9 })).rejects.toThrow(CheckError);
   });
 

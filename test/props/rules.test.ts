@@ -20,9 +20,7 @@ beforeAll(() => useBackend("reference"));
 describe.each(CASES.map((each, seed) => [each.name, each, seed] as const))("%s", (_, each, seed) => {
   it("has the numerical derivatives in every mix of modes, to second order", async () => {
     const points = shapesFor(each).chain((shapes) => argumentsOf(each, shapes));
-    const holds = async (args: NDArray[]): Promise<void> => {
-      await checkGrads(each.f, args, { order: 2 });
-    };
+    const holds = (args: NDArray[]): Promise<void> => checkGrads(each.f, args, { order: 2 });
     await fc.assert(fc.asyncProperty(points, holds), { seed, numRuns: 3 });
   });
 
