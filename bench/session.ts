@@ -57,7 +57,13 @@ export class Session {
       inputs.map(({ data }) => data),
     );
     const job: Job = {
-      ...{ program, sizes, folder, budgetMs, capMs, backend: device.backend, onGpu: device.onGpu },
+      program,
+      sizes,
+      folder,
+      budgetMs,
+      capMs,
+      backend: device.backend,
+      onGpu: device.onGpu,
       inputs: inputs.map(({ shape, data }) => ({ shape, dtype: data instanceof Int32Array ? "int32" : "float32" })),
     };
 

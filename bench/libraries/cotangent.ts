@@ -33,9 +33,10 @@ import {
   type NDArray,
 } from "cotangent";
 import { measure } from "../process/measure.js";
+import type { ProgramOf } from "../process/protocol.js";
 import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
 
-type Program = (...inputs: NDArray[]) => NDArray | readonly NDArray[];
+type Program = ProgramOf<NDArray>;
 
 /** One step of gradient descent, from the data, the targets and the parameters. */
 const step =

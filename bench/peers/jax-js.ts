@@ -1,6 +1,7 @@
 /** The workloads in jax-js, whose functions consume their arguments: `.ref` lends one. */
 import { defaultDevice, grad, hessian, init, jit, lax, nn, numpy as np, random, tree, vjp, vmap } from "@jax-js/jax";
 import { measure } from "../process/measure.js";
+import type { ProgramOf } from "../process/protocol.js";
 import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
 
 // Its `einsum` calls `map` on an iterator, which Node 20 lacks.
@@ -9,7 +10,7 @@ iterators.map ??= function <T, U>(this: Iterable<T>, f: (item: T) => U): U[] {
   return Array.from(this, f);
 };
 
-type Program = (...inputs: np.Array[]) => np.Array | np.Array[];
+type Program = ProgramOf<np.Array>;
 
 const step =
   (loss: (parameters: np.Array[], x: np.Array, y: np.Array) => np.Array): Program =>

@@ -1,10 +1,10 @@
 /** The workloads in TensorFlow.js. It has no `vmap`, Jacobian or `jit`, so batches of gradients are loops. */
 import * as tf from "@tensorflow/tfjs";
 import { measure } from "../process/measure.js";
-import { Lacking } from "../process/protocol.js";
+import { Lacking, type ProgramOf } from "../process/protocol.js";
 import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
 
-type Program = (...inputs: tf.Tensor[]) => tf.Tensor | tf.Tensor[];
+type Program = ProgramOf<tf.Tensor>;
 
 const step =
   (loss: (parameters: tf.Tensor[], x: tf.Tensor, y: tf.Tensor) => tf.Tensor): Program =>

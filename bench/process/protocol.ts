@@ -26,6 +26,9 @@ export type Event =
   | { readonly event: "timed"; readonly samplesMs: readonly number[]; readonly peakBytes: number }
   | { readonly event: "lacks"; readonly reason: string };
 
+/** A workload in a library whose arrays are `A`. */
+export type ProgramOf<A> = (...inputs: A[]) => A | A[];
+
 /** A program with its inputs in place, in a library whose arrays are `A`. */
 export interface Subject<A> {
   readonly call: () => readonly A[];

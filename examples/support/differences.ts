@@ -1,6 +1,5 @@
-import { add, matmul, max, abs, reshape, sub, zeros, NDArray, type Shape } from "cotangent";
+import { add, matmul, max, abs, reshape, sub, zeros, type NDArray, type Shape } from "cotangent";
 import { numericalJacobian } from "cotangent/props";
-import assert from "node:assert";
 import { noise } from "./noise.js";
 import { check } from "./report.js";
 
@@ -19,9 +18,7 @@ export async function checkAgainstDifferences<S extends Shape>(
   const directions = noise([x.size, DIRECTIONS]);
   const along = (steps: NDArray<[typeof DIRECTIONS], "float32">): NDArray =>
     f(add(x, reshape(matmul(directions, steps), x.shape)));
-  const slopes = numericalJacobian(along)(zeros([DIRECTIONS]));
-  assert(slopes instanceof NDArray);
-  const numerical = reshape(slopes, [-1, DIRECTIONS]);
+  const numerical = reshape(numericalJacobian(along)(zeros([DIRECTIONS])), [-1, DIRECTIONS]);
   const exact = matmul(reshape(derivative, [-1, x.size]), directions);
   const [error] = await max(abs(sub(exact, numerical)))
     .div(max(abs(numerical)))

@@ -68,7 +68,7 @@ export async function solve<A extends NDArray[], R extends NDArray>(f: (...args:
   while (warm.length < WARM_CALLS && performance.now() - start - firstMs < WARM_MS);
   const median = warm.toSorted((a, b) => a - b)[warm.length >> 1];
 
-  const first = [...(await answer.data()).slice(0, SHOWN_ELEMENTS)].map(rounded).join(", ");
+  const first = Array.from((await answer.data()).slice(0, SHOWN_ELEMENTS), rounded).join(", ");
   note("answer", `${answer.dtype}[${answer.shape.join(", ")}]: ${first}${answer.size > SHOWN_ELEMENTS ? ", …" : ""}`);
   note("backend", describeKernels(explain(() => f(...args))()));
   note("time", `${duration(median)} a call, after ${duration(firstMs)} for the first, which compiles`);
