@@ -36,11 +36,11 @@ const classes = gpuLacking ? undefined : ((await import("webgpu")).globals as Cl
 /** Puts `replacement` in the place of a method such as `"GPUQueue.submit"`. Gives the function that undoes it. */
 export function intercept<Self, Args extends unknown[]>(
   path: string,
-  replacement: (original: (...args: Args) => unknown, self: Self, ...args: Args) => unknown,
+  replacement: (original: (...args: unknown[]) => unknown, self: Self, ...args: Args) => unknown,
 ): () => void {
   const [owner, method] = path.split(".");
   const prototype = classes?.[owner].prototype ?? {};
-  const original = prototype[method] as (...args: Args) => unknown;
+  const original = prototype[method] as (...args: unknown[]) => unknown;
   prototype[method] = function (this: Self, ...args: Args): unknown {
     return replacement(original.bind(this), this, ...args);
   };
