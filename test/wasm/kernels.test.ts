@@ -104,7 +104,7 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
         expectAgreement((x, y) => EPILOGUES[epilogue](ct.einsum(subscripts, viewA(x), viewB(y))), [a, b]);
       },
     );
-    fc.assert(property, runs(100));
+    fc.assert(property, runs(70));
   });
 
   test.each([

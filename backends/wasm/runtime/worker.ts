@@ -27,6 +27,7 @@ export const SERVE = `({ memory, thread }) => {
       if (!(Atomics.add(words, ${JOB.state}, 1) & ${OPEN}) || thread >= words[${JOB.width}]) return;
       const id = words[${JOB.module}], tasks = instances.get(id);
       if (tasks) return void tasks[words[${JOB.task}]](thread);
+      memory.grow(0); // Its buffer may not yet show what the main thread has added.
       const address = words[${JOB.moduleAddress}] >>> 0;
       return { id, bytes: new Uint8Array(memory.buffer, address, words[${JOB.moduleBytes}]).slice() };
     } catch (error) {
