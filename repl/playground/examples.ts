@@ -202,14 +202,17 @@ hessian(energy)(linspace(0, 12, 40));
 // until every point has left or given up.
 function escapeTime(a, b) {
   const isInside = ([x, y, n]) => x * x + y * y < 4 && n < 60;
-  const step = ([x, y, n]) => [x * x - y * y + a, 2 * x * y + b, n + 1];
+  const step = ([x, y, n]) =>
+    [x * x - y * y + a, 2 * x * y + b, n + 1];
   return sqrt(whileLoop(isInside, step, [a, b, array(0)])[2]);
 }
 
 const row = vmap(escapeTime, { inAxes: [0, null] });
 const picture = vmap(row, { inAxes: [null, 0] });
 
-picture(linspace(-2.1, 0.7, 256), linspace(-1.2, 1.2, 220));
+const re = linspace(-2.1, 0.7, 256);
+const im = linspace(-1.2, 1.2, 220);
+picture(re, im);
 `,
   },
 ];

@@ -73,7 +73,8 @@ function heat({ label, shape, cells, range: [low, high] }: HeatMap, width: numbe
   const ramp = Plot.legend({
     color,
     label: null,
-    ticks: 4,
+    ticks: color.domain as number[],
+    tickFormat: ".3~g",
     width: 240,
     height: 40,
     marginTop: 10,

@@ -17,17 +17,16 @@ type View<V extends ViewName> = (data: Views[V], panel: HTMLElement) => Node[] |
 const VIEWS: { readonly [V in ViewName]: View<V> } = {
   plot: async (chart, { clientWidth, clientHeight }) => {
     const { drawChart } = await import("./plot.js");
-    return [drawChart(chart, clientWidth - 2 * PADDING, Math.max(280, clientHeight - 2 * PADDING - LEGEND_HEIGHT))];
+    return [drawChart(chart, clientWidth - 2 * PADDING, Math.max(360, clientHeight - 2 * PADDING - LEGEND_HEIGHT))];
   },
   graph: ({ svg, size }) => {
     const drawing = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
     // Graphviz sizes it in points, which are a third larger than the pixels that the rest of the page is set in.
     drawing.style.width = `${1.1 * parseFloat(drawing.getAttribute("width")!)}px`;
     for (const tooltip of drawing.querySelectorAll("title")) tooltip.remove();
-    return [
-      element("p", "caption", `${size} operation${size === 1 ? "" : "s"}, after simplification`),
-      element("div", "drawing", drawing),
-    ];
+    const frame = element("div", "drawing", drawing);
+    frame.addEventListener("click", () => frame.classList.toggle("zoomed"));
+    return [element("p", "caption", `${size} operation${size === 1 ? "" : "s"}, after simplification`), frame];
   },
   source: (source) => [codeBlock(source)],
   kernels: ({ summary, kernels }) => [
