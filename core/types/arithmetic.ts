@@ -58,14 +58,14 @@ type Lent<A extends Digit, B extends Digit, Borrow extends Digit> = [...Tally["9
   ? Numeral<Left["length"]>
   : never;
 
-/** `A - B`, or `null` where that is negative. */
-type Difference<A, B, Borrow extends Digit = "0", Out extends string = ""> = [A, B] extends ["", ""]
-  ? Borrow extends "0"
-    ? Out
-    : null
-  : Lent<Head<A>, Head<B>, Borrow> extends infer Left
-    ? Difference<Tail<A>, Tail<B>, Tail<Left> extends "" ? "1" : "0", `${Out}${Head<Left>}`>
-    : never;
+/** `A - B`, or `null` where that is negative. `B` has no leading zero, so it is the greater if it is the longer. */
+type Difference<A, B, Borrow extends Digit = "0", Out extends string = ""> = `${B & string}${Borrow}` extends "0" | "00"
+  ? `${Out}${A & string}`
+  : A extends `${infer First extends Digit}${infer Rest}`
+    ? Lent<First, Head<B>, Borrow> extends `${infer Left}${infer Ten}`
+      ? Difference<Rest, Tail<B>, Ten extends "" ? "1" : "0", `${Out}${Left}`>
+      : never
+    : null;
 
 /** Long division. `Text` is what is left of the dividend, most significant digit first. */
 type Division<Text, B, Rest extends string = "", Count extends 0[] = [], Out extends string = ""> =
@@ -95,7 +95,9 @@ export type Divide<A, B> = number extends A | B
   ? [number, number]
   : B extends 0
     ? [number, number]
-    : Division<`${A & number}`, Numeral<B>>;
+    : B extends 1
+      ? [A, 0]
+      : Division<`${A & number}`, Numeral<B>>;
 
 /** `A / B`, rounded up. */
 export type DivideUp<A, B> = B extends 1

@@ -1,22 +1,22 @@
-/** The rule of `reshape`. Named and generic sizes on both sides cancel, so `[B, 28, 28]` to `[-1, 784]` keeps `B`. */
+/** The rule of `reshape`. Sizes that stand on both sides cancel, so `[B, 28, 28]` to `[-1, 784]` keeps `B`. */
 import type { Divide, IsWhole, Magnitude } from "./arithmetic.js";
 import type { Entries, IsSameSymbol, Known, Show } from "./axes.js";
 import type { Count } from "./positions.js";
 import type { Is } from "./proof.js";
 import type { Fault } from "./verdict.js";
 
-/** `E` without its first `Symbol`, or `null` if it has none. */
-type Struck<E, Symbol, Out extends Entries = []> = E extends [infer First, ...infer Rest]
-  ? IsSameSymbol<Symbol, First> extends true
+/** `E` without its first `Entry`, or `null` if it has none. */
+type Struck<E, Entry, Out extends Entries = []> = E extends [infer First, ...infer Rest]
+  ? (Entry extends number ? (First extends Entry ? true : false) : IsSameSymbol<Entry, First>) extends true
     ? [...Out, ...Rest]
-    : Struck<Rest, Symbol, [...Out, First]>
+    : Struck<Rest, Entry, [...Out, First]>
   : null;
 
 /** The entries of each side that the other does not cancel, and the number of times that `To` has -1. */
 type Cancelled<From, To, Left extends Entries = [], Gaps extends Entries = []> = To extends [infer First, ...infer Rest]
   ? First extends -1
     ? Cancelled<From, Rest, Left, [...Gaps, First]>
-    : (First extends number ? null : Struck<From, First>) extends infer Fewer extends Entries
+    : (First extends 0 ? null : number extends First ? null : Struck<From, First>) extends infer Fewer extends Entries
       ? Cancelled<Fewer, Rest, Left, Gaps>
       : Cancelled<From, Rest, [...Left, First], Gaps>
   : [From, Left, Gaps["length"]];
@@ -47,7 +47,7 @@ type Differ<A, B> = number extends A | B ? false : A extends B ? false : true;
 
 type Refusal<From, To, Reason extends string = ""> = Fault<`cannot reshape ${Show<From>} to ${Show<To>}${Reason}`>;
 
-/** Counts are quoted only where nothing has cancelled. */
+/** Counts are quoted only where they are known. */
 type Unequal<From, To> = From extends number[]
   ? Refusal<From, To, `; they hold ${Known<Count<From>>} and ${Known<Count<To>>} elements`>
   : Refusal<From, To>;

@@ -105,12 +105,16 @@ describe("traverseTree", () => {
   })).tree;
 
   test("with no effect is the identity", () => {
-    holds(trees, (t) => expect(traverseTree(Identity.Applicative)((leaf) => leaf)(t)).toEqual(t));
+    holds(trees, (t) => {
+      expect(traverseTree(Identity.Applicative)((leaf) => leaf)(t)).toEqual(t);
+    });
   });
 
   test("visits the leaves in order", () => {
     const collecting = Const.getApplicative(ReadonlyArray.getMonoid<unknown>());
-    holds(trees, (t) => expect(traverseTree(collecting)((leaf) => Const.make([leaf]))(t)).toEqual(tree.leaves(t)));
+    holds(trees, (t) => {
+      expect(traverseTree(collecting)((leaf) => Const.make([leaf]))(t)).toEqual(tree.leaves(t));
+    });
   });
 
   test("twice is once in the composed effect", () => {
