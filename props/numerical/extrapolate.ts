@@ -16,6 +16,7 @@ export interface Slope extends Estimate {
   readonly kind: "smooth" | "kink" | "edge" | "noise";
 }
 
+const SIDES = [-1, 1];
 const RATIO = 4;
 const [LEAST_STEP, GREATEST_STEP] = [2 ** -41, 2 ** -3];
 const MOST_ELIMINATIONS = 3;
@@ -68,28 +69,30 @@ function slopeFrom(sides: readonly (readonly Estimate[])[], size: number): Slope
   return { kind: isKink ? "kink" : isErratic ? "noise" : "smooth", value, error };
 }
 
-/** The slope of each gauge along a line. It takes about 80 evaluations. */
+/** The slope of each gauge along a line. It takes about 60 evaluations. */
 export function slopesAlong({ value, reach, at, roughlyAt }: Line, gauges: readonly Gauge[]): Slope[] {
   const rungs = Math.round(Math.log((reach * GREATEST_STEP) / LEAST_STEP) / Math.log(RATIO)) + 1;
-  const steps = range(rungs).map((rung) => LEAST_STEP * RATIO ** rung);
   const sizes = gauges.map((gauge) => readSize(gauge, value));
-  const sides = [-1, 1].map((sign) =>
-    steps.map((step) => {
-      const moved = at(sign * step);
-      const [rise, noise] = [minus(moved, value), minus(roughlyAt(sign * step), moved)];
-      return gauges.map((gauge, k) => ({
-        quotient: read(gauge, rise) / (sign * step),
-        noise: readSize(gauge, noise) + Number.EPSILON * sizes[k] + Number.MIN_VALUE,
-      }));
-    }),
-  );
-  return gauges.map((_, k) => {
+  const ladder = range(rungs).map((rung) => {
+    const step = LEAST_STEP * RATIO ** rung;
+    const moved = SIDES.map((sign) => at(sign * step));
+    const rises = moved.map((outputs) => minus(outputs, value));
+    const noise = minus(roughlyAt(SIDES[rung % 2] * step), moved[rung % 2]);
+    return {
+      step,
+      quotients: SIDES.map((sign, side) => gauges.map((gauge) => read(gauge, rises[side]) / (sign * step))),
+      noises: gauges.map((gauge) => readSize(gauge, noise) || 0),
+    };
+  });
+  return sizes.map((size, k) => {
     // One simulation may come out close by chance, so each rung takes the worst of those around it.
-    const noiseNear = (rung: number): number =>
-      Math.max(...sides.flatMap((side) => side.slice(Math.max(0, rung - 2), rung + 2).map((all) => all[k].noise || 0)));
-    return slopeFrom(
-      sides.map((side) => side.map((all, rung) => ({ value: all[k].quotient, error: noiseNear(rung) / steps[rung] }))),
-      sizes[k],
+    const errors = ladder.map(({ step }, rung) => {
+      const near = ladder.slice(Math.max(0, rung - 2), Math.max(rung, 2) + 2).map(({ noises }) => noises[k]);
+      return (Math.max(...near) + Number.EPSILON * size + Number.MIN_VALUE) / step;
+    });
+    const sides = SIDES.map((_, side) =>
+      ladder.map(({ quotients }, rung) => ({ value: quotients[side][k], error: errors[rung] })),
     );
+    return slopeFrom(sides, size);
   });
 }
