@@ -1,6 +1,12 @@
 /** What the kernels are written for: the device's limits, and a model of it by which they are scheduled. */
 import type { Gpu } from "../device/gpu.js";
 
+/** One side of a tile: the cells that a workgroup spans, and the quads of those that each thread keeps in registers. */
+export interface Edge {
+  readonly cells: number;
+  readonly quads: number;
+}
+
 export interface Machine {
   readonly multiprocessors: number;
   /** Enough threads to hide the latency of memory. */
@@ -9,8 +15,9 @@ export interface Machine {
   readonly rowThreads: number;
   /** How many threads may share a running total. */
   readonly scanThreads: number;
-  /** The most workgroup memory that is worth giving to a tile. */
-  readonly tileBytes: number;
+  /** The sides that a contraction's tile may have, and its depths along the inner axis. */
+  readonly edges: readonly Edge[];
+  readonly depths: readonly number[];
   /** Whether to unroll inner loops, which runs faster and compiles slower. */
   readonly unrolls: boolean;
 }
@@ -21,7 +28,13 @@ export const LARGE_GPU: Machine = {
   busyThreads: 2 ** 17,
   rowThreads: 64,
   scanThreads: 256,
-  tileBytes: Infinity,
+  edges: [
+    { cells: 128, quads: 2 },
+    { cells: 64, quads: 1 },
+    { cells: 32, quads: 1 },
+    { cells: 16, quads: 1 },
+  ],
+  depths: [8, 16, 32],
   unrolls: true,
 };
 
@@ -31,7 +44,11 @@ const SOFTWARE: Machine = {
   busyThreads: 64,
   rowThreads: 1,
   scanThreads: 1,
-  tileBytes: 2560,
+  edges: [
+    { cells: 32, quads: 2 },
+    { cells: 16, quads: 2 },
+  ],
+  depths: [4],
   unrolls: false,
 };
 

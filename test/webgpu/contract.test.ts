@@ -17,7 +17,7 @@ describeOnGpu("contractions", () => {
     { rows: 64, columns: 32, depth: 32, parts: 2 },
     { rows: 16, columns: 16, depth: 16, parts: 3 },
   ])("cross each edge of a $rows×$columns×$depth tile, in $parts parts", async ({ rows, columns, depth, parts }) => {
-    const edge = (cells: number): tiling.Edge => ({ cells, quads: cells === 128 ? 2 : 1 });
+    const edge = (cells: number) => ({ cells, quads: cells === 128 ? 2 : 1 });
     const choice = vi.spyOn(tiling, "chooseTiling").mockImplementation(({ inner }) => {
       const turns = Math.ceil(inner / (depth * parts));
       return { row: edge(rows), column: edge(columns), depth, parts, turns, micros: 0 };

@@ -5,13 +5,13 @@
 import { range, sizeOf } from "../../../core/shape.js";
 import { Expressions } from "../../lower/expression.js";
 import { loadsOf, type Address, type ContractKernel, type ReduceKernel, type Role } from "../../lower/index.js";
-import { ceilDiv, ELEMENTS_PER_MICRO } from "../profile.js";
+import { ceilDiv, ELEMENTS_PER_MICRO, type Edge } from "../profile.js";
 import type { Code } from "../wgsl/code.js";
 import { Point, preferQuads, QUAD, withCounters, type Counters } from "../wgsl/point.js";
 import { Shader, wgslType, type Dispatch, type Site } from "../wgsl/shader.js";
 import { costOf, pick, trafficOf } from "./access.js";
 import { inParts, reduceDispatches } from "./reduce.js";
-import { chooseTiling, threadsAlong, type Edge, type Problem, type Tiling } from "./tiling.js";
+import { chooseTiling, threadsAlong, type Problem, type Tiling } from "./tiling.js";
 
 /** Thinner than this, most of a tile would be padding. */
 const THINNEST_TILED = 8;

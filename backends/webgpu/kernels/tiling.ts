@@ -1,6 +1,6 @@
 /** Chooses the tile of a contraction, and into how many parts to split its inner axis, by a model of the cost. */
 import { range } from "../../../core/shape.js";
-import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Machine, type Profile } from "../profile.js";
+import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Edge, type Machine, type Profile } from "../profile.js";
 import { QUAD } from "../wgsl/point.js";
 
 export interface Problem {
@@ -8,12 +8,6 @@ export interface Problem {
   readonly rows: number;
   readonly columns: number;
   readonly inner: number;
-}
-
-/** One side of a tile: the cells that a workgroup spans, and the quads of those that each thread keeps in registers. */
-export interface Edge {
-  readonly cells: number;
-  readonly quads: number;
 }
 
 export interface Tiling {
@@ -27,14 +21,6 @@ export interface Tiling {
   readonly micros: number;
 }
 
-const EDGES: readonly Edge[] = [
-  { cells: 128, quads: 2 },
-  { cells: 64, quads: 1 },
-  { cells: 32, quads: 1 },
-  { cells: 16, quads: 1 },
-];
-
-const DEPTHS = [8, 16, 32];
 const SPLITS = range(11).map((power) => 2 ** power);
 
 /** A turn is unrolled, so its multiply-adds are bounded, as are the registers that hold the values on their way in. */
@@ -59,7 +45,7 @@ interface Tile extends Pick<Tiling, "row" | "column" | "depth"> {
   readonly cycles: number;
 }
 
-function tilesOf(row: Edge, column: Edge): Tile[] {
+function tilesOf(row: Edge, column: Edge, depths: readonly number[]): Tile[] {
   const threads = threadsAlong(row) * threadsAlong(column);
   const lanes = Math.max(threads, WARP);
   const [totals, reads, fetches] = [
@@ -67,7 +53,7 @@ function tilesOf(row: Edge, column: Edge): Tile[] {
     (row.quads + column.quads) * QUAD,
     row.cells + column.cells,
   ];
-  return DEPTHS.flatMap((depth) => {
+  return depths.flatMap((depth) => {
     const held = (depth * fetches) / threads;
     if (depth * totals > MOST_UNROLLED || held > MOST_HELD) return [];
     // Each operand has two stages, whose rows are padded by a quad.
@@ -78,8 +64,6 @@ function tilesOf(row: Edge, column: Edge): Tile[] {
     return [{ row, column, depth, bytes, resident, cycles }];
   });
 }
-
-const TILES = EDGES.flatMap((row) => EDGES.flatMap((column) => tilesOf(row, column)));
 
 function tilingOf({ batch, rows, columns, inner }: Problem, machine: Machine, tile: Tile, split: number): Tiling {
   const { row, column, depth, resident } = tile;
@@ -95,6 +79,8 @@ function tilingOf({ batch, rows, columns, inner }: Problem, machine: Machine, ti
 }
 
 export const chooseTiling = (problem: Problem, { machine, maxWorkgroupBytes }: Profile): Tiling =>
-  TILES.filter(({ bytes }) => bytes <= Math.min(maxWorkgroupBytes, machine.tileBytes))
+  machine.edges
+    .flatMap((row) => machine.edges.flatMap((column) => tilesOf(row, column, machine.depths)))
+    .filter(({ bytes }) => bytes <= maxWorkgroupBytes)
     .flatMap((tile) => SPLITS.map((split) => tilingOf(problem, machine, tile, split)))
     .reduce((best, tiling) => (tiling.micros < best.micros ? tiling : best));
