@@ -47,7 +47,7 @@ declare const SIZES: unique symbol;
  */
 export class NDArray<S = Shape, D = DType> {
   /** Never set. It has the compiler compare shapes by their sizes alone, whether or not they are `readonly`. */
-  declare readonly [SIZES]?: Readonly<S>;
+  declare readonly [SIZES]?: { readonly [Axis in keyof S]: S[Axis] };
   /** @internal */
   readonly [VALUE]: Value;
   /** @internal */

@@ -13,9 +13,11 @@ const FILES = Object.fromEntries(
   }),
 );
 
-/** The compilers order the members of a union differently. */
+/** The compilers order the members of a union differently, and one names types through the namespace `c`. */
 const sorted = (type: string): string =>
-  type.replaceAll(/[\w"]+(?: \| [\w"]+)+(?![\w<])/g, (union) => union.split(" | ").sort().join(" | "));
+  type
+    .replaceAll(/\bc\./g, "")
+    .replaceAll(/[\w"]+(?: \| [\w"]+)+(?![\w<])/g, (union) => union.split(" | ").sort().join(" | "));
 
 function complaint(line: string, diagnostics: readonly Diagnostic[]): string | undefined {
   const [, kind, expected] = /\/\/ (is|refused:) (.*)$/.exec(line) ?? [];
@@ -29,7 +31,7 @@ function complaint(line: string, diagnostics: readonly Diagnostic[]): string | u
 
 describe.each(Object.keys(COMPILERS) as Compiler[])("%s", (compiler) => {
   let all: Diagnostic[] | undefined;
-  const diagnostics = (): Diagnostic[] => (all ??= compile(compiler, FILES));
+  const diagnostics = (): Diagnostic[] => (all ??= compile(compiler, FILES, { checksDeclarations: true }));
 
   test.each(Object.keys(FILES))("%s", (name) => {
     const own = diagnostics().filter(({ file }) => file === name);

@@ -19,8 +19,10 @@ export interface Diagnostic {
   readonly text: string;
 }
 
+type Files = Readonly<Record<string, string>>;
+
 /** The package is linked into `node_modules`, so that only what its `exports` name can be reached. */
-function project(files: Readonly<Record<string, string>>): string {
+function project(files: Files, skipLibCheck: boolean): string {
   if (!existsSync(join(ROOT, "dist/types/index.d.ts"))) throw new Error("The declarations are missing: npm run build");
   const folder = mkdtempSync(join(tmpdir(), "cotangent-types-"));
   mkdirSync(join(folder, "node_modules"));
@@ -35,6 +37,7 @@ function project(files: Readonly<Record<string, string>>): string {
     preserveSymlinks: true,
     noErrorTruncation: true,
     skipLibCheck: true,
+    skipLibCheck,
     declaration: true,
     noEmit: true,
   };
@@ -48,8 +51,8 @@ function project(files: Readonly<Record<string, string>>): string {
 }
 
 /** The diagnostics for these files, given by name. */
-export function compile(compiler: Compiler, files: Readonly<Record<string, string>>): Diagnostic[] {
-  const folder = project(files);
+export function compile(compiler: Compiler, files: Files, { checksDeclarations = false } = {}): Diagnostic[] {
+  const folder = project(files, !checksDeclarations);
   try {
     const tsc = join(dirname(require.resolve(`${COMPILERS[compiler]}/package.json`)), "bin", "tsc");
     const run = spawnSync(process.execPath, [tsc, "--pretty", "false"], {

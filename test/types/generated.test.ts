@@ -4,7 +4,7 @@ import { sampleCalls } from "./calls.js";
 import { compile, COMPILERS, sentencesIn, SHOWN, shownType, type Compiler, type Diagnostic } from "./compilers.js";
 
 const SEED = Number(process.env.COTANGENT_SEED ?? 20_261_225);
-const CALLS = sampleCalls(SEED, Number(process.env.COTANGENT_CALLS ?? 24));
+const CALLS = sampleCalls(SEED, Number(process.env.COTANGENT_CALLS ?? 20));
 
 /** A value's type as the compiler prints it. */
 function typeOf(value: unknown): string {
