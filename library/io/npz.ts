@@ -37,12 +37,14 @@ function guarded<T>(read: () => T): T {
 /** The archive's files in order, checked without unpacking any. */
 function listFiles(bytes: Uint8Array, maxBytes: number): UnzipFileInfo[] {
   const files = new Map<string, UnzipFileInfo>();
-  let total = 0;
+  let [packed, total] = [0, 0];
   const filter = (file: UnzipFileInfo): false => {
     const name = file.name.replace(SUFFIX, "");
     if (files.has(name)) throw new FormatError(`${DECODE}: the name ${abridged(name)} occurs twice`);
     files.set(name, file);
-    total += Math.max(file.size, file.originalSize);
+    packed += file.size;
+    if (packed > bytes.length) throw damaged("its files overlap, as they take more bytes than it has");
+    total += file.originalSize;
     if (total <= maxBytes) return false;
     throw new FormatError(`${DECODE}: unpacks to more than ${maxBytes} bytes; raise maxBytes if you trust the file`);
   };

@@ -131,6 +131,13 @@ describe("a bad file is refused, with the cause", () => {
     expect(() => decoderOf(name)(bytes)).toThrow(cause);
   });
 
+  test("an archive whose files share their bytes", () => {
+    const archive = Buffer.from(io.encodeNpz({ a: zeros([1000]), b: arange(1) }));
+    const [first, second] = [archive.indexOf("PK\x01\x02"), archive.lastIndexOf("PK\x01\x02")];
+    archive.copy(archive, second, first, first + 46); // All of a directory record but the name.
+    expect(() => io.decodeNpz(archive)).toThrow(/its files overlap/);
+  });
+
   test("an archive that unpacks past the limit", () => {
     const archive = io.encodeNpz({ a: zeros([1000]) }, { compress: true });
     expect(() => io.decodeNpz(archive, { maxBytes: 4000 })).toThrow(/unpacks to more than 4000 bytes/);

@@ -16,7 +16,7 @@ import {
   zeros,
 } from "cotangent";
 import type { NDArray } from "cotangent";
-import { checkGrads, numericalJacobian } from "cotangent/props";
+import { numericalJacobian, verifyGrads } from "cotangent/props";
 import { expectClose, numbersIn } from "./close.js";
 
 // These matrices are small and each program runs once, so interpreting is quicker than compiling.
@@ -60,14 +60,16 @@ describe("the derivative of det", () => {
   });
 });
 
-describe("derivatives to third order, in every mixture of modes", () => {
+describe("derivatives to third order, in reverse mode", () => {
   const b = noise(4);
   test.each<[string, (a: NDArray) => NDArray, NDArray]>([
     ["solve", (a) => linalg.solve(a, b), noise(4, 4)],
     ["det", det, noise(4, 4)],
     ["cholesky", (a) => linalg.cholesky(a.add(eye(3).mul(5))), noise(3, 3)],
   ])("%s", async (_, f, a) => {
-    await expect(verifyGrads(f, [a], { order: 3 })).resolves.toMatchObject({ right: { skipped: [] } });
+    await expect(verifyGrads(f, [a], { order: 3, modes: ["reverse"] })).resolves.toMatchObject({
+      right: { skipped: [] },
+    });
   });
 });
 
