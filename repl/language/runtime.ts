@@ -28,7 +28,9 @@ const MOST_MS_WITHOUT_PAUSE = 50;
 let [interruptions, lastPause] = [0, 0];
 
 /** Stops all evaluated code that is waiting at an `await`. */
-export const abandonWaiting = (): void => void interruptions++;
+export function abandonWaiting(): void {
+  interruptions++;
+}
 
 async function pause(value: unknown): Promise<unknown> {
   const before = interruptions;

@@ -40,6 +40,7 @@ class Prompt {
       useGlobal: true,
       useColors: HAS_COLOR,
       terminal: true,
+      ...{ historySize: HISTORY_SIZE }, // Node takes this option, though its types lack it.
       completer: (line: string, done: (error: null, result: [string[], string]) => void) =>
         void this.#loading.then(() => done(null, complete(line))),
       eval: (text, _context, _file, finish) => {
@@ -47,7 +48,7 @@ class Prompt {
       },
     }) as Server;
     [this.#server, this.#loading] = [server, load()];
-    Object.assign(server, { historySize: HISTORY_SIZE }).history.push(...history.lines);
+    server.history.push(...history.lines);
 
     intercept(server, "line", (pass, line) => {
       history.add(line);

@@ -18,7 +18,7 @@ const screen = (...flags: string[]): string =>
   tmux("capture-pane", "-p", "-J", "-S", "-", ...flags)
     .replace(/ +$/gm, "")
     .trimEnd();
-const shows = (pattern: RegExp) => expect.poll(screen, { timeout: 60_000, interval: 100 }).toMatch(pattern);
+const shows = (pattern: RegExp) => expect.poll(screen, { timeout: 30_000, interval: 100 }).toMatch(pattern);
 const press = (...keys: string[]): string => tmux("send-keys", ...keys);
 const write = (text: string): string => tmux("send-keys", "-l", "--", text);
 
