@@ -71,11 +71,9 @@ type Part<G, Spec, Extent, Axis, E> = Spec extends readonly unknown[]
     ? After<ScalarIndex<AxesOf<G, Spec>>, After<Indexable<KindOf<G, Spec>>, []>>
     : After<OffAxis<Literal<G, Spec>, Extent, Axis, E>, []>;
 
-type Settled<G, Spec> = Concrete<
-  G,
-  Spec,
-  Proves<G, [Spec], [number | AnyArray]> extends true ? number : number | number[]
->;
+/** A generic spec is an index if it provably is one. One of type `any`, which proves everything, may be a range too. */
+type Settled<G, Spec> = Concrete<G, Spec, IsIndex<G, Spec> extends true ? number : number | number[]>;
+type IsIndex<G, Spec> = IsConcrete<G, Spec> extends true ? false : Proves<G, Spec, number | AnyArray>;
 
 type Sliced<G, E, Specs, Rest = E, Seen extends Entries = [], Out extends Entries = []> = Specs extends [
   infer Spec,

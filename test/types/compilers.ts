@@ -36,13 +36,14 @@ function project(files: Files, skipLibCheck: boolean): string {
     types: [],
     preserveSymlinks: true,
     noErrorTruncation: true,
-    skipLibCheck: true,
     skipLibCheck,
     declaration: true,
     noEmit: true,
   };
   const all = {
     ...files,
+    // All that the declarations need of the DOM's or Node's types, which are slow to load.
+    "platform.d.ts": "interface AbortSignal { readonly aborted: boolean }",
     "package.json": '{ "type": "module" }',
     "tsconfig.json": JSON.stringify({ compilerOptions }),
   };

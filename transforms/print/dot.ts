@@ -7,6 +7,7 @@ import { leafPaths } from "../../core/tree.js";
 import { checkFunction, type TreeFunction } from "../api/boundary.js";
 import { traceExample } from "../api/inspect.js";
 import { simplify } from "../simplify/simplify.js";
+import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { Names } from "./names.js";
 import { parametersFor } from "./signature.js";
 import { elementText } from "./term.js";
@@ -112,6 +113,7 @@ function draw(root: Graph, inputNames: readonly (string | undefined)[], outputNa
  * The simplified graph of `f` at example arguments, in the DOT language of Graphviz. Loop bodies and branches are boxes.
  * @example toDot(grad((x) => mul(x, sin(x))))(1);
  */
+export function toDot<F extends Traceable, G = unknown>(f: F): (...args: Arguments<G, ParametersOf<G, F>>) => string;
 export function toDot(f: TreeFunction): (...args: unknown[]) => string {
   checkFunction("toDot", f);
   return (...args) => {

@@ -7,6 +7,7 @@ import { checkFunction, type LeafType, type TreeFunction } from "../api/boundary
 import { traceExample } from "../api/inspect.js";
 import { simplify } from "../simplify/simplify.js";
 import { withoutCustomRules } from "../stage/stage.js";
+import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { printBlock } from "./block.js";
 import { arrayLiteral } from "./constants.js";
 import { functionNameOf, Names, quoted } from "./names.js";
@@ -46,6 +47,7 @@ function remarksOn(graph: Graph, code: string): string[] {
  * over written in. It is valid JavaScript and TypeScript, and gives the same values for arguments of the same types.
  * @example toSource(grad((x) => mul(x, sin(x))))(1);
  */
+export function toSource<F extends Traceable, G = unknown>(f: F): (...args: Arguments<G, ParametersOf<G, F>>) => string;
 export function toSource(f: TreeFunction): (...args: unknown[]) => string {
   checkFunction("toSource", f);
   return (...args) => {

@@ -34,6 +34,7 @@ shown = c.transpose(w, { axes: sizes }); // is NDArray<[number, number], "float3
 shown = c.expandDims(w, n); // is NDArray<[number, number, number], "float32">
 shown = c.take(w, sizes, { axis: n }); // is NDArray<[number, number], "float32">
 shown = c.slice(w, n, [n, n]); // is NDArray<[number], "float32">
+export const sliced: NDArray<[2]> = c.slice(w, JSON.parse("[]")); // refused: not assignable
 shown = c.split(w, n); // is NDArray<[number, 2], "float32">[]
 shown = c.einsum(subscripts, w, w); // is NDArray<Shape, "float32">
 shown = c.einsum(`${subscripts}->i`, w, w); // is NDArray<Shape, "float32">
