@@ -1,13 +1,12 @@
 /** What each command prints. */
 import { currentBackend, explain, makeGraph, toSource, useBackend, type BackendName } from "cotangent";
-import { readFileSync } from "node:fs";
 import { chartOf, type Item } from "../chart.js";
 import type { Quoted } from "../language/compile.js";
 import { subjectOf, summaryOf, type Subject } from "../subject.js";
 import { checked } from "./check.js";
 import { COMMAND_HELP, commandList, type CommandName } from "./command-names.js";
 import { documentation } from "./doc.js";
-import { evaluate, quote, stoppable } from "./evaluate.js";
+import { evaluate, quote, readSource, stoppable } from "./evaluate.js";
 import { bold, dim } from "./output.js";
 import { drawChart, resolution } from "./plot.js";
 import { timed } from "./time.js";
@@ -59,7 +58,7 @@ export const COMMANDS: Readonly<Record<CommandName, Command>> = {
     if (text !== "") await useBackend(text.replace(/^(["'])(.*)\1$/, "$2") as BackendName);
     return currentBackend();
   },
-  load: (path) => evaluate(readFileSync(path, "utf8")).then(() => undefined),
+  load: (path) => evaluate(readSource(path)).then(() => undefined),
   help: () =>
     [
       "Everything in cotangent and cotangent/props is in scope, and cotangent/fp as fp. Operators work on arrays.",

@@ -1,4 +1,5 @@
 /** Runs input in this process, where Ctrl-C can stop it. */
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -31,6 +32,13 @@ export function setUp(filename: string): void {
     load: (specifier, options) => import(resolved(specifier), options),
     meta: { url, filename: fileURLToPath(url), dirname: dirname(filename) },
   });
+}
+
+/** A file's text: UTF-8, unless a byte-order mark says UTF-16, as it does in what Windows PowerShell writes. */
+export function readSource(path: string): string {
+  const bytes = readFileSync(path);
+  const mark = bytes.toString("hex", 0, 2);
+  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
 }
 
 const WORK = "$cotangentWork";

@@ -1,13 +1,12 @@
 /** One entry of input, from its text to what it prints. */
 import { useBackend, type BackendName } from "cotangent";
-import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseTyped, UnfinishedInput } from "../language/parse.js";
 import { abandonWaiting, defineGlobal } from "../language/runtime.js";
 import { lineOf, showValue } from "../show.js";
 import { commandIn, isCommand } from "./command-names.js";
 import { COMMANDS } from "./commands.js";
-import { evaluate, Interrupted, runProgram, setUp } from "./evaluate.js";
+import { evaluate, Interrupted, readSource, runProgram, setUp } from "./evaluate.js";
 import { DISPLAY, print, printError } from "./output.js";
 
 export { Interrupted };
@@ -64,7 +63,7 @@ export async function enter(entry: string, signal = new AbortController().signal
 export async function runScript(path: string): Promise<boolean> {
   const filename = resolve(path);
   try {
-    await runProgram(readFileSync(filename, "utf8"), filename);
+    await runProgram(readSource(filename), filename);
     return true;
   } catch (error) {
     const line = lineOf(error, filename);

@@ -69,6 +69,11 @@ test("a script may have a byte-order mark, CRLF line ends, imports and arguments
   });
 });
 
+test(".load keeps a file's variables, and reads UTF-16", () => {
+  writeFileSync(join(folder, "wide.js"), "\uFEFFconst π = array(3);\r\n", "utf16le");
+  expect(cotangent(["-e", ".load wide.js", "-e", "π * 2"]).stdout).toBe("6.0  float32[]\n");
+});
+
 test("each command shows a call", () => {
   const lines = {
     "const f = (q) => sum(sin(q) * q), x = array([1, 2, 3])": /^/,
