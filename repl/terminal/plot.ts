@@ -27,10 +27,12 @@ export const resolution = (): Resolution => ({ columns: width(), rows: HAS_COLOR
 /** Where a value lies in a range, from 0 to 1. */
 const shareOf = (value: number, [low, high]: Range): number => (high > low ? (value - low) / (high - low) : 0.5);
 
+const widened = ([low, high]: Range): Range => (low < high ? [low, high] : [low - 1, high + 1]);
+
 function panel(series: readonly Series[], height: number): string[] {
   const columns = width();
   const all = series.flatMap(({ points }) => points);
-  const [xRange, yRange] = [rangeOf(all.map(([x]) => x)), rangeOf(all.map(([, y]) => y))];
+  const [xRange, yRange] = [rangeOf(all.map(([x]) => x)), widened(rangeOf(all.map(([, y]) => y)))];
   const across = (x: number): number => shareOf(x, xRange) * (2 * columns - 1);
   const down = (y: number): number => (1 - shareOf(y, yRange)) * (4 * height - 1);
   const cells = Array.from({ length: height }, () => Array.from({ length: columns }, () => ({ dots: 0, color: "" })));

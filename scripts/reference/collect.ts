@@ -102,7 +102,7 @@ class Reader {
       ? this.#membersOf(checker.getDeclaredTypeOfSymbol(symbol))
       : signatures.flatMap((s) => this.#optionsOf(s));
     const fields = members.flatMap((member): Field[] => {
-      const [summary, [method]] = [this.#summaryOf(member), isType ? signaturesOf(member) : []];
+      const [summary, method] = [this.#summaryOf(member), isType ? signaturesOf(member).at(-1) : undefined];
       return summary ? [{ name: method ? this.#usageOf(member.name, method) : member.name, summary }] : [];
     });
     const kind = symbol.flags & ts.SymbolFlags.Class ? "class " : isType ? "type " : "";
