@@ -12,6 +12,26 @@ const filled = (step) => (d) => sum(foriLoop(1, d.shape[0], (i, y) => step(i, y,
 
 /** Each takes `d`, whose first axis sets the number of steps. */
 const FAMILY = {
+  "a row and then its element": [
+    [],
+    (d) =>
+      sum(
+        foriLoop(
+          1,
+          d.shape[0],
+          (i, y) => at(y, 1, i).set(tanh(add(get(get(y, 1), sub(i, 1)), get(d, i)))),
+          stack([d, d]),
+        ),
+      ),
+  ],
+  "where between two updates": [
+    [],
+    filled((i, y, d) => where(greater(get(d, i), 0), at(y, i).set(next(y, d, i)), at(y, i).add(get(d, i)))),
+  ],
+  "a write through a reshape": [
+    [],
+    filled((i, y, d) => reshape(at(reshape(y, [-1, 2]), ct.floorDiv(i, 2), 0).set(next(y, d, i)), [-1])),
+  ],
   set: [[], filled((i, y, d) => at(y, i).set(next(y, d, i)))],
   add: [[], filled((i, y, d) => at(y, i).add(next(y, d, i)))],
   rows: [[3], filled((i, y, d) => at(y, i).set(next(y, d, i)))],
@@ -145,4 +165,22 @@ test("the count does show a loop that touches the whole array at each step", () 
   const f = filled((i, y, d) => at(mul(y, 0.5), i).set(next(y, d, i)));
   const [small, large] = [500, 2000].map((n) => bytesMoved(planOf(f, [input([n])]).steps));
   expect(large / small).toBeGreaterThan(15);
+});
+
+test("a checkpointed body saves the elements that it reads, not the carry", () => {
+  const gradientOf = (wrap) =>
+    grad((d) =>
+      sum(
+        foriLoop(
+          1,
+          d.shape[0],
+          wrap((i, y) => at(y, i).set(next(y, d, i))),
+          d,
+        ),
+      ),
+    );
+  const [saving, plain] = [ct.checkpoint, (body) => body].map(gradientOf);
+  const [small, large] = [500, 2000].map((n) => bytesMoved(planOf(saving, [input([n])]).steps));
+  expect(large / small).toBeLessThan(4.1);
+  expect(ct.allclose(saving(input([24])), plain(input([24])), { rtol: 1e-12 })).toBe(true);
 });

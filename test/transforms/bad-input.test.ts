@@ -39,6 +39,18 @@ function escaped() {
 }
 
 test.each([
+  [
+    "a computed fraction that becomes an integer carry",
+    () => foriLoop(0, 3, (_, [, v]) => [v, mul(v, 1.5)], [sum(arange(2)), 1]),
+    DTypeError,
+    /does not fit int32, the dtype of carry\[0\]/,
+  ],
+  [
+    "a plain carry too large for the integers beside it",
+    () => scan((c, v) => [c, add(v, c)], 3e9, arange(3)),
+    DTypeError,
+    /does not fit int32/,
+  ],
   ["grad of a vector", () => grad(sin)(x), ShapeError, /grad: .* scalar, but returned float32\[3\].*jacrev/],
   ["grad of nothing", () => grad(() => {})(x), ShapeError, /returned undefined/],
   ["grad of an integer", () => grad(() => sum(arange(3)))(x), DTypeError, /should return a float/],

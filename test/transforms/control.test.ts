@@ -149,3 +149,29 @@ test("cond refuses a plain number that the other branch's dtype cannot hold", ()
     ),
   ).toThrow(/-1 does not fit uint32/);
 });
+
+test("a rule may call a custom function whose own rule closes over a traced value", () => {
+  const slopeAt = (w) => (u) => {
+    const inner = customJvp(
+      (x) => x,
+      ([x], [t]) => [x, mul(t, u)],
+    );
+    return grad(
+      customJvp(
+        (x) => x,
+        ([x], [t]) => [x, mul(t, inner(x))],
+      ),
+    )(w);
+  };
+  expect(grad((w) => sum(vmap(slopeAt(w))(array([1, 2, 3]))))(array(2)).item()).toBe(6);
+});
+
+test("a bound computed from an argument of jit counts as it would in JavaScript", () => {
+  const count = jit((n) => foriLoop(0, ct.div(n, 2), (_, c) => add(c, 1), 0));
+  expect([count(4).item(), count(5).item()]).toEqual([2, 3]);
+});
+
+test("stopGradient leaves a whole number whole, with or without jit", () => {
+  const f = (k) => add(ct.arange(3), ct.stopGradient(k));
+  expect([f(2).dtype, jit(f)(2).dtype]).toEqual(["int32", "int32"]);
+});

@@ -24,7 +24,7 @@ export function positionsIn(caller: string, name: string, argnums: readonly numb
     (position, i) => position < 0 || position >= count || positions.indexOf(position) < i,
   );
   if (stray < 0) return positions;
-  const fault = positions[stray] in Array.from({ length: count }) ? "twice" : `but the call has only ${count}`;
+  const fault = positions.indexOf(positions[stray]) < stray ? "twice" : `but the call has only ${count}`;
   throw new ShapeError(`${caller}: ${name} names argument ${argnums[stray]} ${fault}`);
 }
 

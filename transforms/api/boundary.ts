@@ -82,7 +82,7 @@ export const rebuild = ({ def, leaves }: TreeType, values: readonly Value[]): un
   );
 
 /** The type of a tree that leaves a trace, where it stands for no plain argument. */
-const settled = ({ def, leaves }: TreeType): TreeType => ({
+export const settledType = ({ def, leaves }: TreeType): TreeType => ({
   def,
   leaves: leaves.map((leaf) => (leaf.weakness?.checks ? { ...leaf, weakness: { whole: leaf.weakness.whole } } : leaf)),
 });
@@ -96,7 +96,7 @@ export function traceTrees(
   let result!: TreeType;
   const closure = traceClosure(types, (inputs) => {
     const flat = flattenArrays(caller, "result", call(inputs));
-    result = settled(flat);
+    result = settledType(flat);
     return valuesOf(flat);
   });
   return { ...closure, result };

@@ -1,10 +1,12 @@
 /** Traces a loop's body, settling the dtype of each carry that starts as a plain number. */
-import { FRACTION, valueAs } from "../../core/operand.js";
+import { isFloat, type DType } from "../../core/dtype.js";
+import { DTypeError } from "../../core/errors.js";
+import { checkNumber, FRACTION, knownNumber, valueAs, weaknessOf, type Operand } from "../../core/operand.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
 import { traceClosure, type Closure, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
 import { runsOf } from "../nesting.js";
-import { flattenArrays, mismatchError, rebuild, type LeafType, type TreeType } from "./boundary.js";
+import { flattenArrays, mismatchError, rebuild, settledType, type LeafType, type TreeType } from "./boundary.js";
 
 export interface Body extends Closure {
   readonly carry: TreeType;
@@ -21,13 +23,23 @@ function adopted(now: LeafType, next: LeafType): LeafType {
   return now.weakness?.whole && !next.weakness.whole ? { ...now, weakness: FRACTION } : now;
 }
 
+/** A leaf in its carry's dtype. Only a number that can be checked, or is known to be whole, may become an integer. */
+function carried(caller: string, path: () => string, x: Operand, dtype: DType): Value {
+  const [known, weakness] = [knownNumber(x), weaknessOf(x)];
+  if (isFloat(dtype) || !weakness || weakness.whole || Number.isInteger(known)) return valueAs(caller, x, dtype);
+  const found = known ?? "a computed plain number, which counts as a fraction,";
+  throw new DTypeError(
+    `${caller}: ${found} does not fit ${dtype}, the dtype of ${path()}; convert one of them with astype`,
+  );
+}
+
 export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], turn: Turn): Body {
   const start = flattenArrays(caller, "init", init);
   const { def } = start;
-  // Checks on a plain argument of `jit` hold for its first value only, so the carry takes none.
+  const pathTo = (i: number): string => leafPaths(def, "carry")[i];
   let leaves = start.leaves.map((leaf): LeafType => ({
     ...leaf,
-    weakness: leaf.weakness && { whole: leaf.weakness.whole },
+    weakness: leaf.weakness && { whole: leaf.weakness.whole, checks: leaf.weakness.whole ? [] : undefined },
   }));
   for (let triesLeft = 3 * leaves.length; ; triesLeft--) {
     const carry = { def, leaves };
@@ -45,14 +57,17 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
       const values = carry.leaves.map((before, i) => {
         const after = next.leaves[i];
         if (sameShape(before.shape, after.shape) && (after.weakness || after.dtype === before.dtype)) {
-          return valueAs(caller, next.operands[i], before.dtype);
+          return carried(caller, () => pathTo(i), next.operands[i], before.dtype);
         }
-        const change = `${leafPaths(def, "carry")[i]} enters the body as ${showType(before)} and leaves it as ${showType(after)}`;
+        const change = `${pathTo(i)} enters the body as ${showType(before)} and leaves it as ${showType(after)}`;
         throw mismatchError(before, after, `${caller}: ${change}; a carry must keep its shape and dtype`);
       });
       return [...values, ...outputs];
     });
-    if (leaves === carry.leaves)
-      return { ...closure, carry, init: leaves.map(({ dtype }, i) => valueAs(caller, start.operands[i], dtype)) };
+    if (leaves !== carry.leaves) continue;
+    // What the body demands of a carry that stays a whole plain number, its first value must meet.
+    leaves.forEach(({ weakness }, i) => weakness?.checks?.forEach((check) => checkNumber(start.operands[i], check)));
+    const values = leaves.map(({ dtype }, i) => carried(caller, () => pathTo(i), start.operands[i], dtype));
+    return { ...closure, carry: settledType(carry), init: values };
   }
 }

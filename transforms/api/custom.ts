@@ -2,11 +2,9 @@
 import { once } from "../../core/cache.js";
 import { DTypeError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
-import { repairer } from "../../core/interruption.js";
 import { zeros } from "../../core/operations.js";
 import { checkOptions } from "../../core/options.js";
 import { wrap } from "../../core/operand.js";
-import type { ArrayType } from "../../core/shape.js";
 import { bind, buildGraph, isTracing, traceClosure, type Value } from "../../core/trace.js";
 import { countLeaves, unflatten, type TreeDef } from "../../core/tree.js";
 import { runsOf, takingAll } from "../nesting.js";
@@ -26,6 +24,7 @@ import type { BackwardFault, Carried, ForwardFault, JvpRuleFault, RuleArguments 
 import type { Callback, ResultOf, Retyped, Traceable, Unless } from "../types/function.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
 import { tangentType } from "./linear.js";
+import { survey } from "./survey.js";
 
 type Values = readonly Value[];
 
@@ -40,35 +39,6 @@ type Rule = (call: CustomCall, primals: Values, tangents: Values) => Values;
 
 const argumentsOf = (type: TreeType, values: Values): unknown[] => rebuild(type, values) as unknown[];
 
-/** The survey under way, and whether it has met a custom function whose own survey had to wait. */
-let surveying: { isPartial: boolean } | undefined;
-const endLeftoverSurvey = repairer(() => (surveying = undefined));
-
-/**
- * Traces a rule as its function is called. What it reads from outside must become operands of the node, or would be
- * gone by the time that it is differentiated. Custom functions inside are not surveyed in turn, since a rule may call
- * its own: such a rule gives no graph here, and is traced when it is needed.
- */
-function survey(
-  types: readonly ArrayType[],
-  rule: (inputs: Values) => Values,
-): { readonly captured: Values; readonly graph?: Graph } {
-  if (surveying) {
-    surveying.isPartial = true;
-    return { captured: [] };
-  }
-  const state = (surveying = { isPartial: false });
-  endLeftoverSurvey();
-  try {
-    const closure = traceClosure(types, rule);
-    return state.isPartial ? { captured: closure.captured } : closure;
-  } catch {
-    return { captured: [] }; // A faulty rule fails again, and is reported, if it is ever needed.
-  } finally {
-    surveying = undefined;
-  }
-}
-
 function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknown[]) => unknown {
   checkFunction(caller, f);
   const label = f.name || "a function";
@@ -82,7 +52,7 @@ function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknow
       const [primals, tangents] = runsOf(inputs, args.leaves.length);
       return rule({ label, args, result }, primals, tangents);
     };
-    const { captured, graph } = survey(ruleTypes, traceRule);
+    const { captured, graph } = survey(rule, ruleTypes, traceRule);
     const consts = [...new Set([...traced.captured, ...captured])];
     const body = takingAll(consts, traced);
     const ruleGraph = once((): Graph =>

@@ -1,9 +1,10 @@
 import { isFloat } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
-import { isOperand, knownNumber, valueOf, weaknessOf, weakScalar, wrap } from "../../core/operand.js";
+import { isOperand, knownNumber, valueOf, weaknessOf, wrap } from "../../core/operand.js";
 import { stopGradient as stopValue } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
+import { scalarTensor } from "../../core/tensor.js";
 import { unflatten } from "../../core/tree.js";
 import { runsOf } from "../nesting.js";
 import { derivedFrom } from "../print/lineage.js";
@@ -115,7 +116,7 @@ export function stopGradient(tree: unknown): unknown {
     def,
     operands.map((x) => {
       const known = knownNumber(x);
-      return known === undefined ? wrap(stopValue(valueOf(x)), weaknessOf(x)) : weakScalar(known);
+      return wrap(known === undefined ? stopValue(valueOf(x)) : scalarTensor(known, "float64"), weaknessOf(x));
     }),
   );
 }

@@ -1,8 +1,8 @@
 /** Loops as graph nodes: the body is traced, never unrolled. */
 import { isInteger } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
-import { checkOperand, knownNumber, valueAs, wrap, type Operand } from "../../core/operand.js";
-import { add, iota, less } from "../../core/operations.js";
+import { checkOperand, knownNumber, valueAs, valueOf, wrap, type Operand } from "../../core/operand.js";
+import { add, apply, convert, iota, less } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { MAX_SIZE, showType, type ArrayType } from "../../core/shape.js";
 import { bind, traceClosure, type Value } from "../../core/trace.js";
@@ -140,6 +140,9 @@ function boundOf(name: string, given: unknown): [Value, number | undefined] {
   const bound = checkOperand("foriLoop", given, name);
   const [type, known] = [leafTypeOf(bound), knownNumber(bound)];
   if (type.shape.length > 0) throw new ShapeError(`foriLoop: ${name} should be a scalar, but is ${showType(type)}`);
+  // A number computed from the arguments of `jit` cannot be checked, so it bounds the index as it would in JavaScript.
+  if (known === undefined && type.weakness && !type.weakness.checks)
+    return [convert(apply("ceil", valueOf(bound)), "int32"), known];
   if (known === undefined ? type.weakness || isInteger(type.dtype) : Number.isInteger(known)) {
     return [valueAs("foriLoop", bound, "int32"), known];
   }

@@ -49,7 +49,7 @@ const indicator = (a: Value, b: Value): Value => convert(equal(a, b), a.dtype);
 
 export function forwardOnlyError(label: string): TraceError {
   return new TraceError(
-    `jvp: ${label} has a customVjp, which serves reverse mode only; use grad, vjp or jacrev, or give it a customJvp`,
+    `customVjp: ${label} has a rule for reverse mode only, and jvp, jacfwd and hessian need forward mode; use grad, vjp or jacrev, or give it a customJvp`,
   );
 }
 

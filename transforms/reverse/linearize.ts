@@ -29,7 +29,7 @@ export function linearizeGraph({ graph, captured }: Closure): Linearized {
     forward.outputs.map((_, i) => i >= outputs),
   );
   if (unknownOutputs.slice(0, outputs).includes(true)) {
-    throw new TraceError("grad: the first result of a customJvp rule, the value, must not depend on the tangents");
+    throw new TraceError("customJvp: the first result of a rule, the value, must not depend on the tangents");
   }
   return { primal: known, linear: unknown };
 }

@@ -35,9 +35,7 @@ type Rule<N extends PrimitiveName> = (
 ) => void;
 
 function notLinear(op: Op): never {
-  throw new TraceError(
-    `grad: a customJvp rule must be linear in its tangents, but this one applies ${titleOf(op)} to them`,
-  );
+  throw new TraceError(`customJvp: a rule must be linear in its tangents, but this one applies ${titleOf(op)} to them`);
 }
 
 /** Credits an operand, if the node is linear in it. */
@@ -144,7 +142,7 @@ export const TRANSPOSE_RULES: { [N in PrimitiveName]: Rule<N> } = {
   checkpoint: transposeCheckpoint,
   while: () => {
     throw new TraceError(
-      "grad: reverse mode cannot go through whileLoop, or a foriLoop whose bounds are traced, as the number of steps " +
+      "whileLoop: reverse mode cannot go through it, or through a foriLoop whose bounds are traced, as the number of steps " +
         "is unknown; use scan, or foriLoop with plain numbers as bounds (staticArgnums, under jit), or forward mode",
     );
   },
@@ -177,10 +175,23 @@ export function pullBack(graph: Graph, args: readonly Operand[], cts: readonly T
     node.outputs.forEach((output, i) => operands.set(output, results[i]));
     if (inputs.some(isLinear)) linearNodes.push(node);
   }
-  graph.outputs.map(read).forEach((output, i) => isLinear(output) && output.add(cts[i]));
-  for (const { op, inputs, outputs, origin } of linearNodes.toReversed()) {
+
+  const reshapes = new Map(
+    linearNodes.filter(({ op }) => op.name === "reshape").map((node) => [node.outputs[0], node]),
+  );
+  function transposeNode({ op, inputs, outputs, origin }: Node): void {
     const totals = outputs.map(read).map((output) => (isLinear(output) ? output.close() : undefined));
-    if (totals.some(isPresent))
-      inheritingOrigin(origin, () => applyRule(op, inputs.map(read), totals, inLoop), "cotangent");
+    if (!totals.some(isPresent)) return;
+    inheritingOrigin(origin, () => applyRule(op, inputs.map(read), totals, inLoop), "cotangent");
+    inputs.forEach(passOn);
   }
+  /** What a reshape is credited goes straight on to its source, where the next read of either can add to it. */
+  function passOn(variable: Variable): void {
+    const node = reshapes.get(variable);
+    if (node) transposeNode(node);
+  }
+
+  graph.outputs.map(read).forEach((output, i) => isLinear(output) && output.add(cts[i]));
+  graph.outputs.forEach(passOn);
+  linearNodes.toReversed().forEach(transposeNode);
 }

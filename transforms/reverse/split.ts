@@ -17,6 +17,7 @@ import {
   withOutputs,
   type Mask,
 } from "../../core/prune.js";
+import { sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, inline, interpret, type Value } from "../../core/trace.js";
 import { runsOf } from "../nesting.js";
 import { bindHoisting, freeNodesOf } from "../simplify/hoist.js";
@@ -139,12 +140,34 @@ function separateCond(op: Op<"cond">, operands: Values, given: Mask): Separated 
   return [merge(unknownOutputs, results, known), unknownOutputs];
 }
 
-/** The unknown part keeps the whole body, and so needs no residuals but the operands. */
+/** The reads of known inputs of which the graph needs nothing else, where they are smaller than those inputs. */
+function partsRead(graph: Graph, unknown: Mask): Node[] {
+  const tainted = new Set(keep(graph.inputs, unknown));
+  for (const { inputs, outputs } of graph.nodes)
+    if (inputs.some((input) => tainted.has(input))) outputs.forEach((output) => tainted.add(output));
+  return drop(graph.inputs, unknown).flatMap((input) => {
+    const readers = graph.nodes.filter(({ inputs }) => inputs.includes(input));
+    const readsPart = ({ op, inputs, outputs }: Node): boolean =>
+      (op.name === "gather" || op.name === "slice") && inputs.lastIndexOf(input) === 0 && !tainted.has(outputs[0]);
+    const size = readers.reduce((total, { outputs }) => total + sizeOf(outputs[0].shape), 0);
+    return readers.every(readsPart) && size < sizeOf(input.shape) && !graph.outputs.includes(input) ? readers : [];
+  });
+}
+
+/** The unknown part keeps the whole body. It needs no residuals but the operands, or the few elements read from them. */
 function separateCheckpoint(op: Op<"checkpoint">, operands: Values, unknown: Mask): Separated {
   const split = splitGraph(op.body, unknown);
   const known = bind({ ...op, body: withOutputs(split.known, knownResults(split)) }, drop(operands, unknown));
-  const results = bind({ ...op, body: pruneTo(op.body, split.unknownOutputs).graph }, operands);
-  return [merge(split.unknownOutputs, results, known), split.unknownOutputs];
+  const rest = pruneTo(op.body, split.unknownOutputs).graph;
+  const reads = partsRead(rest, unknown);
+  const parts = reads.map(({ outputs }) => outputs[0]);
+  const saved = parts.length === 0 ? [] : inline(prune(withOutputs(rest, parts)), operands);
+  const body = new Graph(
+    [...parts, ...rest.inputs],
+    rest.nodes.filter((node) => !reads.includes(node)),
+    rest.outputs,
+  );
+  return [merge(split.unknownOutputs, bind({ ...op, body }, [...saved, ...operands]), known), split.unknownOutputs];
 }
 
 function separateNothing(op: Op, operands: Values): Separated {

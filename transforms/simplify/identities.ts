@@ -1,20 +1,11 @@
 /** Local rewrites. None changes an IEEE result: `x * 0`, `x - x` and `x + 0` all stay as they are. */
-import { convertScalar, isFloat, type DType } from "../../core/dtype.js";
+import { convertScalar, isFloat } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { scalarFunction } from "../../core/scalar.js";
-import { broadcastsTo, padRank, sameShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
+import { sameShape, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-
-export interface Definition {
-  readonly op: Op;
-  readonly operands: readonly Value[];
-}
-
-/** The simplified graph so far. */
-export interface Context {
-  readonly definitionOf: (value: Value) => Definition | undefined;
-  readonly emit: (op: Op, ...operands: readonly Value[]) => Value;
-}
+import { literal, stretched, type Context } from "./context.js";
+import { choiceOfUpdates, readOfRead } from "./indexing.js";
 
 function numberIn({ definitionOf }: Context, value: Value | undefined): number | undefined {
   const op = value && definitionOf(value)?.op;
@@ -27,33 +18,7 @@ function inside({ definitionOf }: Context, name: Op["name"], value: Value): Valu
   return definition?.op.name === name ? definition.operands[0] : undefined;
 }
 
-const literal = ({ emit }: Context, value: number, dtype: DType): Value => emit({ name: "literal", value, dtype });
-const stretched = ({ emit }: Context, x: Value, shape: Shape): Value => emit({ name: "broadcast", shape }, x);
-
 const isPowerOfTwo = (value: number): boolean => 2 ** Math.round(Math.log2(Math.abs(value))) === Math.abs(value);
-
-/** A choice between an array and an update of a few of its elements is that update, sent out of range unless chosen. */
-function guardedScatter(context: Context, test: Value, updated: Value, old: Value, when: boolean): Value | undefined {
-  const { op, operands: [x, update, ...indices] = [] } = context.definitionOf(updated) ?? {};
-  if (op?.name !== "scatter" || x !== old || indices.length === 0 || test.shape.length > x.shape.length)
-    return undefined;
-  const [testShape, leading] = [padRank(test.shape, x.shape.length), x.shape.slice(0, indices.length)];
-  const fits = sizeOf(testShape.slice(indices.length)) === 1 && broadcastsTo(test.shape, x.shape);
-  if (!fits || sizeOf(update.shape) >= sizeOf(x.shape)) return undefined;
-  const { emit } = context;
-  const byPlace = stretched(
-    context,
-    emit({ name: "reshape", shape: testShape.slice(0, indices.length) }, test),
-    leading,
-  );
-  const holds =
-    test.shape.length === 0
-      ? test
-      : emit({ name: "gather", inBounds: op.inBounds, unique: false, fill: 0 }, byPlace, ...indices);
-  const choices = [indices[0], literal(context, x.shape[0], "int32")];
-  const first = emit({ name: "elementwise", fn: "select" }, holds, ...(when ? choices : choices.toReversed()));
-  return emit({ ...op, inBounds: false }, x, update, ...indices.with(0, first));
-}
 
 /** A result, perhaps of a smaller shape that broadcasts to the right one. */
 function simplerElementwise(
@@ -91,7 +56,7 @@ function simplerElementwise(
       return b === 1 ? x : undefined;
     case "select":
       if (y === z || a !== undefined) return a === 0 ? z : y;
-      return guardedScatter(context, x, y, z, true) ?? guardedScatter(context, x, z, y, false);
+      return choiceOfUpdates(context, x, y, z);
     default:
       return undefined;
   }
@@ -127,6 +92,8 @@ export function simpler(context: Context, op: Op, operands: readonly Value[], ou
       const source = inside(context, op.name, x);
       return sameShape(x.shape, out.shape) ? x : source && emit(op, source);
     }
+    case "gather":
+      return readOfRead(context, op, operands, out);
     case "transpose": {
       const inner = context.definitionOf(x);
       if (op.axes.every((axis, i) => axis === i)) return x;

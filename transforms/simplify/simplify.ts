@@ -6,8 +6,9 @@ import { mapSubgraphs, subgraphsOf, type Op } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { resultTypes } from "../../core/typing.js";
+import type { Context, Definition } from "./context.js";
 import { bindHoisting } from "./hoist.js";
-import { simpler, type Context, type Definition } from "./identities.js";
+import { simpler } from "./identities.js";
 
 type Values = readonly Value[];
 

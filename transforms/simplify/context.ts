@@ -1,0 +1,19 @@
+import type { DType } from "../../core/dtype.js";
+import type { Op } from "../../core/primitive.js";
+import type { Shape } from "../../core/shape.js";
+import type { Value } from "../../core/trace.js";
+
+export interface Definition {
+  readonly op: Op;
+  readonly operands: readonly Value[];
+}
+
+/** The simplified graph so far. */
+export interface Context {
+  readonly definitionOf: (value: Value) => Definition | undefined;
+  readonly emit: (op: Op, ...operands: readonly Value[]) => Value;
+}
+
+export const literal = ({ emit }: Context, value: number, dtype: DType): Value =>
+  emit({ name: "literal", value, dtype });
+export const stretched = ({ emit }: Context, x: Value, shape: Shape): Value => emit({ name: "broadcast", shape }, x);

@@ -1,0 +1,81 @@
+/** Rewrites that keep the cost of indexing in proportion to the elements touched. */
+import type { Op } from "../../core/primitive.js";
+import { broadcastsTo, padRank, sizeOf, type ArrayType } from "../../core/shape.js";
+import type { Value } from "../../core/trace.js";
+import { literal, stretched, type Context } from "./context.js";
+
+/** A scatter of a few elements, throughout each of whose rows some test is the same. */
+interface SmallUpdate {
+  readonly op: Op<"scatter">;
+  readonly x: Value;
+  readonly update: Value;
+  readonly indices: readonly Value[];
+}
+
+function smallUpdate({ definitionOf }: Context, value: Value, test: Value): SmallUpdate | undefined {
+  const { op, operands: [x, update, ...indices] = [] } = definitionOf(value) ?? {};
+  if (op?.name !== "scatter" || indices.length === 0 || !broadcastsTo(test.shape, x.shape)) return undefined;
+  const isSameAlongRows = sizeOf(padRank(test.shape, x.shape.length).slice(indices.length)) === 1;
+  return isSameAlongRows && sizeOf(update.shape) < sizeOf(x.shape) ? { op, x, update, indices } : undefined;
+}
+
+/** The update applied to `base`, but sent out of range wherever `test` is not `when`. */
+function guarded(
+  context: Context,
+  { op, update, indices }: SmallUpdate,
+  base: Value,
+  test: Value,
+  when: boolean,
+): Value {
+  const { emit } = context;
+  const byRow = (): Value => {
+    const narrow = emit(
+      { name: "reshape", shape: padRank(test.shape, base.shape.length).slice(0, indices.length) },
+      test,
+    );
+    const everyRow = stretched(context, narrow, base.shape.slice(0, indices.length));
+    return emit({ name: "gather", inBounds: op.inBounds, unique: false, fill: 0 }, everyRow, ...indices);
+  };
+  const choices = [indices[0], literal(context, base.shape[0], "int32")];
+  const first = emit(
+    { name: "elementwise", fn: "select" },
+    test.shape.length === 0 ? test : byRow(),
+    ...(when ? choices : choices.toReversed()),
+  );
+  return emit({ ...op, inBounds: false }, base, update, ...indices.with(0, first));
+}
+
+/** A choice between small updates of one array, or between one and the array, makes each update only where it is chosen. */
+export function choiceOfUpdates(context: Context, test: Value, onTrue: Value, onFalse: Value): Value | undefined {
+  const [a, b] = [smallUpdate(context, onTrue, test), smallUpdate(context, onFalse, test)];
+  if (a?.x === onFalse) return guarded(context, a, onFalse, test, true);
+  if (b?.x === onTrue) return guarded(context, b, onTrue, test, false);
+  return a && a.x === b?.x ? guarded(context, b, guarded(context, a, a.x, test, true), test, false) : undefined;
+}
+
+/** Elements of gathered rows are read from the array itself, so that the rows are never copied. */
+export function readOfRead(
+  context: Context,
+  op: Op<"gather">,
+  [rows, ...indices]: readonly Value[],
+  out: ArrayType,
+): Value | undefined {
+  const { op: inner, operands: [x, ...rowIndices] = [] } = context.definitionOf(rows) ?? {};
+  if (inner?.name !== "gather" || sizeOf(out.shape) >= sizeOf(rows.shape)) return undefined;
+  const rank = rows.shape.length - (x.shape.length - rowIndices.length);
+  const fillsAgree = op.inBounds || inner.inBounds || Object.is(op.fill, inner.fill);
+  if (indices.length <= rank || rowIndices.length === 0 || !fillsAgree) return undefined;
+  const chosen = rowIndices.map((index, axis) => {
+    const pick: Op = { ...op, unique: false, fill: x.shape[axis] };
+    return rank === 0
+      ? index
+      : context.emit(pick, stretched(context, index, rows.shape.slice(0, rank)), ...indices.slice(0, rank));
+  });
+  const [inBounds, unique] = [op.inBounds && inner.inBounds, op.unique && inner.unique];
+  return context.emit(
+    { name: "gather", inBounds, unique, fill: op.inBounds ? inner.fill : op.fill },
+    x,
+    ...chosen,
+    ...indices.slice(rank),
+  );
+}
