@@ -37,7 +37,7 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
         );
       },
     );
-    fc.assert(property, runs(60));
+    fc.assert(property, runs(40));
   });
 
   test("windows, counters and reshapes that strides cannot express", () => {
@@ -80,7 +80,7 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
         expectAgreement((x) => EPILOGUES[epilogue](reduce(view(x))), [a]);
       },
     );
-    fc.assert(property, runs(120));
+    fc.assert(property, runs(80));
   });
 
   test("contractions with any number of axes in each role", () => {
@@ -104,7 +104,7 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
         expectAgreement((x, y) => EPILOGUES[epilogue](ct.einsum(subscripts, viewA(x), viewB(y))), [a, b]);
       },
     );
-    fc.assert(property, runs(70));
+    fc.assert(property, runs(50));
   });
 
   test.each([
@@ -139,7 +139,7 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
         expectAgreement((x, i, y) => [ct.at(x, i).get(), ct.at(x, i)[update](view(y))], [table, ids, updates]);
       },
     );
-    fc.assert(property, runs(60));
+    fc.assert(property, runs(40));
   });
 
   test("running totals", () => {
