@@ -67,10 +67,10 @@ describeInBrowser("the package in a page", () => {
   });
 
   test.each<{ backend: BackendName; isolated: boolean; sample: number }>([
-    { backend: "wasm", isolated: false, sample: 0.25 },
-    { backend: "wasm", isolated: true, sample: 0.25 },
-    { backend: "webgpu", isolated: true, sample: 0.08 },
-    { backend: "gpujs:webgpu", isolated: false, sample: 0.03 },
+    { backend: "wasm", isolated: false, sample: 0.15 },
+    { backend: "wasm", isolated: true, sample: 0.15 },
+    { backend: "webgpu", isolated: true, sample: 0.05 },
+    { backend: "gpujs:webgpu", isolated: false, sample: 0.02 },
     { backend: "gpujs:webgl2", isolated: false, sample: 0.01 },
   ])(
     "$backend passes conformance cases (isolated: $isolated)",

@@ -8,7 +8,7 @@ import { expectAgreement, kernelsOf, whole, type Program } from "./agreement.js"
 
 const WIDE = 20_000;
 const int = (value: number): NDArray => array(value, { dtype: "int32" });
-const stir = (x: NDArray, by: NDArray | number): NDArray => ct.sub(ct.abs(ct.sub(x, 7)), by);
+const stir = (x: NDArray, by: ct.Operand): NDArray => ct.sub(ct.abs(ct.sub(x, 7)), by);
 const placesOf = (f: Program, ...args: NDArray[]): Set<string> => new Set(kernelsOf(f, ...args).map(({ on }) => on));
 
 /** Checks the answer, and gives the counts of a warm call. The read that ends it is left out, but may take a submit of its own. */
