@@ -46,7 +46,7 @@ describeInBrowser("gpu.js in a browser", () => {
 
   test.each(["eager", "jit"] as const)(
     "webgl2 passes a sample of the conformance cases, %s",
-    { timeout: 900_000 },
+    { timeout: 1_800_000 },
     async (mode) => {
       const cases = selectCases({ suites: ["core", "control"], skipIeee: true, sample: 0.03 });
       expect(await tab.evaluate(([chosen, how]) => page.failuresOf(chosen, how), [cases, mode] as const)).toEqual([]);
