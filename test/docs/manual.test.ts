@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { transform } from "sucrase";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { blocksOf, modulesOf, PAGES, patternOf, withAssertions } from "./blocks.js";
 
 /** Inside the checkout, where "cotangent" is the built package. */
@@ -35,18 +35,22 @@ test("every TypeScript block type-checks", () => {
   expect(node([resolve("node_modules/typescript/bin/tsc")]).stdout).toBe("");
 });
 
-describe.each(PAGES)("%s", (page) => {
-  const transcripts = blocksOf(page).filter(({ info }) => info === "js repl");
+const transcriptsOf = (page: string) => blocksOf(page).filter(({ info }) => info === "js repl");
 
-  test.runIf(modulesOf(page).length > 0)("its code runs, and prints what it says", () => {
+test.each(PAGES.filter((page) => modulesOf(page).length > 0))(
+  "the code in %s runs, and prints what it says",
+  (page) => {
     const stripped = (module: string): string =>
       transform(withAssertions(module), { transforms: ["typescript"], disableESTransforms: true }).code;
     const { status, stderr } = node([resolve("test/docs/runner.mjs"), ...written(page, "mjs", stripped)]);
     expect(status, stderr).toBe(0);
-  });
+  },
+);
 
-  test.runIf(transcripts.length > 0)("its transcripts are one session of the command", () => {
-    const lines = transcripts.flatMap(({ code }) => code.split("\n"));
+test.each(PAGES.filter((page) => transcriptsOf(page).length > 0))(
+  "the transcripts in %s are one session of the command",
+  (page) => {
+    const lines = transcriptsOf(page).flatMap(({ code }) => code.split("\n"));
     const isTyped = (line: string): boolean => /^(>|\.\.\.) /.test(line);
     const typed = [
       "void (process.stderr.write = (text) => process.stdout.write(text))",
@@ -56,11 +60,11 @@ describe.each(PAGES)("%s", (page) => {
     expect(stdout.replace(/\s/g, ""), stdout).toMatch(
       new RegExp(patternOf(lines.filter((line) => !isTyped(line)).join(""))),
     );
-  });
+  },
+);
 
-  test("its links lead to files that exist", () => {
-    const prose = readFileSync(page, "utf8").replace(/```[^]*?```|`[^`]*`/g, "");
-    const targets = [...prose.matchAll(/\]\((?!\w+:|#)([^)#]+)/g)].map(([, target]) => target);
-    expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
-  });
+test.each(PAGES)("the links in %s lead to files that exist", (page) => {
+  const prose = readFileSync(page, "utf8").replace(/```[^]*?```|`[^`]*`/g, "");
+  const targets = [...prose.matchAll(/\]\((?!\w+:|#)([^)#]+)/g)].map(([, target]) => target);
+  expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
 });
