@@ -1,6 +1,6 @@
 /** The prompt, on Node's own REPL. It appears at once, while the library loads behind it. */
 import { clearLine, cursorTo } from "node:readline";
-import { start, type REPLServer } from "node:repl";
+import { start, type ReplOptions, type REPLServer } from "node:repl";
 import { commandIn, continues, NODE_COMMANDS } from "./command-names.js";
 import { complete } from "./complete.js";
 import { HISTORY_SIZE, openHistory } from "./history.js";
@@ -36,17 +36,18 @@ class Prompt {
 
   constructor(load: () => Promise<typeof Session>) {
     const history = openHistory();
-    const server = start({
+    const options: ReplOptions & { readonly historySize: number } = {
       useGlobal: true,
       useColors: HAS_COLOR,
       terminal: true,
-      ...{ historySize: HISTORY_SIZE }, // Node takes this option, though its types lack it.
+      historySize: HISTORY_SIZE,
       completer: (line: string, done: (error: null, result: [string[], string]) => void) =>
         void this.#loading.then(() => done(null, complete(line))),
       eval: (text, _context, _file, finish) => {
         this.#running = this.#take(text).then(() => (finish as (error: null) => void)(null));
       },
-    }) as Server;
+    };
+    const server = start(options) as Server;
     [this.#server, this.#loading] = [server, load()];
     server.history.push(...history.lines);
 
