@@ -82,6 +82,7 @@ describeUnless(spawnSync("tmux", ["-V"]).error && "tmux is not on the PATH", "th
     expect(screen("-e")).toContain("\x1b[");
     press("C-d");
     await shows(/exit 0$/);
+    tmux("kill-server");
 
     await open();
     press("Up");
