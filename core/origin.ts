@@ -2,7 +2,7 @@
 import type { Origin } from "./graph.js";
 import { titleOf, type Op } from "./primitive.js";
 
-const FRAMES = 60;
+const FRAMES = 400;
 
 let recording = false;
 let inherited: Origin | undefined;
