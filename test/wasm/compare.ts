@@ -1,11 +1,11 @@
 /** Runs a function's graph as one Wasm program and on the reference backend. */
-import type { NDArray } from "cotangent";
 import { expect } from "vitest";
 import { CPU_TARGET, lower } from "../../backends/lower/index.js";
 import { referenceBackend } from "../../backends/reference/index.js";
 import { Runner } from "../../backends/wasm/runner.js";
 import { detectPlatform } from "../../backends/wasm/runtime/platform.js";
 import type { Elements } from "../../core/dtype.js";
+import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import type { Storage, Tensor } from "../../core/tensor.js";
 import { traceClosure } from "../../core/trace.js";

@@ -1,7 +1,8 @@
-import { array, astype, type DType, type NDArray } from "cotangent";
+import { array, astype, type DType } from "cotangent";
 import { describe, test } from "vitest";
 import { isMathFunction } from "../../backends/math/index.js";
 import { DTYPES, isFloat, STORED } from "../../core/dtype.js";
+import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import { apply } from "../../core/operations.js";
 import { accepts, SCALAR_FUNCTIONS, type ScalarFunction } from "../../core/scalar.js";
