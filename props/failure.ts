@@ -40,6 +40,14 @@ export function checkCall(caller: string, f: Traceable, args: unknown): TreeFunc
   return f as TreeFunction;
 }
 
+/** A function that forgot to return would pass every comparison. */
+export function refuseEmptyResult(caller: string, leaves: readonly unknown[]): void {
+  if (leaves.length > 0) return;
+  throw new DTypeError(
+    `${caller}: the function returned no array, so there is nothing to check; does it lack a return?`,
+  );
+}
+
 /** Two numbers agree if they differ by at most `atol + rtol * size`. */
 export interface Tolerance {
   /** The relative tolerance. */

@@ -12,6 +12,7 @@ import type { Traceable } from "../../transforms/types/function.js";
 import {
   checkCall,
   checkTolerance,
+  refuseEmptyResult,
   throwIfFailed,
   showRows,
   showValue,
@@ -105,6 +106,7 @@ export async function verifyBackends(
   }
   const backends = names.map((name: BackendName) => [name, backendNamed(CALLER, name)] as const);
   const [graph, inputs, paths] = await traced(f, args);
+  refuseEmptyResult(CALLER, paths);
   const oracle = oracleOf(graph, inputs);
   const [checked, excused]: BackendName[][] = [[], []];
   for (const [name, backend] of backends) {

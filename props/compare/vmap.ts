@@ -14,6 +14,7 @@ import type { Traceable } from "../../transforms/types/function.js";
 import {
   checkCall,
   checkTolerance,
+  refuseEmptyResult,
   throwIfFailed,
   showRows,
   showValue,
@@ -88,6 +89,7 @@ export async function verifyVmap(
   const { inAxes = 0, outAxes = 0, ...tolerance } = checkOptions(CALLER, options, known);
   checkTolerance(CALLER, tolerance);
   const batch = flattenArrays(CALLER, "result", invoke(CALLER, vmap(f, { inAxes, outAxes }), args));
+  refuseEmptyResult(CALLER, batch.leaves);
   const [arrays, paths] = [await fetched(CALLER, valuesOf(batch)), leafPaths(batch.def, "result")];
   const columns = axesOf("outAxes", outAxes, batch.def).map((axis, i) =>
     typeof axis === "number" ? unstacked(arrays[i], axis) : undefined,

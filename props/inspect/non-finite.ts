@@ -12,7 +12,7 @@ import { checkFunction, valuesOf } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
 import { runsOf } from "../../transforms/nesting.js";
 import type { Traceable } from "../../transforms/types/function.js";
-import { checkCall, showValue } from "../failure.js";
+import { checkCall, refuseEmptyResult, showValue } from "../failure.js";
 import { pullbackGraph } from "../grads/derivative.js";
 import { indexAt, showPlace } from "../leaves.js";
 import { culpritOf } from "./culprit.js";
@@ -149,6 +149,7 @@ export function findNonFinite(fn: Traceable): (...args: unknown[]) => NonFinite 
   return (...args) => {
     const f = checkCall(CALLER, fn, args);
     const [call, { graph, captured }] = recordingOrigins(() => traceExample(CALLER, f, args));
+    refuseEmptyResult(CALLER, graph.outputs);
     const inputs = [...captured, ...valuesOf(call)].map((value) => toHost(CALLER, value));
     const paths = [...captured.map(() => "an array that the function closes over"), ...leafPaths(call.def, "args")];
     const forward = search(graph, inputs, paths, false);

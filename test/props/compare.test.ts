@@ -67,6 +67,10 @@ describe("checkBackends", () => {
   });
 });
 
+it.each([checkVmap, checkBackends])("a function that returns nothing does not pass", async (check) => {
+  await expect(check(() => {}, [grid])).rejects.toThrow(/returned no array/);
+});
+
 describe("the matchers", () => {
   it("run the checks, and fail with their reports", async () => {
     const wrong = c.customJvp(c.sin, ([x], [t]) => [c.sin(x), t]);

@@ -26,6 +26,14 @@ it("sees into a function that is already compiled", () => {
   expect(found).toMatchObject({ operation: "log", location: isInThisFile });
 });
 
+it("finds the line from deep inside the library", () => {
+  expect(findNonFinite((x) => sum(c.linalg.inv(x)))(c.ones([2, 2]))).toMatchObject({ location: isInThisFile });
+});
+
+it("refuses a function that returns nothing", () => {
+  expect(() => findNonFinite(() => {})(1)).toThrow(/returned no array/);
+});
+
 it("keeps to float32, where the overflow is", () => {
   const softmax = (x: NDArray): NDArray => c.div(c.exp(x), sum(c.exp(x)));
   expect(findNonFinite(softmax)(array([1, 100]))).toMatchObject({ operation: "exp", value: Infinity });
