@@ -1,5 +1,6 @@
 /** This module and the array functions import each other, so neither uses the other while it loads. */
 import type { DType } from "./dtype.js";
+import { IndexError } from "./errors.js";
 import { checkFunction, refuseExtra } from "./functions/arguments.js";
 import { add, div, mul, pow, sub } from "./functions/binary.js";
 import { matmul } from "./functions/contract.js";
@@ -320,5 +321,15 @@ export class NDArray<S = Shape, D = DType> {
   /** @internal */
   [Symbol.toPrimitive](hint: string): string {
     return hint === "string" ? this.toString() : refuseAsNumber(this[VALUE]);
+  }
+
+  static {
+    // Otherwise `x[0]` is undefined, and arithmetic on it a constant NaN whose gradient is silently zero.
+    for (let index = -1; index < 10; index++) {
+      const get = (): never => {
+        throw new IndexError(`x[${index}]: brackets do not index an array; use slice(x, ${index}) or at(x, i).get()`);
+      };
+      Object.defineProperty(this.prototype, index, { get });
+    }
   }
 }

@@ -1,4 +1,4 @@
-import { array, concatenate, zeros } from "../../core/index.js";
+import { array, concatenate, ShapeError, zeros } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -123,6 +123,8 @@ export async function leastSquares(
   let precision = layout.coarsest;
   const flatResiduals = fused((x: NDArray): NDArray => {
     const { operands, leaves } = flattenFloats(CALLER, "the residuals", invoke(CALLER, residuals, [layout.unravel(x)]));
+    if (leaves.length === 0)
+      throw new ShapeError(`${CALLER}: the function returned no residuals; is a return missing?`);
     if (leaves.some(({ dtype }) => dtype === "float32")) precision = "float32";
     return concatenate([zeros([0]), ...operands.map((part) => wrap(valueOf(part)).reshape([-1]))]);
   });

@@ -1,5 +1,5 @@
 /** Discrete distributions. */
-import { ShapeError } from "../../core/errors.js";
+import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxis, checkCount, checkShape, refuseExtra } from "../../core/functions/arguments.js";
 import { isWeak } from "../../core/functions/promotion.js";
 import { arange, argmax, argsort, equal, less, log, maximum, mod, take, where } from "../../core/index.js";
@@ -64,6 +64,9 @@ export function randint(key: Key, shape: Shape | number, lo: Operand, hi: Operan
   const caller = "random.randint";
   refuseExtra(caller, arguments, 4);
   const drawn = checkShape(caller, shape);
+  if ([lo, hi].some((bound) => typeof bound === "object" && bound.dtype === "uint32")) {
+    throw new DTypeError(`${caller}: the values are int32, so a bound cannot be uint32; convert it with astype`);
+  }
   const from = checkFits(caller, wordOf(caller, "lo", lo, -(2 ** 31), 2 ** 31 - 1), drawn);
   const to = checkFits(caller, wordOf(caller, "hi", hi, -(2 ** 31), 2 ** 31), drawn);
   return drawInteger(drawn, checkKey(caller, key), from, to, less(lo, hi));

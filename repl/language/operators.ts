@@ -7,8 +7,8 @@ type Binary = (a: unknown, b: unknown) => unknown;
 const isArray = (x: unknown): x is NDArray => x instanceof NDArray;
 const isOperand = (x: unknown): x is Operand => isArray(x) || typeof x === "number" || typeof x === "boolean";
 
-/** Only a bool array is a condition. Any other is an object, so `x || fallback` still asks whether `x` is there. */
-const isCondition = (x: unknown): x is NDArray => isArray(x) && x.dtype === "bool";
+/** Bools and scalars are conditions. Any other array is an object, so `x || fallback` still asks whether `x` is there. */
+const isCondition = (x: unknown): x is NDArray => isArray(x) && (x.dtype === "bool" || x.ndim === 0);
 
 /** `plain` is typed for numbers, but gets whatever the user wrote. */
 const binary =
@@ -92,14 +92,17 @@ const logical =
   (onArrays: (a: NDArray, b: NDArray) => NDArray, stopsAt: boolean) =>
   (a: unknown, b: () => unknown): unknown => {
     const known = settled(a);
-    return known === undefined ? onArrays(a as NDArray, b() as NDArray) : known === stopsAt ? a : b();
+    if (known !== undefined) return known === stopsAt ? a : b();
+    const [left, right] = [a as NDArray, b() as NDArray];
+    if (left.dtype === "bool") return onArrays(left, right);
+    return stopsAt ? cotangent.where(left, left, right) : cotangent.where(left, right, left);
   };
 
 export const LOGICAL = { "&&": logical(cotangent.logicalAnd, false), "||": logical(cotangent.logicalOr, true) };
 
 /** `test ? a : b`. A condition that has no single value yet chooses by element, from both branches. */
 export function choose(test: unknown, a: () => unknown, b: () => unknown): unknown {
-  const known = settled(test);
+  const known = isArray(test) && test.ndim > 0 ? undefined : settled(test);
   if (known !== undefined) return known ? a() : b();
   return cotangent.where(test as NDArray, a() as NDArray, b() as NDArray);
 }

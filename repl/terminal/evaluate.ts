@@ -15,6 +15,18 @@ export class Interrupted extends Error {
   }
 }
 
+/** A declaration at the prompt assigns to a global, and these are globals that Node and the library go on using. */
+const RELIED_ON = ["process", "performance"] as const;
+
+function protect(name: (typeof RELIED_ON)[number]): void {
+  const value = globalThis[name];
+  if (Object.getOwnPropertyDescriptor(globalThis, name)?.configurable === false) return;
+  const set = (): never => {
+    throw new TypeError(`the name ${name} is taken by Node; choose another`);
+  };
+  Object.defineProperty(globalThis, name, { get: () => value, set, configurable: false });
+}
+
 /** Puts the library in scope, with imports resolved from this file's place. */
 export function setUp(filename: string): void {
   const url = pathToFileURL(filename).href;
@@ -28,6 +40,7 @@ export function setUp(filename: string): void {
     }
   };
   defineGlobal("require", require);
+  RELIED_ON.forEach(protect);
   installRuntime({
     load: (specifier, options) => import(resolved(specifier), options),
     meta: { url, filename: fileURLToPath(url), dirname: dirname(filename) },

@@ -83,6 +83,11 @@ const call =
 
 test.each<[() => unknown, typeof ShapeError | typeof DTypeError, string]>([
   [call(random.normal, 42, [2]), DTypeError, "random.normal: a key comes first"],
+  [
+    call(random.randint, random.key(0), [3], 0, array(4e9, { dtype: "uint32" })),
+    DTypeError,
+    "a bound cannot be uint32",
+  ],
   [call(random.normal, array([0, 1]), [2]), DTypeError, "a key is uint32[2], but got float32[2]"],
   [call(random.normal, random.split(key, 2), [2]), ShapeError, "map over several with vmap"],
   [call(random.normal, key, [2], int32), DTypeError, 'dtype must be one of "float32", "float64"'],

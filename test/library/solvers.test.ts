@@ -202,3 +202,7 @@ test("leastSquares reaches ten digits of a fit whose residuals stay large", asyn
   const data = curve(best).add(wiggle.sub(jacobian.matmul(linalg.lstsq(jacobian, wiggle))));
   expectClose((await optim.leastSquares((x) => curve(x).sub(data), best.mul(-3))).x, best, 1e-9);
 });
+
+test("leastSquares refuses a function that returns nothing", async () => {
+  await expect(optim.leastSquares(() => {}, ones([2]))).rejects.toThrow(/no residuals/);
+});

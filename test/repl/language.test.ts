@@ -43,6 +43,9 @@ test.each([
   ["-array([1, 2]) * 2 + 1 / array([1, 4])", [-1, -3.75]],
   ["arange(4) % 2 == 0 && arange(4) !== 2", [true, false, false, false]],
   ["!(arange(3) > 0) || arange(3) >= 2", [true, false, true]],
+  ["vmap(i => i % 2 ? 10 : 20)(arange(3))", [20, 10, 20]],
+  ["vmap(i => (i || 7) + (i && 100))(arange(2))", [7, 101]],
+  ["sin(0) ? 'true' : 'false'", "false"],
   ["~arange(2) ^ (arange(2) << 2 | 1)", [-2, -5]],
   ["vmap(grad(x => x > 0 ? x : x / 4))(array([-1, 2]))", [0.25, 1]],
   ["const p = { w: ones([2]) }; p.w -= 3; let q = p.w; q *= q; q", [4, 4]],
@@ -70,6 +73,14 @@ test.each([
 test("a branch on an array is never silently true", async () => {
   await expect(evaluate("if (arange(2) > 5) 1")).rejects.toThrow("if: the condition is a bool[2]");
   await expect(evaluate("grad(x => { if (x > 0) return x; return -x })(1)")).rejects.toThrow("if: a traced condition");
+});
+
+test("brackets on an array throw, where they would give a gradient of zero", async () => {
+  await expect(evaluate("grad(v => v[0] * v[1])(ones([3]))")).rejects.toThrow("use slice(x, 0)");
+});
+
+test("a name that Node relies on cannot be declared", async () => {
+  await expect(evaluate("const performance = 0.9")).rejects.toThrow("taken by Node");
 });
 
 test("a name can be declared again, also after its declaration failed", async () => {
