@@ -4,10 +4,10 @@
  */
 import { isFloat } from "../../core/dtype.js";
 import { allNodes, type Graph } from "../../core/graph.js";
-import { add, apply, mul, select } from "../../core/operations.js";
+import { add, apply, convert, iota, mul, reshape, select, sub } from "../../core/operations.js";
 import { mapSubgraphs, subgraphsOf, type Op } from "../../core/primitive.js";
 import { SCALAR_FUNCTIONS, type ScalarFunction } from "../../core/scalar.js";
-import { range } from "../../core/shape.js";
+import { range, sizeOf, type Shape } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { runsOf, withLeadingInputs } from "../../transforms/nesting.js";
 
@@ -22,7 +22,7 @@ interface Settings {
   readonly nextNumber: () => number;
 }
 
-const JITTER = 4 * Number.EPSILON;
+const JITTER = 6 * Number.EPSILON;
 
 const EXACT: ReadonlySet<ScalarFunction> = new Set([
   "neg",
@@ -55,6 +55,13 @@ function roundedSize(op: Op, operands: readonly Value[], result: Value): Value {
   return op.fn === "add" || op.fn === "sub" ? add(abs(operands[0]), abs(operands[1])) : abs(result);
 }
 
+/** Numbers from -1 to 1 that differ from element to element: equal errors would vanish when a mean is subtracted. */
+function scattered(shape: Shape, angle: Value): Value {
+  const positions = add(convert(reshape(iota(sizeOf(shape)), shape), "float64"), 1);
+  const turns = mul(positions, mul(1000, apply("sin", angle)));
+  return mul(2, sub(turns, apply("round", turns)));
+}
+
 function jittered(op: Op, operands: readonly Pair[], [base, moved]: Pair, { phase, nextNumber }: Settings): Pair {
   const values = operands.map(([, value]) => value);
   if (!isFloat(moved.dtype) || !isRounded(op)) return [base, moved];
@@ -63,7 +70,7 @@ function jittered(op: Op, operands: readonly Pair[], [base, moved]: Pair, { phas
   // A sum may cancel to the base's value although its terms have moved, so it is always disturbed.
   const hasMoved = (): Value => operands.map(differs).reduce((a, b) => apply("or", a, b));
   const isDisturbed = op.name === "elementwise" ? apply("and", isFinite, hasMoved()) : isFinite;
-  const error = mul(size, mul(JITTER, apply("sin", mul(phase[0], nextNumber() ** 2))));
+  const error = mul(size, mul(JITTER, scattered(moved.shape, mul(phase[0], nextNumber() ** 2))));
   return [base, select(isDisturbed, add(moved, error), moved)];
 }
 

@@ -28,7 +28,7 @@ const withSlope = (f: Unary, slope: Unary): Unary =>
 const waves = (size: number): NDArray => sin(c.astype(c.arange(size), "float32"));
 
 describe("right derivatives pass with no tuning", () => {
-  it.each<[string, Unary, number[]]>([
+  it.each<[string, (x: NDArray) => unknown, number[]]>([
     ["a fast oscillation", (x) => sin(mul(x, 1e5)), [1, 2]],
     ["a tiny scale", (y) => c.div(3e-25, y), [1e-25]],
     ["a huge scale", (x) => c.log(x), [1e30]],
@@ -36,6 +36,14 @@ describe("right derivatives pass with no tuning", () => {
     ["a slope that rounding hides", (x) => c.log(add(1, c.exp(x))), [-40, 0, 3]],
     ["a constant that is computed", (x) => c.div(x, x).sub(1), [0.3, 7]],
     ["a sum that cancels", (x) => sum(mul(x, array([0.1, 0.7, -0.1, -0.7]))), [2]],
+    [
+      "a sum that cancels before it is centred",
+      (x) => {
+        const slopes = (y: NDArray) => c.jacfwd((z) => c.broadcastTo(c.variance(c.concatenate([z, z, z])), [2]))(y);
+        return c.vjp(slopes, [array([0.9663, -0.4807, 1.1959])])[1](c.broadcastTo(x, [2, 3]));
+      },
+      [-0.1263],
+    ],
     ["a kink very close by", (x) => c.abs(x.sub(1)), [1 + 2 ** -23]],
     ["a pole very close by", (x) => c.reciprocal(x.sub(1)), [1 + 2 ** -20]],
     ["a zero in a product", (x) => c.prod(x), [4, 0, -2.5]],
