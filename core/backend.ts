@@ -80,30 +80,41 @@ export async function useBackend(name: BackendName): Promise<void> {
 /** The name of the default backend. */
 export const currentBackend = (): BackendName => chosen;
 
-/** Results of work that can start only after something asynchronous. */
-export function deferredStorages(count: number, pending: Promise<readonly Storage[]>): Storage[] {
-  pending.catch(() => {}); // A failure belongs to whoever reads a result.
-  return Array.from({ length: count }, (_, i): Storage => {
-    let arrived: Storage | undefined;
-    let waiting: Promise<unknown> | undefined = pending.then(
-      (results) => ([arrived, waiting] = [results[i], undefined]),
-    );
-    waiting.catch(() => {});
-    return {
-      peek: (): Elements | undefined => arrived?.peek(),
-      load: async (): Promise<void> => {
-        await waiting;
-        await arrived!.load();
-      },
-    };
-  });
+class Deferred implements Storage {
+  #arrived: Storage | undefined;
+  #waiting: Promise<void> | undefined;
+
+  constructor(pending: Promise<Storage>) {
+    // A result may be an input that was itself deferred. Seeing through it keeps a loop from building a chain.
+    this.#waiting = pending.then((storage) => {
+      this.#arrived = storage instanceof Deferred ? (storage.#arrived ?? storage) : storage;
+      this.#waiting = undefined;
+    });
+    this.#waiting.catch(() => {}); // A failure belongs to whoever reads the result.
+  }
+
+  peek(): Elements | undefined {
+    return this.#arrived?.peek();
+  }
+
+  async load(): Promise<void> {
+    await this.#waiting;
+    await this.#arrived!.load();
+  }
 }
 
-/** For a backend on the CPU: `run` now if every input can be peeked at, and otherwise once they all can. */
+/** Results of work that can start only after something asynchronous. */
+export function deferredStorages(count: number, pending: Promise<readonly Storage[]>): Storage[] {
+  pending.catch(() => {}); // There may be no result to report it.
+  return Array.from({ length: count }, (_, i) => new Deferred(pending.then((results) => results[i])));
+}
+
+/** For a backend on the CPU: `run` right after peeking at every input, which is now if they all can be. */
 export function runWhenLoaded(inputs: readonly Storage[], count: number, run: Executable["run"]): readonly Storage[] {
   if (inputs.every((input) => input.peek() !== undefined)) return run(inputs);
+  const loaded = Promise.all(inputs.map((input) => input.load()));
   return deferredStorages(
     count,
-    Promise.all(inputs.map((input) => input.load())).then(() => run(inputs)),
+    loaded.then(() => runWhenLoaded(inputs, count, run)),
   );
 }

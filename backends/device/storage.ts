@@ -21,8 +21,15 @@ export class Resident<Handle> implements Storage {
     return this.#elements;
   }
 
+  /** A read that failed, for want of memory say, may be tried again. */
   load(): Promise<void> {
-    return (this.#loading ??= this.#download().then((elements) => void (this.#elements = elements)));
+    return (this.#loading ??= this.#download().then(
+      (elements) => void (this.#elements = elements),
+      (error: unknown) => {
+        this.#loading = undefined;
+        throw error;
+      },
+    ));
   }
 }
 
