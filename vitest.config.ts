@@ -12,5 +12,5 @@ export default defineConfig({
       { find: /^cotangent\/props\/vitest$/, replacement: source("props/vitest.ts") },
     ],
   },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: { include: ["test/**/*.test.ts"], maxWorkers: "100%", testTimeout: 120_000, hookTimeout: 120_000 },
 });

@@ -19,7 +19,7 @@ export type Run = (inputs: readonly Storage[]) => Storage[];
 /** A result may be pending if it has this many bytes, and this share of the bytes of the arguments that it keeps. */
 const PENDING_BYTES = 2 ** 17;
 const PENDING_SHARE = 1 / 8;
-/** The call must also have taken no longer than this for each byte of it: some 20 times what saving it takes. */
+/** The call must also have taken at most this long for each byte of it: some 20 times what saving it takes. */
 const PENDING_MS_PER_BYTE = 1e-5;
 
 /** What a machine runs. It refers to no machine, so that one which is left behind can be collected. */
