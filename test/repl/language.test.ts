@@ -18,11 +18,13 @@ test.each([
   ["[null == undefined, null === undefined, '1' != 1, NaN !== NaN, 'a' < 'b', 1 >= '1', 'x' in { x: 1 }]"],
   ["[0 || 'a', 1 && 0, null ?? 3, !'', 0 && missing, 1 || missing, 1 ? 2 : missing, 0 ? missing : 3, typeof missing]"],
   [
-    "const notes = []; const o = { get x() { notes.push('get'); return 1 }, set x(v) { notes.push(v) } }; (notes.push('o'), o)[(notes.push('k'), 'x')] += (notes.push('r'), 2); notes",
+    "const notes = []; const o = { get x() { notes.push('get'); return 1 }, set x(v) { notes.push(v) } }; " +
+      "(notes.push('o'), o)[(notes.push('k'), 'x')] += (notes.push('r'), 2); notes",
   ],
   ["let i = 0; const a = [1, 2]; a[i++] *= 5; a[i++] **= 3; let s = 'a'; s += 1; s ||= 'no'; i--; [a, i, s]"],
   [
-    "class A { #n = 1; grow() { this.#n += 2; return this.#n } get v() { return 1 } }; class B extends A { get v() { return super.v + 1 } }; [new A().grow(), new B().v]",
+    "class A { #n = 1; grow() { this.#n += 2; return this.#n } get v() { return 1 } }; " +
+      "class B extends A { get v() { return super.v + 1 } }; [new A().grow(), new B().v]",
   ],
   [
     "function* g() { const x = (yield 1) ? yield 2 : 3; return 0 || (yield 4) }; const it = g(); [it.next(), it.next(true), it.next(), it.next(5)]",

@@ -55,7 +55,7 @@ shown = c.customVjp(scale, { forward: (x, s) => [mul(x, s), s], backward: (s, ct
 shown = c.checkpoint(<B extends number>(x: F32<[B, 3]>) => x.T)(vs); // is NDArray<[3, 5], "float32">
 c.customJvp(norm, ([x], [t]) => [norm(x), t]); // refused: customJvp: the rule's tangentOut should be float32[], but is float32[3]
 c.customVjp(norm, { forward: (x) => [x, null], backward: () => [v] }); // refused: customVjp: forward's out should be float32[]
-c.customVjp(norm, { forward: (x) => [norm(x), null], backward: (_, ct) => [ct] }); // refused: customVjp: backward's result[0] should be float32[3], but is float32[]
+c.customVjp(norm, { forward: (x) => [norm(x), x], backward: (_, t) => [t] }); // refused: customVjp: backward's result[0] should be float32[3], but is float32[]
 c.checkpoint(norm)(vs); // refused: not assignable
 
 // Inside generic functions, and under transforms
