@@ -23,6 +23,8 @@ interface Trace {
   readonly nodes: Node[];
   /** The variable that stands for each value from outside. */
   readonly foreign: Map<Value, Variable>;
+  /** Whether it is of a custom rule, after the call that the rule belongs to. */
+  readonly isLate: boolean;
 }
 
 const open: Trace[] = [];
@@ -33,6 +35,9 @@ export const isTracing = (): boolean => open.length > 0;
 /** Whether a variable still means something: its trace is open, or an open one has a stand-in for it. */
 export const isLive = (variable: Variable): boolean =>
   open.some(({ scope, foreign }) => scope === variable.scope || foreign.has(variable));
+
+/** A rule that is traced late may still ask the shape of a value whose trace has ended, so only a read of it is refused. */
+export const mayBeUsed = (variable: Variable): boolean => isLive(variable) || open.some(({ isLate }) => isLate);
 
 export const escapeError = (caller: string, variable: Variable): TraceError =>
   new TraceError(
@@ -74,10 +79,15 @@ export type Traceable = (inputs: readonly Variable[]) => readonly Value[];
  * Traces `f` on fresh variables. What it reads from outside becomes the graph's leading inputs, except for
  * `standsFor`: values that the first of the fresh variables replace.
  */
-export function traceClosure(types: readonly ArrayType[], f: Traceable, standsFor: readonly Value[] = []): Closure {
+export function traceClosure(types: readonly ArrayType[], f: Traceable, standsFor?: readonly Value[]): Closure {
   const scope = Symbol();
   const parameters = types.map((type) => new Variable(type, scope));
-  const trace: Trace = { scope, nodes: [], foreign: new Map(standsFor.map((value, i) => [value, parameters[i]])) };
+  const trace: Trace = {
+    scope,
+    nodes: [],
+    foreign: new Map(standsFor?.map((value, i) => [value, parameters[i]])),
+    isLate: standsFor !== undefined,
+  };
   const replaced = trace.foreign.size;
   closeLeftovers();
   open.push(trace);

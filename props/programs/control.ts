@@ -85,8 +85,8 @@ const customJvp: Rule = (scope, body) => {
   const [f, args] = ruledFunction(scope, body, "customVjp");
   const [{ shape, dtype }] = args;
   const both = call("jvp", f, { code: "primals" }, { code: "tangents" });
-  // An array that is made inside a rule which calls another custom function is a primitive of its own.
-  const total = call("customJvp", { code: "(x) => sum(x)" }, { code: "([x], [t]) => [sum(x), sum(t)]" });
+  // An array that is made inside a rule which reaches a self-calling custom function is a primitive of its own.
+  const total = { code: "((self) => (self = customJvp((x) => sum(x), ([x], [t]) => [self(x), sum(t)])))()" };
   const one = call(total, call("array", [0.25, 0.75], { dtype }));
   const scaled = [member(both, 0), call("mul", member(both, 1), one)];
   const rule = arrow("primals, tangents", scope.chance(0.3) ? scaled : both);

@@ -79,10 +79,10 @@ describe("programs", () => {
 
   it("use every primitive, every elementwise function and every way of combining", () => {
     const seen = new Set<string>();
-    const note = (graph: Graph): void => {
+    const note = (graph: Graph, depth = 0): void => {
       for (const { op } of allNodes(graph)) {
         seen.add(op.name).add("fn" in op ? op.fn : "combine" in op ? `${op.name} ${op.combine}` : op.name);
-        if (op.name === "custom") note(op.rule());
+        if (op.name === "custom" && depth < 2) note(op.rule(), depth + 1);
       }
     };
 
@@ -94,7 +94,7 @@ describe("programs", () => {
     const all = [...Object.keys(FORWARD_RULES), ...Object.keys(SCALAR_FUNCTIONS), ...combinations];
     const missing = (): string[] => all.filter((name) => !seen.has(name));
     for (let batch = 0; batch < 40 && missing().length > 0; batch++) {
-      fc.sample(arbProgram(), { seed: batch, numRuns: 25 }).map(graphOf).forEach(note);
+      fc.sample(arbProgram(), { seed: batch, numRuns: 25 }).forEach((program) => note(graphOf(program)));
     }
     expect(missing()).toEqual([]);
   });

@@ -175,3 +175,11 @@ test("stopGradient leaves a whole number whole, with or without jit", () => {
   const f = (k) => add(ct.arange(3), ct.stopGradient(k));
   expect([f(2).dtype, jit(f)(2).dtype]).toEqual(["int32", "int32"]);
 });
+
+test("a rule that calls its own function may take the shape of a traced value that it never reads", () => {
+  const f = (x, like) => {
+    const g = customJvp(sin, ([v], [t]) => [g(v), mul(t, add(ct.onesLike(like), 1))]);
+    return g(x);
+  };
+  expect(grad((xs) => sum(vmap(f)(xs, xs)))(ones([2])).toArray()).toEqual([2, 2]);
+});
