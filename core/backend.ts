@@ -3,19 +3,9 @@ import { BackendError, describeValue } from "./errors.js";
 import type { Graph } from "./graph.js";
 import type { Storage } from "./tensor.js";
 
-export const BACKEND_NAMES = [
-  "reference",
-  "wasm",
-  "gpujs",
-  "gpujs:webgpu",
-  "gpujs:webgl2",
-  "gpujs:webasm",
-  "gpujs:cpu",
-  "webgpu",
-] as const;
-
 /** The name of a backend. */
-export type BackendName = (typeof BACKEND_NAMES)[number];
+export type BackendName =
+  "reference" | "wasm" | "gpujs" | "gpujs:webgpu" | "gpujs:webgl2" | "gpujs:webasm" | "gpujs:cpu" | "webgpu";
 
 /** How a backend runs a function. */
 export interface Explanation {

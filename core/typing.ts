@@ -162,8 +162,6 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
     matching("tangents and cotangents", operands.slice(saved), backward.outputs, right(backward.inputs.slice(saved))),
 };
 
-export const PRIMITIVE_NAMES = Object.keys(TYPE_RULES) as readonly PrimitiveName[];
-
 const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Types): Typed => TYPE_RULES[op.name](op, operands);
 
 /** Throws, before anything is allocated, if an array of this shape would be too large to index. */

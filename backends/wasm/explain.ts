@@ -8,7 +8,7 @@ import { routineFunctions } from "./program/routines.js";
 import { signatureOf } from "./program/signature.js";
 
 /** A kernel's routines as functions of their own, although a small one is compiled into its caller. */
-export function kernelSource(kernel: Kernel, threads: number): string {
+function kernelSource(kernel: Kernel, threads: number): string {
   const scheduled = schedule(kernel, threads);
   const functions = routineFunctions(new ModuleBuilder(), kernel, scheduled, signatureOf(kernel).buffers);
   return [

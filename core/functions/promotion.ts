@@ -42,7 +42,7 @@ export function commonDType(caller: string, operands: readonly Operand[], alone:
 }
 
 /** The dtype in which elements can be counted and ordered: bools become int32. */
-export const countable = (dtype: DType): DType => (dtype === "bool" ? "int32" : dtype);
+const countable = (dtype: DType): DType => (dtype === "bool" ? "int32" : dtype);
 
 /** The dtype in which elements can be divided: integers and bools become float32. */
 export const inexact = (dtype: DType): DType => (isFloat(dtype) ? dtype : "float32");

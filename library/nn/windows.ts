@@ -26,7 +26,7 @@ export interface Slide {
   readonly after: number;
 }
 
-export function checkPerAxis(caller: string, name: string, given: unknown, rank: number): number[] {
+function checkPerAxis(caller: string, name: string, given: unknown, rank: number): number[] {
   const numbers = (isList(given) ? [...given] : repeated(rank, given)).map((each) => checkWhole(caller, name, each));
   if (numbers.length === rank && numbers.every((number) => number > 0)) return numbers;
   throw new ShapeError(

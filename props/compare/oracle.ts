@@ -41,7 +41,7 @@ function jittered(array: HostArray, random: Random): HostArray {
   return { ...array, elements };
 }
 
-export const isAllFinite = ({ elements }: HostArray): boolean => elements.every(Number.isFinite);
+const isAllFinite = ({ elements }: HostArray): boolean => elements.every(Number.isFinite);
 
 class OutOfSteps extends Error {}
 
