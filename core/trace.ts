@@ -49,7 +49,7 @@ function variableFor(value: Value, trace: Trace): Variable {
   if (value instanceof Variable && value.scope === trace.scope) return value;
   let standIn = trace.foreign.get(value);
   if (!standIn) {
-    if (value instanceof Variable && !isLive(value)) throw escapeError("trace", value);
+    if (value instanceof Variable && !mayBeUsed(value)) throw escapeError("trace", value);
     trace.foreign.set(value, (standIn = new Variable(value, trace.scope)));
   }
   return standIn;

@@ -7,7 +7,7 @@ import { repeated } from "../../core/shape.js";
 import { buildGraph, inline } from "../../core/trace.js";
 import { forwardGraph } from "../../transforms/forward/rules.js";
 import { runsOf } from "../../transforms/nesting.js";
-import { linearizeGraph, transposeLinear } from "../../transforms/reverse/linearize.js";
+import { reverseGraph } from "../../transforms/reverse/linearize.js";
 import { parted, totalSize, type Leaf } from "../leaves.js";
 import { evaluator, type Subject } from "../numerical/subject.js";
 
@@ -33,11 +33,11 @@ function pushforwardGraph({ graph, fixed, outputs }: Subject): Graph {
 
 /** From a graph's inputs and then cotangents, to its outputs and then the cotangents of all but the `fixed` first inputs. */
 export function pullbackGraph(graph: Graph, fixed: number): Graph {
-  const { primal, linear } = linearizeGraph({ graph, captured: graph.inputs.slice(0, fixed) });
+  const { primal, backward } = reverseGraph({ graph, captured: graph.inputs.slice(0, fixed) }, graph.outputs.length);
   return buildGraph([...graph.inputs, ...graph.outputs], (inputs) => {
     const [args, cotangents] = runsOf(inputs, graph.inputs.length);
     const [outputs, residuals] = runsOf(inline(primal, args), graph.outputs.length);
-    return [...outputs, ...transposeLinear(linear, residuals, cotangents)];
+    return [...outputs, ...inline(backward, [...residuals, ...cotangents])];
   });
 }
 

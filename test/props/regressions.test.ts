@@ -1,6 +1,7 @@
 /** Programs that the fuzzer found wrong, shrunken. */
 import { add, array, cos, customJvp, dynamicUpdateSlice, foriLoop, grad, jit, mul, reshape } from "cotangent";
-import { scan, sin, sum, tree, type NDArray } from "cotangent";
+import { customVjp, floor, scan, sin, sum, tree, vjp, zerosLike, type NDArray } from "cotangent";
+import { checkBackends, findNonFinite } from "cotangent/props";
 import "cotangent/props/vitest";
 import { describe, expect, it } from "vitest";
 
@@ -32,4 +33,23 @@ it("a rule that calls a custom function may mention a traced value that it never
     return sum(customJvp(overwrite, ([patch], [t]) => [overwrite(patch), mul(t, sine(patch))])(x));
   };
   expect(grad(f, { argnums: [0, 1] })(array([1]), array([2]))).toBeAllClose([[Math.sin(1)], [0]]);
+});
+
+it("a rule that is traced late may pass a traced value through an inner transform, if it never reads it", () => {
+  const total = customJvp(sum, ([x], [t]) => [total(x), sum(t)]);
+  const f = (x: NDArray): NDArray => {
+    const outer = sin(x);
+    const double = (y: NDArray): NDArray => vjp((z) => [mul(z, 2), outer], [y])[1]([y, y])[0];
+    return customJvp(double, ([y], [t]) => [double(y), mul(t, total(array([0.5, 1.5])))])(x);
+  };
+  expect(grad(f)(array(1))).toBeAllClose(2);
+});
+
+it("a customVjp may follow a rule whose tangent is zero", async () => {
+  const steps = customJvp(floor, ([x]) => [floor(x), zerosLike(x)]);
+  const sine = customVjp(sin, { forward: (x) => [sin(x), x], backward: (x, ct) => [mul(ct, cos(x))] });
+  const [f, x] = [(y: NDArray): NDArray => add(y, sine(steps(y))), array(1.5)];
+  expect(vjp(f, [x])[1](array(3))).toBeAllClose([3]);
+  expect(findNonFinite(grad(f))(x)).toBeUndefined();
+  await checkBackends(grad(f), [x]);
 });

@@ -1,16 +1,14 @@
 /** Derivatives as linear maps: `jvp`, `linearize` and `vjp`. */
-import { once } from "../../core/cache.js";
-import { isFloat } from "../../core/dtype.js";
 import type { Graph } from "../../core/graph.js";
 import { FRACTION } from "../../core/operand.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { range, repeated } from "../../core/shape.js";
-import { buildGraph, type Value } from "../../core/trace.js";
+import type { Value } from "../../core/trace.js";
 import { countLeaves } from "../../core/tree.js";
 import { pushForward } from "../forward/rules.js";
 import { dense } from "../forward/tangent.js";
 import { runsOf } from "../nesting.js";
-import { linearizeGraph, transposeLinear } from "../reverse/linearize.js";
+import { linearizeGraph, reverseGraph } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";
 import type { Unlike } from "../../core/types/agree.js";
 import type { Arrays, Tree } from "../../core/types/tree.js";
@@ -68,16 +66,16 @@ export function jvp(f: TreeFunction, primals: readonly unknown[], tangents: read
   return [rebuild(traced.result, outputs), rebuild(tangentType(traced.result), dots)];
 }
 
-/** Runs the primal part, and gives its outputs, the residuals and the linear map that takes them. */
+/** Runs the primal part of a traced function. */
 function runPrimal(
   caller: string,
   by: Differentiated,
   traced: Traced,
-): [outputs: Value[], residuals: Value[], linear: Graph] {
-  const { primal, linear } = linearizeGraph(traced);
+  primal: Graph,
+): [outputs: Value[], residuals: Value[]] {
   const results = stage(caller, { graph: primal, captured: traced.captured }, by.values);
   const [outputs, residuals] = runsOf(results, traced.result.leaves.length);
-  return [outputs, residuals, linear];
+  return [outputs, residuals];
 }
 
 /**
@@ -93,7 +91,8 @@ export function linearize(
   primals: readonly unknown[],
 ): [unknown, (...tangents: unknown[]) => unknown] {
   const [by, traced] = traceAt("linearize", f, primals);
-  const [outputs, captured, graph] = runPrimal("linearize", by, traced);
+  const { primal, linear: graph } = linearizeGraph(traced);
+  const [outputs, captured] = runPrimal("linearize", by, traced, primal);
   const pushforward = (...tangents: unknown[]): unknown =>
     rebuild(
       tangentType(traced.result),
@@ -126,22 +125,12 @@ export function vjp(f: TreeFunction, primals: readonly unknown[], options?: VjpO
   const [by, traced] = traceAt("vjp", f, primals, (result) =>
     hasAux ? checkPair("vjp", "[out, aux], as hasAux is set", result) : [result],
   );
-  const [outputs, captured, linear] = runPrimal("vjp", by, traced);
-  const [out, ...aux] = rebuild(traced.result, outputs) as unknown[];
-
   const [def] = traced.result.def.kind === "list" ? traced.result.def.children : [];
   const outType = { def, leaves: traced.result.leaves.slice(0, countLeaves(def)) };
-  const transposed = once(() =>
-    buildGraph([...captured, ...outType.leaves], (inputs) => {
-      const [residuals, cts] = runsOf(inputs, captured.length);
-      return transposeLinear(
-        linear,
-        residuals,
-        cts.map((ct) => (isFloat(ct.dtype) ? ct : undefined)),
-      );
-    }),
-  );
+  const { primal, backward: graph } = reverseGraph(traced, outType.leaves.length);
+  const [outputs, captured] = runPrimal("vjp", by, traced, primal);
+  const [out, ...aux] = rebuild(traced.result, outputs) as unknown[];
   const pullback = (cotangent: unknown): unknown =>
-    rebuild(by, stage("vjp", { graph: transposed(), captured }, valuesLike("vjp", "cotangent", outType, cotangent)));
+    rebuild(by, stage("vjp", { graph, captured }, valuesLike("vjp", "cotangent", outType, cotangent)));
   return [out, pullback, ...aux];
 }

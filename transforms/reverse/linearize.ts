@@ -1,14 +1,17 @@
 /** Reverse mode is forward mode, split into its primal and linear parts, and then transposed. */
+import { isFloat } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
 import { literal } from "../../core/operations.js";
+import { keep, prune, pruneTo, withInputs, withOutputs } from "../../core/prune.js";
 import { repeated } from "../../core/shape.js";
-import { inline, type Closure, type Value } from "../../core/trace.js";
+import { buildGraph, inline, type Closure, type Value } from "../../core/trace.js";
 import { forwardGraph } from "../forward/rules.js";
-import { dense, type Tangent } from "../forward/tangent.js";
+import { dense } from "../forward/tangent.js";
 import { runsOf } from "../nesting.js";
 import { simplify } from "../simplify/simplify.js";
 import { Account } from "./account.js";
+import { refuseOffsets } from "./offsets.js";
 import { pullBack } from "./rules.js";
 import { splitGraph } from "./split.js";
 
@@ -34,16 +37,42 @@ export function linearizeGraph({ graph, captured }: Closure): Linearized {
   return { primal: known, linear: unknown };
 }
 
-/** The cotangent of each argument of a linear graph. */
-export function transposeLinear(linear: Graph, residuals: readonly Value[], cts: readonly Tangent[]): Value[] {
-  const accounts = linear.inputs.slice(residuals.length).map((input) => new Account(input));
-  pullBack(linear, [...residuals, ...accounts], cts);
-  return accounts.map((account) => dense(account.close(), account.type));
+export interface Reversed {
+  /** From the closure's inputs to its outputs, and then the residuals that `backward` reads. */
+  readonly primal: Graph;
+  /** From those residuals and then the cotangents, to the cotangent of each argument. */
+  readonly backward: Graph;
+}
+
+/** Reverse mode, for cotangents of a closure's first `count` outputs. */
+export function reverseGraph(closure: Closure, count: number): Reversed {
+  const linearized = linearizeGraph(closure);
+  const { primal, linear } = linearized;
+  const [outputs, residuals] = runsOf(primal.outputs, closure.graph.outputs.length);
+  const transposed = buildGraph([...residuals, ...outputs.slice(0, count)], (inputs) => {
+    const [saved, cts] = runsOf(inputs, residuals.length);
+    const accounts = linear.inputs.slice(residuals.length).map((input) => new Account(input));
+    pullBack(
+      linear,
+      [...saved, ...accounts],
+      cts.map((ct) => (isFloat(ct.dtype) ? ct : undefined)),
+    );
+    return accounts.map((account) => dense(account.close(), account.type));
+  });
+  refuseOffsets(closure, linearized, count);
+
+  // Zero tangents may be among the residuals. No transpose reads them, and behind a `customVjp` they cannot be computed.
+  const { graph, reads } = pruneTo(transposed, repeated(transposed.outputs.length, true));
+  const [saved, cts] = runsOf(graph.inputs, residuals.length);
+  return {
+    primal: prune(withOutputs(primal, [...outputs, ...keep(residuals, reads)])),
+    backward: withInputs(graph, [...keep(saved, reads), ...cts]),
+  };
 }
 
 /** A closure's outputs, and the gradient of the first, which is a scalar. */
 export function gradient(closure: Closure, args: readonly Value[]): [outputs: Value[], gradients: Value[]] {
-  const { primal, linear } = linearizeGraph(closure);
+  const { primal, backward } = reverseGraph(closure, 1);
   const [outputs, residuals] = runsOf(inline(primal, [...closure.captured, ...args]), closure.graph.outputs.length);
-  return [outputs, transposeLinear(linear, residuals, [literal(1, outputs[0].dtype)])];
+  return [outputs, inline(backward, [...residuals, literal(1, outputs[0].dtype)])];
 }
