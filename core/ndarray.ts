@@ -25,7 +25,14 @@ import type { Slice } from "./types/slice.js";
 import type { Checked, NoOptions, Options, Result } from "./types/verdict.js";
 
 /** A check on a plain number, which throws if the number will not do. */
-export type NumberCheck = (value: number) => void;
+export interface NumberCheck {
+  (value: number): void;
+  /** Whether even a number that may never be chosen, such as a branch's result, must pass. */
+  readonly isStrict?: boolean;
+}
+
+/** A plain number, or the checks on one that is not known until the call. */
+export type NumberSource = number | NumberCheck[];
 
 /** Marks a float64 scalar that takes the dtype of the arrays beside it. */
 export interface Weakness {
@@ -33,6 +40,8 @@ export interface Weakness {
   readonly whole: boolean;
   /** Where it stands for a plain number passed to `jit`: the checks to run on that number at each call. */
   readonly checks?: NumberCheck[];
+  /** Where it is whole and came out of a branch, a loop or a traced call: the plain numbers that it may be. */
+  readonly sources?: readonly NumberSource[];
 }
 
 /** @internal */

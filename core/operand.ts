@@ -2,7 +2,7 @@
 import { isFloat, RANGES, type DType } from "./dtype.js";
 import { describeValue, DTypeError } from "./errors.js";
 import { Variable } from "./graph.js";
-import { NDArray, VALUE, WEAKNESS, type NumberCheck, type Weakness } from "./ndarray.js";
+import { NDArray, VALUE, WEAKNESS, type NumberCheck, type NumberSource, type Weakness } from "./ndarray.js";
 import { convert, literal } from "./operations.js";
 import { scalarTensor, Tensor } from "./tensor.js";
 import { escapeError, mayBeUsed, type Value } from "./trace.js";
@@ -42,11 +42,26 @@ export function knownNumber(x: Operand): number | undefined {
   return x[WEAKNESS] && x[VALUE] instanceof Tensor ? x[VALUE].storage.peek()?.[0] : undefined;
 }
 
+/** The plain numbers that an operand may be. */
+export function sourcesOf(x: Operand): readonly NumberSource[] {
+  const [known, weakness] = [knownNumber(x), weaknessOf(x)];
+  if (known !== undefined) return [known];
+  return weakness?.checks ? [weakness.checks] : (weakness?.sources ?? []);
+}
+
+export function checkSources(sources: readonly NumberSource[], check: NumberCheck): void {
+  for (const source of sources) {
+    if (typeof source === "number") check(source);
+    else source.push(check);
+  }
+}
+
 /** Runs a check on a weak operand's number: now, or at each call of the `jit` function that it was passed to. */
 export function checkNumber(x: Operand, check: NumberCheck): void {
   const known = knownNumber(x);
-  if (known === undefined) weaknessOf(x)?.checks?.push(check);
-  else check(known);
+  if (known !== undefined) check(known);
+  else if (check.isStrict) checkSources(sourcesOf(x), check);
+  else weaknessOf(x)?.checks?.push(check);
 }
 
 /** An operand as it is: a plain number gives a float64. */
@@ -56,12 +71,14 @@ export function valueOf(x: Operand): Value {
 }
 
 /** The check that a number is a value of a dtype other than a float. */
-export const fitCheck =
-  (caller: string, dtype: DType): NumberCheck =>
-  (value) => {
+export function fitCheck(caller: string, dtype: DType): NumberCheck {
+  const check = (value: number): void => {
     if (Number.isInteger(value) && value >= RANGES[dtype][0] && value <= RANGES[dtype][1]) return;
     throw new DTypeError(`${caller}: ${value} does not fit ${dtype}; convert the array with astype first`);
   };
+  check.isStrict = true;
+  return check;
+}
 
 /** An operand in another dtype. A weak one must fit it exactly, unless it is a float dtype. */
 export function valueAs(caller: string, x: Operand, dtype: DType): Value {

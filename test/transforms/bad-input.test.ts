@@ -51,6 +51,43 @@ test.each([
     DTypeError,
     /does not fit int32/,
   ],
+  ...Object.entries({
+    "an inner jit": (n) => jit(same)(n),
+    "a branch": (n) => cond(true, same, () => 1, n),
+    "a branch that holds it": () =>
+      cond(
+        true,
+        () => 1,
+        () => 2 ** 40,
+      ),
+    "a loop": (n) => foriLoop(0, 2, (_, k) => k, n),
+    "a loop that swaps it in": (n) => foriLoop(0, 3, (_, [a, b]) => [b, a], [1, n])[0],
+    "a checkpoint": (n) => ct.checkpoint(same)(n),
+    "several of them": (n) => jit(same)(cond(true, jit(same), () => 1, n)),
+  }).map(([name, through]) => [
+    `a plain number too large for int32 that comes through ${name}`,
+    () => jit((n) => add(arange(3), through(n)))(2 ** 40),
+    DTypeError,
+    /add: 1099511627776 does not fit int32/,
+  ]),
+  [
+    "a plain carry that a turn makes too large for the integers beside it",
+    () => scan((c, v) => [3e9, add(v, c)], 0, arange(3)),
+    DTypeError,
+    /does not fit int32/,
+  ],
+  ...Object.entries({
+    "a slope that is not multiplied by the tangent": ([v]) => [v, ct.cos(v)],
+    "a constant added to the tangent": ([v], [t]) => [v, add(t, 1)],
+    "an array added to the tangent": ([v], [t]) => [v, add(t, x)],
+    "a branch that ignores the tangent": ([v], [t]) => [v, ct.where(less(v, 0), t, v)],
+    "a loop that starts from the value": ([v], [t]) => [v, foriLoop(0, 2, (_, total) => add(total, t), v)],
+  }).map(([name, rule]) => [
+    `a rule with ${name}`,
+    () => grad(withRule(rule))(x),
+    TraceError,
+    /customJvp: a rule must be linear in its tangents, but that of same gives a term with no tangent/,
+  ]),
   ["grad of a vector", () => grad(sin)(x), ShapeError, /grad: .* scalar, but returned float32\[3\].*jacrev/],
   ["grad of nothing", () => grad(() => {})(x), ShapeError, /returned undefined/],
   ["grad of an integer", () => grad(() => sum(arange(3)))(x), DTypeError, /should return a float/],

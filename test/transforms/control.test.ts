@@ -183,3 +183,24 @@ test("a rule that calls its own function may take the shape of a traced value th
   };
   expect(grad((xs) => sum(vmap(f)(xs, xs)))(ones([2])).toArray()).toEqual([2, 2]);
 });
+
+test("a rule may fill its tangent with zeros of any origin, and mark a place with NaN", () => {
+  const zero = array([0]);
+  const slopes = (rule) => grad((v) => sum(customJvp(sin, ([u], [t]) => [sin(u), rule(t, u)])(v)))(array([1, 2]));
+  expect(slopes((t) => ct.concatenate([zero, t.slice([1, 2])])).toArray()).toEqual([0, 1]);
+  expect(slopes((t, u) => add(t, mul(u, 0))).toArray()).toEqual([1, 1]);
+  expect(slopes((t, u) => ct.where(less(u, 2), t, NaN)).toArray()).toEqual([1, 0]);
+});
+
+test("a plain number that a branch may give is an index only if that branch runs", () => {
+  const pick = jit((v) =>
+    v.slice(
+      cond(
+        greater(sum(v), 0),
+        () => 1,
+        () => 99,
+      ),
+    ),
+  );
+  expect(pick(array([4, 5])).item()).toBe(5);
+});

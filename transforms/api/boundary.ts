@@ -1,8 +1,18 @@
 /** Where a user's function over trees of arrays meets a graph over a flat list of values. */
 import { isFloat } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError, TraceError } from "../../core/errors.js";
-import type { Weakness } from "../../core/ndarray.js";
-import { checkOperand, isOperand, valueAs, valueOf, weaknessOf, wrap, type Operand } from "../../core/operand.js";
+import type { NumberSource, Weakness } from "../../core/ndarray.js";
+import {
+  checkOperand,
+  FRACTION,
+  isOperand,
+  sourcesOf,
+  valueAs,
+  valueOf,
+  weaknessOf,
+  wrap,
+} from "../../core/operand.js";
+import type { Operand } from "../../core/operand.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
 import { isTracing, traceClosure, type Closure, type Value } from "../../core/trace.js";
 import { checkStructure, flatten, leafPaths, unflatten, type TreeDef } from "../../core/tree.js";
@@ -81,10 +91,16 @@ export const rebuild = ({ def, leaves }: TreeType, values: readonly Value[]): un
     leaves.map(({ weakness }, i) => wrap(values[i], weakness)),
   );
 
-/** The type of a tree that leaves a trace, where it stands for no plain argument. */
-export const settledType = ({ def, leaves }: TreeType): TreeType => ({
+/** The type of a tree that leaves a trace, where it stands for no plain argument. A whole number keeps its sources. */
+export const settledType = (
+  { def, leaves }: TreeType,
+  sourcesAt: (leaf: number) => readonly NumberSource[],
+): TreeType => ({
   def,
-  leaves: leaves.map((leaf) => (leaf.weakness?.checks ? { ...leaf, weakness: { whole: leaf.weakness.whole } } : leaf)),
+  leaves: leaves.map((leaf, i) => {
+    if (!leaf.weakness) return leaf;
+    return { ...leaf, weakness: leaf.weakness.whole ? { whole: true, sources: sourcesAt(i) } : FRACTION };
+  }),
 });
 
 /** Traces `call` on fresh variables of these types. */
@@ -96,7 +112,7 @@ export function traceTrees(
   let result!: TreeType;
   const closure = traceClosure(types, (inputs) => {
     const flat = flattenArrays(caller, "result", call(inputs));
-    result = settledType(flat);
+    result = settledType(flat, (i) => sourcesOf(flat.operands[i]));
     return valuesOf(flat);
   });
   return { ...closure, result };

@@ -1,7 +1,17 @@
 /** Traces a loop's body, settling the dtype of each carry that starts as a plain number. */
 import { isFloat, type DType } from "../../core/dtype.js";
 import { DTypeError } from "../../core/errors.js";
-import { checkNumber, FRACTION, knownNumber, valueAs, weaknessOf, type Operand } from "../../core/operand.js";
+import type { NumberSource } from "../../core/ndarray.js";
+import {
+  checkNumber,
+  checkSources,
+  FRACTION,
+  knownNumber,
+  sourcesOf,
+  valueAs,
+  weaknessOf,
+} from "../../core/operand.js";
+import type { Operand } from "../../core/operand.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
 import { traceClosure, type Closure, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
@@ -33,6 +43,19 @@ function carried(caller: string, path: () => string, x: Operand, dtype: DType): 
   );
 }
 
+/** The plain numbers that a whole carry may be: those that it is given, at first or by a turn, perhaps through another. */
+function sourcesOfCarry(leaf: number, { leaves }: TreeType, givens: readonly (readonly Operand[])[]): NumberSource[] {
+  const [reached, found] = [new Set([leaf]), new Set<NumberSource>()];
+  for (const i of reached) {
+    for (const source of givens.flatMap((operands) => sourcesOf(operands[i]))) {
+      const other = leaves.findIndex(({ weakness }) => weakness?.checks === source);
+      if (other < 0) found.add(source);
+      else reached.add(other);
+    }
+  }
+  return [...found];
+}
+
 export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], turn: Turn): Body {
   const start = flattenArrays(caller, "init", init);
   const { def } = start;
@@ -43,6 +66,7 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
   }));
   for (let triesLeft = 3 * leaves.length; ; triesLeft--) {
     const carry = { def, leaves };
+    let last: readonly Operand[] = [];
     const closure = traceClosure([...leaves, ...inputTypes], (inputs) => {
       const [tree, outputs] = turn(rebuild(carry, inputs), runsOf(inputs, carry.leaves.length)[1]);
       const next = flattenArrays(caller, "carry", tree);
@@ -54,6 +78,7 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
         leaves = settled;
         return [];
       }
+      last = next.operands;
       const values = carry.leaves.map((before, i) => {
         const after = next.leaves[i];
         if (sameShape(before.shape, after.shape) && (after.weakness || after.dtype === before.dtype)) {
@@ -65,9 +90,16 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
       return [...values, ...outputs];
     });
     if (leaves !== carry.leaves) continue;
+    const settled = settledType(carry, (i) => sourcesOfCarry(i, carry, [start.operands, last]));
     // What the body demands of a carry that stays a whole plain number, its first value must meet.
-    leaves.forEach(({ weakness }, i) => weakness?.checks?.forEach((check) => checkNumber(start.operands[i], check)));
+    leaves.forEach(({ weakness }, i) =>
+      weakness?.checks?.forEach((check) =>
+        check.isStrict
+          ? checkSources(settled.leaves[i].weakness?.sources ?? [], check)
+          : checkNumber(start.operands[i], check),
+      ),
+    );
     const values = leaves.map(({ dtype }, i) => carried(caller, () => pathTo(i), start.operands[i], dtype));
-    return { ...closure, carry: settledType(carry), init: values };
+    return { ...closure, carry: settled, init: values };
   }
 }

@@ -1,20 +1,12 @@
 import { isFloat } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
-import {
-  checkOperand,
-  FRACTION,
-  isOperand,
-  knownNumber,
-  valueAs,
-  valueOf,
-  weaknessOf,
-  type Operand,
-} from "../../core/operand.js";
+import type { Weakness } from "../../core/ndarray.js";
+import { checkOperand, checkSources, fitCheck, FRACTION, valueOf, type Operand } from "../../core/operand.js";
 import { convert } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
-import { checkStructure, flatten, leafPaths } from "../../core/tree.js";
+import { checkStructure, leafPaths } from "../../core/tree.js";
 import type { Tree } from "../../core/types/tree.js";
 import { takingAll } from "../nesting.js";
 import type { Adopted, BranchFault, Operands, ScalarFault } from "../types/control.js";
@@ -31,6 +23,9 @@ export function predicateOf(caller: string, what: string, given: unknown): Value
   );
 }
 
+const either = (a: Weakness, b: Weakness): Weakness =>
+  a.whole && b.whole ? { whole: true, sources: [...new Set([a, b].flatMap(({ sources = [] }) => sources))] } : FRACTION;
+
 /** The type that both branches' results have, once a plain number has taken the dtype that the other branch gives. */
 function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
   const { def } = onTrue;
@@ -39,7 +34,7 @@ function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
     weak.weakness !== undefined && (isFloat(other.dtype) || (weak.weakness.whole && other.dtype !== "bool"));
   const leaves = onTrue.leaves.map((a, i) => {
     const b = onFalse.leaves[i];
-    if (a.weakness && b.weakness) return a.weakness.whole && b.weakness.whole ? a : { ...a, weakness: FRACTION };
+    if (a.weakness && b.weakness) return { ...a, weakness: either(a.weakness, b.weakness) };
     if (sameShape(a.shape, b.shape) && (a.dtype === b.dtype || givesWay(a, b) || givesWay(b, a)))
       return a.weakness ? b : a;
     const types = `${showType(a)} in the true branch and ${showType(b)} in the false one`;
@@ -49,10 +44,9 @@ function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
 }
 
 /** Throws if a plain number that a branch returned is outside the integer dtype that it is about to take. */
-function checkNumbersFit(tree: unknown, { leaves }: TreeType): void {
-  flatten(tree)[0].forEach((leaf, i) => {
-    const isPlain = isOperand(leaf) && (knownNumber(leaf) !== undefined || weaknessOf(leaf)?.checks);
-    if (isPlain) valueAs("cond", leaf, leaves[i].dtype);
+function checkNumbersFit(branch: TreeType, { leaves }: TreeType): void {
+  branch.leaves.forEach(({ weakness }, i) => {
+    if (!isFloat(leaves[i].dtype)) checkSources(weakness?.sources ?? [], fitCheck("cond", leaves[i].dtype));
   });
 }
 
@@ -71,12 +65,9 @@ export function cond(pred: unknown, onTrue: TreeFunction, onFalse: TreeFunction,
   checkFunction("cond", onFalse, "onFalse");
   return staged("cond", () => {
     const predicate = predicateOf("cond", "pred", pred);
-    const returned: unknown[] = [];
-    const [a, b] = [onTrue, onFalse].map((branch, i) =>
-      traceTrees("cond", [], () => (returned[i] = invoke("cond", branch, operands))),
-    );
+    const [a, b] = [onTrue, onFalse].map((branch) => traceTrees("cond", [], () => invoke("cond", branch, operands)));
     const result = commonType(a.result, b.result);
-    for (const tree of returned) checkNumbersFit(tree, result);
+    for (const branch of [a, b]) checkNumbersFit(branch.result, result);
     const captured = [...new Set([...a.captured, ...b.captured])];
     const widened = (branch: Traced): Graph =>
       buildGraph(captured, (inputs) =>

@@ -9,7 +9,7 @@ import { CALL, compileProgram, type Program } from "../stage/stage.js";
 import type { Retyped, Traceable } from "../types/function.js";
 import { checkArgnums, type Argnums } from "./arguments.js";
 import { checkFunction, rebuild, valuesOf, type TreeFunction } from "./boundary.js";
-import { checkNumbers, describeCall, traceCall, type TracedCall } from "./signature.js";
+import { checkNumbers, describeCall, resultTypeAt, traceCall, type TracedCall } from "./signature.js";
 
 export interface JitOptions {
   /** The backend to run on, in place of the default. Inside another transform, that one's backend runs everything. */
@@ -55,7 +55,7 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
     }
     const { traced, programs } = entry;
     checkNumbers(traced, call);
-    if (isTracing()) return rebuild(traced.result, CALL.apply(traced, valuesOf(call)));
+    if (isTracing()) return rebuild(resultTypeAt(traced, call), CALL.apply(traced, valuesOf(call)));
 
     const backend = backendNamed("jit", name);
     let program = programs.get(backend);

@@ -2,10 +2,11 @@
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
 import { showNumber } from "../../core/graph-text.js";
-import { NDArray, VALUE, type NumberCheck } from "../../core/ndarray.js";
-import { checkNumber } from "../../core/operand.js";
+import { NDArray, VALUE, type NumberCheck, type NumberSource } from "../../core/ndarray.js";
+import { checkNumber, sourcesOf } from "../../core/operand.js";
 import { flatten, treeKey } from "../../core/tree.js";
-import { flattenArrays, invoke, rebuild, traceTrees, type Flat, type Traced, type TreeFunction } from "./boundary.js";
+import { flattenArrays, invoke, rebuild, settledType, traceTrees } from "./boundary.js";
+import type { Flat, Traced, TreeFunction, TreeType } from "./boundary.js";
 
 export interface Call extends Flat {
   /** Equal for calls that trace alike. */
@@ -17,6 +18,8 @@ export interface Call extends Flat {
 export interface TracedCall extends Traced {
   /** What each plain number among the arguments must satisfy, such as being in range as an index. */
   readonly checks: readonly (readonly [leaf: number, check: NumberCheck])[];
+  /** For each leaf of the arguments that is a plain number, the source that stands for it in the result's type. */
+  readonly parameters: readonly (NumberSource | undefined)[];
 }
 
 const identities = new WeakMap<object, number>();
@@ -80,9 +83,18 @@ export function traceCall(caller: string, f: TreeFunction, { def, leaves: given,
   return {
     ...traced,
     checks: leaves.flatMap(({ weakness }, i) => weakness?.checks.map((check) => [i, check] as const) ?? []),
+    parameters: leaves.map(({ weakness }) => weakness?.checks),
   };
 }
 
 export function checkNumbers({ checks }: TracedCall, { operands }: Call): void {
   for (const [leaf, check] of checks) checkNumber(operands[leaf], check);
 }
+
+/** The result's type at one call, where a whole number that was passed through has the sources of its argument. */
+export const resultTypeAt = ({ result, parameters }: TracedCall, { operands }: Call): TreeType =>
+  settledType(result, (i) =>
+    (result.leaves[i].weakness?.sources ?? []).flatMap((source) =>
+      parameters.includes(source) ? sourcesOf(operands[parameters.indexOf(source)]) : [source],
+    ),
+  );
