@@ -7,14 +7,16 @@ import {
   exp,
   isfinite,
   less,
+  lessEqual,
   log,
   logicalAnd,
   mod,
 } from "../../core/index.js";
-import { notEqual, onesLike, pad, prod, sign, triu, where, zerosLike } from "../../core/index.js";
+import { minimum, onesLike, pad, prod, sign, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp } from "../../transforms/index.js";
+import { customJvp, stopGradient } from "../../transforms/index.js";
+import { floatDTypeOf, TINY } from "../precision.js";
 import type { Det, Slogdet } from "../types/linalg.js";
 import { batched, checkMatrices, checkSquare } from "./batch.js";
 import { asColumn, cutRows, joined, withDiagonal } from "./blocks.js";
@@ -77,19 +79,30 @@ function adjugates(u: NDArray): Pair {
   ];
 }
 
-/** The product of the pivots, or by way of logarithms where a partial product leaves the range of floats. */
-function pivotProduct(a: NDArray): NDArray {
-  const factors = lu(a);
-  const product = parityOf(factors).mul(prod(diagonal(factors.packed)));
-  const [unit, logAbs] = signAndLog(factors);
-  return where(logicalAnd(isfinite(product), notEqual(product, 0)), product, unit.mul(exp(logAbs)));
+const isNormal = (x: NDArray): NDArray => logicalAnd(isfinite(x), lessEqual(TINY[floatDTypeOf(x)], abs(x)));
+
+/** The product of sizes, by way of logarithms where a partial product may leave the range of floats. */
+function productOf(sizes: NDArray): NDArray {
+  const [product, least] = [prod(sizes), prod(minimum(sizes, 1))];
+  return where(logicalAnd(isfinite(product), isNormal(least)), product, exp(log(sizes).sum()));
 }
 
-/** d det A = trace(adj A dA), where adj A = ± adj U L⁻¹ P. */
+function pivotProduct(a: NDArray): NDArray {
+  const factors = lu(a);
+  return signAndLog(factors)[0].mul(productOf(abs(diagonal(factors.packed))));
+}
+
+/**
+ * d det A = trace(adj A dA), where adj A = ± adj U L⁻¹ P. For any constant diagonal D, adj U = adj(D⁻¹ U) adj D. Where the
+ * determinant is in range D holds the pivots' sizes, so that no partial product of them is formed.
+ */
 const byFactors: (a: NDArray) => NDArray = customJvp(pivotProduct, ([a], [da]): Pair => {
   const factors = lu(a);
-  const [adjugate] = adjugates(triu(factors.packed).reshape([1, ...a.shape]));
-  const cofactors = solveUpper(withDiagonal(factors.packed.T, 1), adjugate.reshape(a.shape).T).mul(parityOf(factors));
+  const sizes = stopGradient(abs(diagonal(factors.packed)));
+  const scales = where(isNormal(productOf(sizes)), sizes, 1);
+  const [scaled] = adjugates(triu(factors.packed.div(asColumn(scales))).reshape([1, ...a.shape]));
+  const adjugate = scaled.reshape(a.shape).mul(productOf(scales).div(scales));
+  const cofactors = solveUpper(withDiagonal(factors.packed.T, 1), adjugate.T).mul(parityOf(factors));
   return [byFactors(a), cofactors.mul(rowsAt(da, factors.order)).sum()];
 });
 

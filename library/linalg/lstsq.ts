@@ -1,5 +1,5 @@
 import { checkRank } from "../../core/functions/arguments.js";
-import { array, lessEqual, reciprocal, where, zeros } from "../../core/index.js";
+import { array, diag, lessEqual, reciprocal, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOptions } from "../../core/options.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
@@ -16,43 +16,43 @@ export interface RankOptions {
   readonly rcond?: number | undefined;
 }
 
-type Fit = Record<"x" | "inverse", NDArray>;
+/** The pseudo-inverse as `v · core · uᵀ`. The columns of `u` and `v` are orthonormal, or zero where a value is cut off. */
+type Factored = Record<"u" | "core" | "v", NDArray>;
 
-/** The solution comes from the factors, as multiplying by the pseudo-inverse would leave a larger residual. */
-function fitByFactors(a: NDArray, b: NDArray, rcond: NDArray): Fit {
+function invertFactors(a: NDArray, rcond: NDArray): Factored {
   const [u, s, vt] = singularFactors(a);
-  const scaled = vt.T.mul(where(lessEqual(s, s.slice([0, 1]).mul(rcond.reshape([]))), 0, reciprocal(s)));
-  return { x: scaled.matmul(u.T.matmul(b)), inverse: scaled.matmul(u.T) };
+  const isCut = lessEqual(s, s.slice([0, 1]).mul(rcond.reshape([])));
+  return { u: where(isCut, 0, u), core: diag(where(isCut, 0, reciprocal(s))), v: where(isCut, 0, vt.T) };
 }
 
 /**
- * Golub and Pereyra's derivative at constant rank, which unlike that of the factors holds where singular values are equal:
- * with P = A⁺, d(P c) = P (dc - dA P c) + P Pᵀ dAᵀ (c - A P c) + (I - P A) dAᵀ Pᵀ P c.
+ * The derivative at constant rank. Each basis moves only out of its own span, and the core, which need not stay diagonal,
+ * takes the rest. So unlike that of the singular vectors it holds where values are equal.
  */
-const fit: typeof fitByFactors = customJvp(fitByFactors, ([a, b, rcond], [da, db]): [Fit, Fit] => {
-  const { x, inverse: p } = fit(a, b, rcond);
-  const change = (solution: NDArray, pulledResidual: NDArray): NDArray => {
-    const drift = da.T.matmul(p.T).matmul(solution);
-    const within = p.matmul(p.T).matmul(pulledResidual).sub(p.matmul(da).matmul(solution));
-    return within.add(drift).sub(p.matmul(a).matmul(drift));
-  };
-  const dx = change(x, da.T.matmul(b.sub(a.matmul(x)))).add(p.matmul(db));
+const factoredInverse: typeof invertFactors = customJvp(invertFactors, ([a, rcond], [da]): [Factored, Factored] => {
+  const { u, core, v } = factoredInverse(a, rcond);
+  const [image, coimage] = [da.matmul(v), da.T.matmul(u)];
+  const inner = u.T.matmul(image);
   return [
-    { x, inverse: p },
-    { x: dx, inverse: change(p, da.T.sub(da.T.matmul(a).matmul(p))) },
+    { u, core, v },
+    {
+      u: image.sub(u.matmul(inner)).matmul(core),
+      core: core.matmul(inner).matmul(core).neg(),
+      v: coimage.sub(v.matmul(inner.T)).matmul(core.T),
+    },
   ];
 });
 
-/** A wide matrix goes by its transpose, so that no product is square in the longer side. */
-function pseudoInverse(a: NDArray, rcond: NDArray): NDArray {
-  const [height, width] = a.shape;
-  return height < width ? pseudoInverse(a.T, rcond).T : fit(a, zeros([height, 1], { dtype: a.dtype }), rcond).inverse;
-}
+/** The factors apply in turn, as multiplying by the pseudo-inverse would leave a larger residual. */
+const solutions = batchedSolver((a, b, rcond) => {
+  const { u, core, v } = factoredInverse(a, rcond);
+  return v.matmul(core.matmul(u.T.matmul(b)));
+});
 
-const solutions = batchedSolver((a, b, rcond) =>
-  a.shape[0] < a.shape[1] ? pseudoInverse(a, rcond).matmul(b) : fit(a, b, rcond).x,
-);
-const pseudoInverses = batched(pseudoInverse);
+const pseudoInverses = batched((a: NDArray, rcond: NDArray): NDArray => {
+  const { u, core, v } = factoredInverse(a, rcond);
+  return v.matmul(core).matmul(u.T);
+});
 
 /** The cut-off, as a 1 × 1 matrix. */
 function checkCutOff(caller: string, a: NDArray, options: RankOptions | undefined): NDArray {

@@ -166,3 +166,34 @@ test.each<[() => unknown, typeof ShapeError | typeof DTypeError, string]>([
   expect(call).toThrow(kind);
   expect(call).toThrow(message);
 });
+
+describe("badly conditioned matrices", () => {
+  const times = Array.from({ length: 20 }, (_, i) => i / 19);
+  const powers = array(times.map((t) => [0, 1, 2, 3, 4, 5, 6].map((k) => t ** k)));
+
+  test("the gradient of lstsq in float32 is as accurate as a condition number of 2e4 allows", () => {
+    const y = array(times.map((t, i) => Math.sin(6 * t) + 0.01 * Math.cos(7 * i)));
+    const byQr = (a: NDArray): NDArray => {
+      const [q, r] = linalg.qr(a);
+      return linalg.solveTriangular(r, q.T.matmul(y)).sum();
+    };
+    const expected = grad(byQr)(powers.astype("float64"));
+    const actual = grad((a: NDArray) => linalg.lstsq(a, y).sum())(powers);
+    expectClose(actual, expected, 0.01 * Math.max(...numbersIn(expected).map(Math.abs)));
+  });
+
+  test("a wide system is solved to rounding", () => {
+    const b = powers.sum({ axis: 0 });
+    expectClose(powers.T.matmul(linalg.lstsq(powers.T, b)), b, 2e-5);
+  });
+
+  test.each([
+    [0.1, 5],
+    [10, 0.1],
+  ])("det and its gradient hold where a product of the pivots %d and %d leaves the range", (first, second) => {
+    const a = diag(array(Array.from({ length: 100 }, (_, i) => (i < 50 ? first : second))));
+    const value = (first * second) ** 50;
+    const slopes = grad((m: NDArray) => linalg.det(m))(a);
+    expectClose([linalg.det(a).div(value), slopes.matmul(a).div(value)], [1, eye(100)], 1e-4);
+  });
+});
