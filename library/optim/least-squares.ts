@@ -19,8 +19,8 @@ const CALLER = "optim.leastSquares";
 /** The options of `leastSquares`. */
 export interface LeastSquaresOptions<X> extends SolverOptions<X> {
   /**
-   * It has converged once the cosine between the residuals and the span of the Jacobian is at most this.
-   * By default it is 1e-5 in float32 and 1e-10 in float64.
+   * It has converged once the cosine between the residuals and the span of the Jacobian is at most this, and a
+   * full step would change the parameters by at most its square root, relatively. By default it is 1e-5 in float32 and 1e-10 in float64.
    */
   readonly tolerance?: number | undefined;
 }
@@ -38,17 +38,29 @@ interface Problem {
 
 /** A step is taken if the objective falls by this share of the prediction. */
 const SUFFICIENT_DECREASE = 1e-4;
+/** The model is trusted further if it falls by this share. */
+const GOOD_AGREEMENT = 0.75;
 
 function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Problem, start: Point): Solver {
   let current = start;
   let model: Model | undefined;
   let radius: number | undefined;
+  let leap: Point | undefined;
   let [leastValue, leastReach] = [Infinity, Infinity];
 
   const residualLength = (): number => Math.sqrt(2 * current.value);
   const scaledSize = ({ scales }: Model): number => lengthOf(scales.map((scale, i) => scale * current.x[i]));
   /** Rounding each parameter changes the residuals by about epsilon times its scaled size. */
   const noiseIn = (local: Model): number => 4 * epsilon * residualLength() * (residualLength() + scaledSize(local));
+
+  /** A full step along the doubtful directions too, if the objective bears out what they promise. */
+  async function leapFrom(local: Model): Promise<Point | undefined> {
+    if (!local.whole) return undefined;
+    const { move, predicted } = stepWithin(local.whole, Infinity);
+    if (predicted <= noiseIn(local)) return undefined;
+    const next = await evaluate(plusScaled(current.x, 1, move));
+    return current.value - next.value > GOOD_AGREEMENT * predicted ? next : undefined;
+  }
 
   async function assess(): Promise<Ending | undefined> {
     if (current.value === 0 || current.x.length === 0) return converged("there is nothing left to fit");
@@ -61,11 +73,12 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
     if (!model) return failed("the Jacobian is not finite at x");
     // Once a full step promises less than the noise, steps go on for as long as they improve anything.
     const reach = lengthOf(model.parts);
-    const isOrthogonal = reach <= tolerance * residualLength();
+    const isOrthogonal = reach <= Math.min(tolerance * residualLength(), Math.sqrt(tolerance) * scaledSize(model));
     const isSettled = reach ** 2 / 2 <= noiseIn(model) && reach >= leastReach && current.value >= leastValue;
     [leastValue, leastReach] = [Math.min(leastValue, current.value), Math.min(leastReach, reach)];
     if (!isOrthogonal && !isSettled) return undefined;
     if (!model.isStale) {
+      if ((leap = await leapFrom(model))) return undefined;
       return converged(
         isOrthogonal ? "the residuals are orthogonal to the Jacobian" : "the objective is flat to within its rounding",
       );
@@ -78,6 +91,10 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
     readVector((await evaluate(x)).residuals.matmul(jacobianAt(x)));
 
   async function step(): Promise<Ending | undefined> {
+    if (leap) {
+      [current, leap] = [leap, undefined];
+      return undefined;
+    }
     const local = model!;
     const isPolishing = dot(local.parts, local.parts) / 2 <= noiseIn(local);
     // A first step that is too short to change the objective would look like a stall.
@@ -87,7 +104,7 @@ function levenbergMarquardt({ evaluate, jacobianAt, epsilon, tolerance }: Proble
       const next = await evaluate(plusScaled(current.x, 1, move));
       const fall = current.value - next.value;
       const agreement = isPolishing && fall >= -noiseIn(local) ? 1 : fall / predicted;
-      radius = agreement > 0.75 ? Math.max(radius, 2 * length) : agreement > 0.25 ? radius : length / 4;
+      radius = agreement > GOOD_AGREEMENT ? Math.max(radius, 2 * length) : agreement > 0.25 ? radius : length / 4;
       if (agreement > SUFFICIENT_DECREASE) {
         current = next;
         return undefined;

@@ -21,7 +21,7 @@ const lookAhead = compiled<"momentum">(({ grad, moments: [earlier], settings: { 
 const adaptive = compiled<"rate1" | "rate2" | "log1" | "log2" | "eps" | "weightDecay">(
   ({ param, grad, moments, count, settings }) => {
     const towards = (average: NDArray, value: NDArray, rate: NDArray): NDArray =>
-      average.add(value.sub(average).mul(rate));
+      average.sub(average.mul(rate)).add(value.mul(rate));
     const unbiased = (average: NDArray, log: NDArray): NDArray => average.div(expm1(count.mul(log)).neg());
     const [first, second] = [
       towards(moments[0], grad, settings.rate1),

@@ -16,6 +16,8 @@ export interface Model {
   /** For each of them, the residuals' part along its left vector, and its right vector as a row. */
   readonly parts: Float64Array;
   readonly directions: Float64Array;
+  /** The same model with the directions that rounding may have made up, if it left any out. */
+  readonly whole?: Model;
 }
 
 export interface Step {
@@ -45,14 +47,13 @@ export async function modelOf(
     decompose(jacobian, residuals, array(earlier)).map(readVector),
   );
   if (!lengths.every(Number.isFinite)) return undefined;
-  const rank = gains.findLastIndex((gain) => gain > 4 * epsilon * gains[0]) + 1;
-  return {
-    scales,
-    isStale: rank < gains.length && lengths.some((length, i) => length < scales[i]),
-    gains: gains.subarray(0, rank),
-    parts: parts.subarray(0, rank),
-    directions,
+  const above = (share: number): Model => {
+    const rank = gains.findLastIndex((gain) => gain > share * gains[0]) + 1;
+    const isStale = rank < gains.length && lengths.some((length, i) => length < scales[i]);
+    return { scales, isStale, gains: gains.subarray(0, rank), parts: parts.subarray(0, rank), directions };
   };
+  const [clear, whole] = [above(4 * epsilon), above(epsilon / 16)];
+  return whole.gains.length > clear.gains.length ? { ...clear, whole } : clear;
 }
 
 const MOST_NEWTON_STEPS = 50;

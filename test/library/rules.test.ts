@@ -93,3 +93,9 @@ test.each<[() => unknown, typeof ShapeError | typeof DTypeError, string]>([
   expect(call).toThrow(kind);
   expect(call).toThrow(message);
 });
+
+test("adam with no memory of squares forgets a large gradient whole", () => {
+  const { init, update } = optim.adam(0.1, { b1: 0, b2: 0 });
+  const [w, state] = update(ones([]), array(1000), init(ones([])));
+  expectClose(update(w, array(0.01), state)[0], 0.8, 1e-6);
+});

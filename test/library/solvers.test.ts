@@ -206,3 +206,32 @@ test("leastSquares reaches ten digits of a fit whose residuals stay large", asyn
 test("leastSquares refuses a function that returns nothing", async () => {
   await expect(optim.leastSquares(() => {}, ones([2]))).rejects.toThrow(/no residuals/);
 });
+
+describe("converged is true of the answer", () => {
+  test("a line through Unix times is fitted in float32, though its slope is all but lost in rounding", async () => {
+    const [t, y] = [arange(30).astype("float32").mul(128).add(1.7e9), arange(30).astype("float32").add(2)];
+    const { x, converged } = await optim.leastSquares((p) => t.mul(p.slice(1)).add(p.slice(0)).sub(y), zeros([2]));
+    expect(converged).toBe(true);
+    expectClose(x.slice(1), 1 / 128, 1e-6);
+  });
+
+  test("a large residual that no parameter moves does not end the fit", async () => {
+    const { x } = await optim.leastSquares((p) => [p.sub(3), array([1e7])], array([10]));
+    expectClose(x, 3, 1e-5);
+  });
+
+  test("a kink is told from a minimum after a distant start", async () => {
+    const f = ([a, b]: NDArray[]): NDArray => abs(a.sub(b)).mul(10).add(a.add(b).sub(10).pow(2));
+    const result = await optim.minimize(f, [array(1e4), array(-2e4)]);
+    expect(result).toMatchObject({ converged: false, reason: expect.stringContaining("kink") });
+  });
+
+  test("a narrow well far from 0 is no kink", async () => {
+    const t = arange(41).astype("float32").div(4).add(6558);
+    const peak = (p: NDArray): NDArray => exp(t.sub(p.slice(1)).div(p.slice(2)).pow(2).neg()).mul(p.slice(0));
+    const y = peak(array([1, 6563.31, 1])).add(cos(arange(41).mul(7)).mul(0.05));
+    const { x, converged } = await optim.minimize((p) => peak(p).sub(y).pow(2).sum(), array([0.5, 6564, 2]));
+    expect(converged).toBe(true);
+    expectClose(x, [1, 6563.31, 1], 0.1);
+  });
+});
