@@ -1,5 +1,5 @@
 /** NumPy's `.npz`: a zip archive of `.npy` files. */
-import { strToU8, unzipSync, ZipPassThrough, zipSync, type UnzipFileInfo } from "fflate";
+import { strFromU8, strToU8, unzipSync, ZipPassThrough, zipSync, type UnzipFileInfo } from "fflate";
 import { FormatError } from "../../core/errors.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
@@ -10,6 +10,9 @@ import { abridged, checkBytes, checkNamed, viewOf, type Bytes, type Named } from
 const DECODE = "io.decodeNpz";
 const DEFAULT_MAX_BYTES = 2 ** 30;
 const MOST_NAME_BYTES = 0xffff;
+const HELD_IN_ZIP64 = 0xffffffff;
+/** What a zip archive holds without the zip64 extension, which fflate does not write. */
+const [MOST_FILES, MOST_BYTES] = [0xffff, 0xfffffffe];
 const SUFFIX = /\.npy$/;
 
 export interface DecodeNpzOptions {
@@ -52,18 +55,29 @@ function listFiles(bytes: Uint8Array, maxBytes: number): UnzipFileInfo[] {
   return [...files.values()];
 }
 
-/** The CRC-32 that the central directory records for each file, which fflate neither checks nor reports. */
-function recordedChecksums(bytes: Uint8Array): number[] {
+/** Throws unless the header before a file's contents bears the name in its entry of the central directory. */
+function checkLocalName(bytes: Uint8Array, entry: number): void {
+  const view = viewOf(bytes);
+  const nameAt = (lengthField: number, start: number): string =>
+    strFromU8(bytes.subarray(start, start + view.getUint16(lengthField, true)));
+  const header = view.getUint32(entry + 42, true);
+  if (header === HELD_IN_ZIP64) return;
+  const [listed, local] = [nameAt(entry + 28, entry + 46), nameAt(header + 26, header + 30)];
+  if (listed !== local) throw damaged(`it lists ${abridged(listed)}, but holds ${abridged(local)}`);
+}
+
+/** Where each entry of the central directory starts. They hold checksums and names, which fflate does not check. */
+function directoryEntries(bytes: Uint8Array): number[] {
   const view = viewOf(bytes);
   let end = bytes.length - 22;
   while (view.getUint32(end, true) !== 0x06054b50) end--;
-  const checksums: number[] = [];
+  const entries: number[] = [];
   for (let at = view.getUint32(end + 16, true); view.getUint32(at, true) === 0x02014b50;) {
-    checksums.push(view.getInt32(at + 16, true));
+    entries.push(at);
     const [name, extra, comment] = [28, 30, 32].map((field) => view.getUint16(at + field, true));
     at += 46 + name + extra + comment;
   }
-  return checksums;
+  return entries;
 }
 
 function checksumOf(contents: Uint8Array): number {
@@ -74,11 +88,13 @@ function checksumOf(contents: Uint8Array): number {
 }
 
 function unpack(bytes: Uint8Array, maxBytes: number): [name: string, contents: Uint8Array][] {
-  const [files, checksums] = [listFiles(bytes, maxBytes), recordedChecksums(bytes)];
-  if (files.length !== checksums.length) throw damaged(`it counts ${files.length} files and lists ${checksums.length}`);
+  const [files, entries] = [listFiles(bytes, maxBytes), directoryEntries(bytes)];
+  if (files.length !== entries.length) throw damaged(`it counts ${files.length} files and lists ${entries.length}`);
   const contents = unzipSync(bytes);
   return files.map(({ name }, i) => {
-    if (checksumOf(contents[name]) !== checksums[i]) throw damaged(`${abridged(name)} fails its checksum`);
+    checkLocalName(bytes, entries[i]);
+    const recorded = viewOf(bytes).getInt32(entries[i] + 16, true);
+    if (checksumOf(contents[name]) !== recorded) throw damaged(`${abridged(name)} fails its checksum`);
     return [name.replace(SUFFIX, ""), contents[name]];
   });
 }
@@ -103,5 +119,11 @@ export function encodeNpz<T extends Named<T>>(arrays: T, options?: EncodeNpzOpti
     if (strToU8(`${name}.npy`).length <= MOST_NAME_BYTES) return [`${name}.npy`, writeNpy(caller, x)] as const;
     throw new FormatError(`${caller}: the name ${abridged(name)} is past the limit of ${MOST_NAME_BYTES} bytes`);
   });
+  // Each file has two headers, of 30 and 46 bytes, each with its name.
+  const size = files.reduce((total, [name, { length }]) => total + 76 + 2 * strToU8(name).length + length, 22);
+  if (files.length > MOST_FILES || size > MOST_BYTES) {
+    const limit = `the limit of ${MOST_FILES} arrays and 4 GiB; split them, or use encodeSafetensors`;
+    throw new FormatError(`${caller}: ${files.length} arrays in ${size} bytes are past ${limit}`);
+  }
   return zipSync(Object.fromEntries(files), { level, mtime: new Date(1980, 0, 2) });
 }

@@ -1,8 +1,9 @@
 /** Discrete distributions. */
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxis, checkCount, checkShape, refuseExtra } from "../../core/functions/arguments.js";
-import { isWeak } from "../../core/functions/promotion.js";
-import { arange, argmax, argsort, equal, less, log, maximum, mod, take, where } from "../../core/index.js";
+import { dtypeOf, isWeak } from "../../core/functions/promotion.js";
+import { arange, argmax, argsort, astype, equal, less, log, logicalOr } from "../../core/index.js";
+import { maximum, minimum, mod, take, where } from "../../core/index.js";
 import { NDArray } from "../../core/ndarray.js";
 import { checkOperand, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -36,6 +37,8 @@ export function bernoulli(key: Key, p: Operand = 0.5, shape?: Shape | number): N
   return drawBernoulli(drawn, checkKey(caller, key), checkFits(caller, chance, drawn));
 }
 
+const MOST_INT = 2 ** 31 - 1;
+
 /** The remainder of 64 random bits, worked out in wrapping 32-bit words. A span of 0 stands for 2³². */
 const drawInteger = specialised((shape: Shape, key: NDArray, lo: NDArray, hi: NDArray, isRange: NDArray): NDArray => {
   const [high, low] = Array.from(derivedKeys(key, 2), (part) => words(part, shape));
@@ -64,12 +67,15 @@ export function randint(key: Key, shape: Shape | number, lo: Operand, hi: Operan
   const caller = "random.randint";
   refuseExtra(caller, arguments, 4);
   const drawn = checkShape(caller, shape);
-  if ([lo, hi].some((bound) => typeof bound === "object" && bound.dtype === "uint32")) {
+  const [least, most] = [checkOperand(caller, lo, "lo"), checkOperand(caller, hi, "hi")];
+  if ([least, most].some((bound) => dtypeOf(bound) === "uint32")) {
     throw new DTypeError(`${caller}: the values are int32, so a bound cannot be uint32; convert it with astype`);
   }
-  const from = checkFits(caller, wordOf(caller, "lo", lo, -(2 ** 31), 2 ** 31 - 1), drawn);
-  const to = checkFits(caller, wordOf(caller, "hi", hi, -(2 ** 31), 2 ** 31), drawn);
-  return drawInteger(drawn, checkKey(caller, key), from, to, less(lo, hi));
+  const from = checkFits(caller, wordOf(caller, "lo", least, -(2 ** 31), MOST_INT), drawn);
+  const to = checkFits(caller, wordOf(caller, "hi", most, -(2 ** 31), MOST_INT + 1), drawn);
+  // A plain `hi` may be one past the greatest int32, and is then above any `lo`.
+  const isRange = logicalOr(less(least, astype(minimum(most, MOST_INT), "int32")), less(MOST_INT, most));
+  return drawInteger(drawn, checkKey(caller, key), from, to, isRange);
 }
 
 export interface CategoricalOptions {

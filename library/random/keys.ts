@@ -73,6 +73,7 @@ const splitKey = specialised((count: number, parent: NDArray) => derivedKeys(par
  */
 export function split<N extends number = 2>(key: Key, n?: N): NDArray<[N, 2], "uint32">;
 export function split(key: Key, n: number = 2): NDArray {
+  refuseExtra("random.split", arguments, 2);
   return splitKey(checkCount("random.split", "n", n), checkKey("random.split", key));
 }
 

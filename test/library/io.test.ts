@@ -181,3 +181,15 @@ describe("damage gives a FormatError or an array, and nothing else", () => {
       expect(() => decoderOf(name)(bytes.subarray(0, length))).toThrow(FormatError);
   });
 });
+
+test("an archive whose two names for a file differ is refused", () => {
+  const bytes = Buffer.from(io.encodeNpz({ w: zeros([2]) }));
+  bytes.write("v", bytes.lastIndexOf("w.npy"));
+  expect(() => io.decodeNpz(bytes)).toThrow(/lists "v.npy", but holds "w.npy"/);
+});
+
+test("more arrays than an archive can count are refused", () => {
+  const x = zeros([]);
+  const many = Object.fromEntries(Array.from({ length: 2 ** 16 }, (_, i) => [`a${i}`, x]));
+  expect(() => io.encodeNpz(many)).toThrow(/past the limit of 65535 arrays/);
+});

@@ -103,3 +103,11 @@ test.each<[() => unknown, typeof ShapeError | typeof DTypeError, string]>([
   expect(bad).toThrow(kind);
   expect(bad).toThrow(message);
 });
+
+test("randint takes 2³¹ as its bound beside an array too, and names a bound that is no number", () => {
+  const [key, least] = [random.key(3), 2 ** 31 - 9];
+  const drawn = random.randint(key, [6], array(least, { dtype: "int32" }), 2 ** 31);
+  expect(numbersIn(drawn)).toEqual(numbersIn(random.randint(key, [6], least, 2 ** 31)));
+  expect(new Set(numbersIn(drawn)).size).toBeGreaterThan(1);
+  expect(() => random.randint(key, [6], null, 3)).toThrow(/random.randint: lo should be/);
+});
