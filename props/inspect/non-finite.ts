@@ -1,11 +1,11 @@
 /** Follows a NaN or an infinity in a result back to where it was made. */
 import { broadcastOffsets } from "../../backends/reference/layout.js";
 import { hostArray } from "../../backends/reference/primitives.js";
-import { isFloat, type Elements } from "../../core/dtype.js";
+import { isFloat } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { Graph } from "../../core/graph.js";
 import { recordingOrigins } from "../../core/origin.js";
-import { subgraphsOf, titleOf } from "../../core/primitive.js";
+import { titleOf } from "../../core/primitive.js";
 import { countOf, drop, keep, merge } from "../../core/prune.js";
 import { leafPaths } from "../../core/tree.js";
 import { checkFunction, valuesOf } from "../../transforms/api/boundary.js";
@@ -16,7 +16,8 @@ import { checkCall, refuseEmptyResult, showValue } from "../failure.js";
 import { pullbackGraph } from "../grads/derivative.js";
 import { indexAt, showPlace } from "../leaves.js";
 import { culpritOf } from "./culprit.js";
-import { replay, toHost, type HostArray, type Run } from "./replay.js";
+import { firstBeginning } from "./marks.js";
+import { toHost, type HostArray, type Run } from "./replay.js";
 
 /** Where a NaN or an infinity comes from. */
 export interface NonFinite {
@@ -32,38 +33,15 @@ export interface NonFinite {
   readonly message: string;
 }
 
-/** A finding, which is put into words only if it is the one that matters. */
-interface Source {
-  readonly time: number;
-  readonly describe: () => NonFinite;
-}
-
 const CALLER = "findNonFinite";
 
-const firstNonFinite = ({ elements }: HostArray): number => elements.findIndex((x) => !Number.isFinite(x));
-const isSpoilt = (array: HostArray): boolean => isFloat(array.dtype) && firstNonFinite(array) >= 0;
-const earliest = (sources: readonly (Source | undefined)[]): Source | undefined =>
-  sources.reduce((a, b) => (a && (!b || a.time < b.time) ? a : b), undefined);
-
-/** For each operand, the element of it that bears on an element of the result: its own, or else the worst. */
-function contributions({ node, operands }: Run, { shape }: HostArray): ((offset: number) => number)[] {
-  return operands.map((operand) => {
-    const { elements } = operand;
-    if (node.op.name !== "elementwise") {
-      const worst = elements.some(Number.isNaN) ? NaN : (elements[firstNonFinite(operand)] ?? 0);
-      return () => worst;
-    }
-    const offsets = broadcastOffsets(operand.shape, shape);
-    return (offset) => elements[offsets[offset]];
-  });
-}
-
-function describeRun(run: Run, result: HostArray, offset: number, isBackward: boolean): NonFinite {
-  const { op, origin } = run.node;
-  const { operation, location } = culpritOf(run.node);
+function describeRun({ node, operands, results: [result] }: Run, offset: number, isBackward: boolean): NonFinite {
+  const { op, origin } = node;
+  const { operation, location } = culpritOf(node);
   const [value, index] = [result.elements[offset], indexAt(result.shape, offset)];
-  const operands = contributions(run, result).map((at) => showValue(at(offset), 7));
-  const step = op.name === "elementwise" ? `${op.fn}(${operands.join(", ")})` : titleOf(op);
+  const show = ({ shape, elements }: HostArray): string =>
+    showValue(elements[broadcastOffsets(shape, result.shape)[offset]], 7);
+  const step = op.name === "elementwise" ? `${op.fn}(${operands.map(show).join(", ")})` : titleOf(op);
   const inRule = operation === "custom";
   const pass = isBackward || inRule || (origin && origin.role !== "value") ? "backward" : "forward";
   const subject = inRule ? "a custom rule" : pass === "backward" ? `the derivative of ${operation}` : operation;
@@ -72,55 +50,19 @@ function describeRun(run: Run, result: HostArray, offset: number, isBackward: bo
   return { pass, operation, location, value, index, message };
 }
 
-function describeInput(input: HostArray, path: string): NonFinite {
-  const offset = firstNonFinite(input);
+function describeInput(input: HostArray, offset: number, path: string): NonFinite {
   const [value, index] = [input.elements[offset], indexAt(input.shape, offset)];
   const message = `${showPlace({ path, index })} is already ${value}`;
   return { pass: "input", operation: path, location: undefined, value, index, message };
 }
 
-/** Each array that is not finite has a source: its own operation, or the earliest source that it inherits. */
 function search(graph: Graph, args: readonly HostArray[], paths: string[], isBackward: boolean): NonFinite | undefined {
-  const sources = new WeakMap<Elements, Source>();
-  let time = 0;
-  args.forEach((arg, i) => {
-    if (isSpoilt(arg)) sources.set(arg.elements, { time: time++, describe: () => describeInput(arg, paths[i]) });
-  });
-
-  const sourceOf = (run: Run, result: HostArray): Source | undefined => {
-    const given = contributions(run, result);
-    const inherited = run.operands.map(({ elements }) => sources.get(elements));
-    let made = -1;
-    let best: Source | undefined;
-    result.elements.forEach((value, offset) => {
-      if (Number.isFinite(value)) return;
-      const parts = given.map((at) => at(offset));
-      best = earliest([best, ...inherited.filter((_, i) => !Number.isFinite(parts[i]))]);
-      const isNew = Number.isNaN(value) ? !parts.some(Number.isNaN) : parts.every(Number.isFinite);
-      if (isNew && made < 0) made = offset;
-    });
-    if (best || made < 0) return best;
-    return { time: time++, describe: () => describeRun(run, result, made, isBackward) };
-  };
-
-  // A loop copies its rows in and out, which loses their sources, so it answers for the first that arose inside it.
-  let firstInside: Source | undefined;
-  const outputs = replay(graph, args, (node, operands, evaluate) => {
-    const before = firstInside;
-    firstInside = undefined;
-    const results = evaluate(operands);
-    for (const result of results.filter((each) => isSpoilt(each) && !sources.has(each.elements))) {
-      // An infinity that is written in the code is meant, as a mask is.
-      if (node.op.name === "literal" && !Number.isNaN(node.op.value)) continue;
-      const inner: Source | undefined = subgraphsOf(node.op).length > 0 ? firstInside : undefined;
-      const source: Source | undefined = inner ?? sourceOf({ node, operands, results }, result);
-      if (source) sources.set(result.elements, source);
-      firstInside ??= source;
-    }
-    firstInside = before ?? firstInside;
-    return results;
-  });
-  return earliest(outputs.map(({ elements }) => sources.get(elements)))?.describe();
+  const found = firstBeginning(graph, args);
+  if (!found) return undefined;
+  const { source, offset } = found;
+  return "argument" in source
+    ? describeInput(args[source.argument], offset, paths[source.argument])
+    : describeRun(source, offset, isBackward);
 }
 
 /** The graph of the gradient of the sum of the float outputs, by the float arguments, if there is a reverse mode. */

@@ -65,3 +65,23 @@ it("points at an argument, an index out of range and a custom rule", () => {
     message: expect.stringContaining("div(0, 0)"),
   });
 });
+
+it("follows the very element that reaches the result", () => {
+  const { add, div, greater, where } = c;
+  const find = (f: (x: NDArray) => unknown, x: number[]): unknown => findNonFinite(f)(array(x));
+  const pole = (x: NDArray): NDArray => where(greater(x, 0), add(log(x), div(1, x.sub(1))), 0);
+  expect(find(pole, [-1, 1])).toMatchObject({ operation: "div", index: [1] });
+  expect(find((x) => where(c.notEqual(x, 0), log(x), 0), [0, -1])).toMatchObject({ value: NaN, index: [1] });
+  expect(find((x) => c.concatenate([log(x), sqrt(x)]).slice([2, 4]), [1, -1])).toMatchObject({ operation: "sqrt" });
+  expect(find((x) => c.take(log(x), [1, 2]), [-1, 1, 0])).toMatchObject({ value: -Infinity, index: [2] });
+  expect(find((x) => c.at(log(x), 0).set(0).sum(), [-1, 0])).toMatchObject({ index: [1] });
+  expect(find((x) => where(c.isnan(x), 0, sqrt(x)), [NaN, -1])).toMatchObject({ operation: "sqrt", index: [1] });
+  const masking = (total: NDArray, x: NDArray) => [add(total.add(x), where(greater(total, 0), log(total), 0)), null];
+  expect(find((xs) => c.scan(masking, c.zeros([]), xs)[0], [1, NaN])).toMatchObject({ pass: "input", index: [1] });
+});
+
+it("reports arithmetic with a plain number that is infinite in the array's dtype", () => {
+  expect(findNonFinite((x) => mul(x, 1e39))(array([1, -2]))?.message).toContain("mul(1, Infinity) gives Infinity");
+  const biased = (x: NDArray): NDArray => x.add(c.where(c.greater(x, 0), 0, -Infinity)).div(2);
+  expect(findNonFinite(biased)(array([1, -2]))).toBeUndefined();
+});
