@@ -79,7 +79,7 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     return [tabulate(out, (i) => f(a[i], b[i], c[i]))];
   },
   convert: (_, [x], [out]) => [tabulate(out, (i) => convertScalar(x.elements[i], x.dtype, out.dtype))],
-  stopGradient: (_, operands) => operands,
+  stopGradient: (_, [x]) => [hostArray(x, x.elements)],
   broadcast: ({ shape }, [x]) => [stretched(x, shape)],
   reshape: (_, [x], [out]) => [hostArray(out, x.elements)],
   transpose: ({ axes }, [x], [out]) => [pick(out, x, axisOffsets(x.shape, axes))],

@@ -1,10 +1,12 @@
 /** Finds the operation at fault by checking each one alone, on the operands that it really gets. */
 import { isFloat } from "../../core/dtype.js";
-import { drop, keep, withInputs, withOutputs } from "../../core/prune.js";
+import { Graph, type Node, type Variable } from "../../core/graph.js";
+import { mapSubgraphs, subgraphsOf } from "../../core/primitive.js";
+import { drop, keep, prune, withInputs, withOutputs } from "../../core/prune.js";
 import { culpritOf, type Culprit } from "../inspect/culprit.js";
 import { alone, sampleRuns, toHost, toTensor, type HostArray, type Run } from "../inspect/replay.js";
 import { joined, parted, type Leaf } from "../leaves.js";
-import type { Subject } from "../numerical/subject.js";
+import { hasRules, type Subject } from "../numerical/subject.js";
 import { checkOrders, type Plan } from "./orders.js";
 
 interface Suspect extends Run {
@@ -15,16 +17,36 @@ const MOST_PLAIN_RUNS = 300;
 
 const isCustom = ({ node }: Run): boolean => node.op.name === "custom";
 
+const blocksDerivative = ({ op, outputs }: Node): boolean =>
+  op.name === "stopGradient" || !outputs.some(({ dtype }) => isFloat(dtype));
+
+/** The graph without the operands of whatever passes no derivative on. It is for pruning, and cannot be run. */
+function cutAtBlocks({ inputs, nodes, outputs }: Graph): Graph {
+  const cut = (node: Node): Node =>
+    blocksDerivative(node) && subgraphsOf(node.op).length === 0
+      ? { ...node, inputs: [] }
+      : { ...node, op: mapSubgraphs(node.op, cutAtBlocks) };
+  return new Graph(inputs, nodes.map(cut), outputs);
+}
+
+/** The results whose derivatives reach the outputs. Those in the body of a custom function give way to its rule. */
+const reaching = ({ nodes }: Graph): Variable[] =>
+  nodes.flatMap(({ op, outputs }) => [...outputs, ...(op.name === "custom" ? [] : subgraphsOf(op).flatMap(reaching))]);
+
 /** The runs of operations that a derivative passes through, with custom rules first. */
 function suspectsIn({ graph, fixed, inputs }: Subject, point: Float64Array): Suspect[] {
   const args = [...fixed, ...parted(inputs, point)].map((tensor) => toHost("checkGrads", tensor));
-  const constants = new WeakSet<HostArray>(args.slice(0, fixed.length));
+  const [constants, live] = [
+    new WeakSet<HostArray>(args.slice(0, fixed.length)),
+    new Set(reaching(prune(cutAtBlocks(graph)))),
+  ];
   const variesIn = ({ operands }: Run): boolean[] => operands.map((x) => isFloat(x.dtype) && !constants.has(x));
   let plain = 0;
   const runs = sampleRuns(graph, args, Infinity, (run) => {
-    const isConstant = !variesIn(run).includes(true);
+    const isConstant = blocksDerivative(run.node) || !variesIn(run).includes(true);
     if (isConstant) for (const result of run.results) constants.add(result);
-    return !isConstant && (isCustom(run) || plain++ < MOST_PLAIN_RUNS);
+    const matters = !isConstant && run.node.outputs.some((output) => live.has(output));
+    return matters && (isCustom(run) || plain++ < MOST_PLAIN_RUNS);
   });
   const suspects = runs.map((run) => ({ ...run, varies: variesIn(run) }));
   return [...suspects.filter(isCustom), ...suspects.filter((suspect) => !isCustom(suspect))];
@@ -39,6 +61,7 @@ function isFaulty({ node, operands, varies }: Suspect, plan: Plan): boolean {
     fixed: drop(operands, varies).map(toTensor),
     inputs: keep(operands, varies).map(unnamed),
     outputs: outputs.map(unnamed),
+    hasRules: hasRules(graph),
   };
   const point = joined("checkGrads", keep(operands, varies).map(toTensor));
   return checkOrders(subject, point, { ...plan, modes: undefined }).fault !== undefined;

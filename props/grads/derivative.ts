@@ -64,6 +64,7 @@ function derive(subject: Subject, mode: Mode): Derivative {
         graph: withInputs(product, [...held, ...weights, ...varied]),
         fixed: [...fixed, ...parted(takes, vector)],
         inputs,
+        hasRules: subject.hasRules,
         outputs: gives.map(({ path, shape }) => ({ path: `the ${role} of ${path}`, shape })),
       };
     },
@@ -72,13 +73,21 @@ function derive(subject: Subject, mode: Mode): Derivative {
 
 const OBSTACLES = { forward: "adjoint", reverse: "while" } as const;
 
-/** The derivative, or the error that says why the mode has none: a `customVjp` or a `whileLoop` is in its way. */
-export function derivativeOf(subject: Subject, mode: Mode): Either<TraceError, Derivative> {
+export interface Refusal {
+  readonly error: TraceError;
+  /** Whether a `customVjp` or a `whileLoop` is in the mode's way, rather than a faulty rule. */
+  readonly isExpected: boolean;
+}
+
+/** The derivative, or why the mode has none. */
+export function derivativeOf(subject: Subject, mode: Mode): Either<Refusal, Derivative> {
   try {
     return right(derive(subject, mode));
   } catch (error) {
     if (!(error instanceof TraceError)) throw error;
-    if (allNodes(pushforwardGraph(subject)).some(({ op }) => op.name === OBSTACLES[mode])) return left(error);
-    throw error;
+    return left({
+      error,
+      isExpected: allNodes(pushforwardGraph(subject)).some(({ op }) => op.name === OBSTACLES[mode]),
+    });
   }
 }

@@ -117,12 +117,13 @@ export function checkOrders(root: Subject, point: Float64Array, { order, modes, 
     };
     const attempts = (modes ?? MODES).map((mode) => derivativeOf(subject, mode));
     const derivatives = attempts.flatMap((attempt) => (isLeft(attempt) ? [] : [attempt.right]));
-    for (const { left: error } of attempts.filter(isLeft)) {
-      if (modes || (derivatives.length === 0 && before.length === 0)) throw error;
-      note({ reason: "noMode", input: undefined, output: undefined, detail: error.message });
-    }
     const result = checkOrder({ subject, derivatives, tolerance, random }, point, before);
     if (result.fault) return { fault: result.fault, checked, skipped, confirmed };
+    // A rule that one mode refuses may have failed in the other, which says more.
+    for (const { left: refusal } of attempts.filter(isLeft)) {
+      if (!refusal.isExpected || modes || (derivatives.length === 0 && before.length === 0)) throw refusal.error;
+      note({ reason: "noMode", input: undefined, output: undefined, detail: refusal.error.message });
+    }
     confirmed += result.confirmed;
     for (const { reason, direction, gauge } of result.excused) {
       if (!skipped.some((old) => old.reason === reason)) note({ reason, ...entryOf(subject, direction, gauge) });

@@ -9,9 +9,10 @@ import type { Entry, Fault, Outcome, Skip } from "./orders.js";
 export interface GradFailure extends Failure {
   /**
    * A `"derivative"` differs from the numerical one. A `"transpose"` differs from forward mode. A `"value"` is a result
-   * that a custom rule computes differently from its function. `"unchecked"` means that nothing could be compared.
+   * that a custom rule computes differently from its function. A fault of `"linearity"` is a rule whose result does not
+   * scale with its tangent or cotangent. `"unchecked"` means that nothing could be compared.
    */
-  readonly kind: "derivative" | "transpose" | "value" | "unchecked";
+  readonly kind: "derivative" | "transpose" | "value" | "linearity" | "unchecked";
   /** The mode that disagrees. */
   readonly mode: Mode;
   /** Every mode that was applied, the innermost first. There are `order` of them. */
@@ -70,6 +71,7 @@ const EXTENTS: Record<Fault["extent"], string | undefined> = {
 /** The ratio of the two numbers, where it is simple enough to suggest a slip. */
 function hintFor({ kind, actual, expected }: Fault): string | undefined {
   if (kind === "value") return undefined;
+  if (kind === "linearity") return "multiply each slope by the tangent or cotangent, and do nothing else to that";
   if (!Number.isFinite(actual)) return "findNonFinite names the operation that first makes this";
   const ratio = Number((actual / expected).toPrecision(6));
   if (ratio === -1) return "the sign is wrong";
@@ -86,6 +88,10 @@ export function failureOf(fault: Fault, seed: number, culprit: Culprit | undefin
     derivative: [`${subject} gives a wrong derivative of order ${order}`, "numerical"],
     transpose: [`${subject} is not the transpose of forward mode, at order ${order}`, "forward mode"],
     value: [`${subject} changes the function's value, at order ${order}`, "plain call"],
+    linearity: [
+      `${subject} is not linear in its ${mode === "forward" ? "" : "co"}tangent, at order ${order}`,
+      "if linear",
+    ],
   }[kind];
   const rows = showRows([
     ["element", kind === "value" ? showOutput(fault) : `${showOutput(fault)}, ${showInput(fault)}`],

@@ -8,6 +8,7 @@ import { axisVector, largestOf, read, readSize, type Gauge } from "../numerical/
 import { signedWeight, type Random } from "../random.js";
 import type { Derivative, Mode } from "./derivative.js";
 import { judge, type Excuse } from "./judge.js";
+import { isRoundingOfRule, ruleMismatch } from "./rules.js";
 
 /** A subject near a point, and the derivatives to check there. */
 export interface Site {
@@ -20,8 +21,8 @@ export interface Site {
 
 /** A disagreement about `gauge · J · direction`. */
 export interface Mismatch {
-  /** With the differences, with the other mode, or about the function's value itself. */
-  readonly kind: "derivative" | "transpose" | "value";
+  /** With the differences, with the other mode, about the function's value itself, or with a multiple of itself. */
+  readonly kind: "derivative" | "transpose" | "value" | "linearity";
   readonly mode: Mode;
   readonly direction: Float64Array;
   readonly gauge: Gauge;
@@ -38,6 +39,7 @@ export interface Survey {
 }
 
 const MOST_DIRECTIONS = 8;
+const SMALL_SHARES = [2 ** -6, 2 ** -12, 2 ** -18];
 /** Both modes round alike, so they agree far more closely than either does with differences. */
 const TRANSPOSE_RTOL = 1e-7;
 
@@ -54,21 +56,21 @@ function probes(leaves: readonly Leaf[], scales: Float64Array, each: boolean, ra
   return vectors.filter(isUseful);
 }
 
+/** A direction moves each input by its own size, so small ones are lost beside large. These move the small ones alone. */
+function probesOfSmall(scales: Float64Array, random: Random): Float64Array[] {
+  const countBelow = (bound: number): number =>
+    scales.reduce((count, scale) => count + Number(scale > 0 && scale < bound), 0);
+  const bounds = SMALL_SHARES.map((share) => share * largestOf(scales));
+  const counts = bounds.map(countBelow);
+  return bounds
+    .filter((_, i) => counts[i] > 0 && counts[i] !== counts[i - 1])
+    .map((bound) => scales.map((scale) => (scale < bound ? scale * signedWeight(random) : 0)));
+}
+
 /** How far apart the two numbers are, for each unit of input. */
 function severity({ actual, expected, direction }: Mismatch): number {
   const miss = Math.abs(actual - expected) / largestOf(direction);
   return Number.isNaN(miss) ? Infinity : miss;
-}
-
-/** A custom rule computes the function's value a second time, and may get it wrong. */
-function valueMismatch({ around, tolerance }: Site, mode: Mode, computed: Float64Array): Mismatch | undefined {
-  const { value, point } = around;
-
-  const allowed = tolerance.atol + tolerance.rtol * Math.max(1, largestOf(value));
-  const gauge = value.findIndex((x, i) => Number.isFinite(x) && !(Math.abs(computed[i] - x) <= allowed));
-  if (gauge < 0) return undefined;
-  const direction = new Float64Array(point.length);
-  return { kind: "value", mode, direction, gauge, actual: computed[gauge], expected: value[gauge], error: 0 };
 }
 
 /**
@@ -78,21 +80,21 @@ function valueMismatch({ around, tolerance }: Site, mode: Mode, computed: Float6
 export function survey(site: Site, mostExhaustive: number, wantsWorst = false): Survey {
   const { subject, around, derivatives, tolerance, random } = site;
   const { point, value, scales } = around;
+  for (const derivative of subject.hasRules ? derivatives : []) {
+    const worst = ruleMismatch(site, derivative);
+    if (worst) return { worst, excused: [], confirmed: 0 };
+  }
   const [forward, reverse] = (["forward", "reverse"] as const).map((wanted) =>
     derivatives.find(({ mode }) => mode === wanted)?.at(point),
   );
   const hasFewInputs = point.length <= mostExhaustive;
   const directions = probes(subject.inputs, scales, hasFewInputs, random);
+  if (subject.hasRules && !hasFewInputs) directions.push(...probesOfSmall(scales, random));
   const finite = value.map((x) => Number(Number.isFinite(x)));
   const rows = reverse ? probes(subject.outputs, finite, hasFewInputs && value.length <= mostExhaustive, random) : [];
 
   const mismatches: Mismatch[] = [];
-  const productOf = (mode: Mode, [computed, product]: readonly Float64Array[]): Float64Array => {
-    const mismatch = valueMismatch(site, mode, computed);
-    if (mismatch) mismatches.push(mismatch);
-    return product;
-  };
-  const gradients = rows.map((row) => productOf("reverse", reverse!(row)));
+  const gradients = rows.map((row) => reverse!(row)[1]);
   const excused: Survey["excused"][number][] = finite.includes(0)
     ? [{ reason: "notFinite", gauge: finite.indexOf(0) }]
     : [];
@@ -100,7 +102,7 @@ export function survey(site: Site, mostExhaustive: number, wantsWorst = false): 
   let confirmed = 0;
 
   for (const direction of directions) {
-    const tangent = forward ? productOf("forward", forward(direction)) : new Float64Array();
+    const tangent = forward ? forward(direction)[1] : new Float64Array();
     const slopes = new Float64Array(tangent.length + rows.length);
     slopes.set(tangent);
     gradients.forEach((gradient, k) => (slopes[tangent.length + k] = read(direction, gradient)));
@@ -110,8 +112,11 @@ export function survey(site: Site, mostExhaustive: number, wantsWorst = false): 
     for (const { claim, analytic, slope, verdict } of disputes) {
       const [mode, gauge] = [claim < tangent.length ? "forward" : "reverse", gaugeAt(claim)] as const;
       const numbers = { actual: analytic, expected: slope.value, error: slope.error };
-      if (verdict === "wrong") mismatches.push({ kind: "derivative", mode, direction, gauge, ...numbers });
-      else excused.push({ reason: verdict, direction, gauge });
+      const mismatch = { kind: "derivative", mode, direction, gauge, ...numbers } as const;
+      if (verdict !== "wrong") excused.push({ reason: verdict, direction, gauge });
+      else if (subject.hasRules && isRoundingOfRule(site, mismatch))
+        excused.push({ reason: "noise", direction, gauge });
+      else mismatches.push(mismatch);
     }
     // <Jv, w> = <v, Jᵀw> holds at a kink too, where differences say nothing.
     for (const { claim, analytic, verdict } of forward ? disputes : []) {

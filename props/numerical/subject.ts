@@ -25,7 +25,11 @@ export interface Subject {
   readonly fixed: readonly Tensor[];
   readonly inputs: readonly Leaf[];
   readonly outputs: readonly Leaf[];
+  /** Whether a custom rule has a part in it, or in its derivative. */
+  readonly hasRules: boolean;
 }
+
+export const hasRules = (graph: Graph): boolean => allNodes(graph).some(({ op }) => op.name === "custom");
 
 export interface TracedSubject extends Subject {
   /** The inputs' values, in their own dtypes. */
@@ -75,6 +79,7 @@ export function traceSubject(
     result,
     inputs: keep(named(paths, leaves), varies),
     outputs: keep(named(leafPaths(result.def, "result"), result.leaves), counts),
+    hasRules: hasRules(graph),
     isSingle: allNodes(graph).some(({ outputs }) => outputs.some(({ dtype }) => dtype === "float32")),
   };
 }

@@ -1,7 +1,7 @@
 /** The same computation in double precision. */
 import { once } from "../../core/cache.js";
 import type { Graph } from "../../core/graph.js";
-import { convert } from "../../core/operations.js";
+import { convert, zeros } from "../../core/operations.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import type { ArrayType } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
@@ -13,15 +13,31 @@ export const wideType = ({ shape, dtype }: ArrayType): ArrayType => ({
 
 const wideValue = (value: Value): Value => convert(value, wideType(value).dtype);
 
-const widenGraph = (graph: Graph): Graph => buildGraph(graph.inputs.map(wideType), (args) => inlineWide(graph, args));
+/**
+ * A `stopGradient` that is written in a rule is no part of the function, so differences must not hold its value still.
+ * As the body of a custom function it stays unheld, and its rule still stops the derivative.
+ */
+function unheldStop(type: ArrayType): Op {
+  const body = buildGraph([type], (operands) => bind({ name: "stopGradient" }, operands));
+  const rule = once(() => buildGraph([type, type], ([x]) => [...bind(op, [x]), zeros(type)]));
+  const op: Op = { name: "custom", body, consts: 0, label: "stopGradient", rule };
+  return op;
+}
 
-function widenOp(op: Op): Op {
+function widenOp(op: Op, [first]: readonly Value[], isInRule: boolean): Op {
+  const widened = (graph: Graph, isRule = isInRule): Graph =>
+    buildGraph(graph.inputs.map(wideType), (args) => inlineWide(graph, args, isRule));
   if ("dtype" in op) return op.dtype === "float32" ? { ...op, dtype: "float64" } : op;
-  if (op.name === "custom") return { ...op, body: widenGraph(op.body), rule: once(() => widenGraph(op.rule())) };
-  return op.name === "adjoint" ? { ...op, backward: widenGraph(op.backward) } : mapSubgraphs(op, widenGraph);
+  if (op.name === "stopGradient" && isInRule) return unheldStop(first);
+  if (op.name === "custom") return { ...op, body: widened(op.body), rule: once(() => widened(op.rule(), true)) };
+  return op.name === "adjoint"
+    ? { ...op, backward: widened(op.backward) }
+    : mapSubgraphs(op, (graph) => widened(graph));
 }
 
 /** Copies a graph into the open trace with float64 wherever it has float32, in its loops and custom rules too. */
-export function inlineWide(graph: Graph, args: readonly Value[]): Value[] {
-  return interpret(graph, args.map(wideValue), ({ op }, operands) => bind(widenOp(op), operands).map(wideValue));
+export function inlineWide(graph: Graph, args: readonly Value[], isRule = false): Value[] {
+  return interpret(graph, args.map(wideValue), ({ op }, operands) =>
+    bind(widenOp(op, operands, isRule), operands).map(wideValue),
+  );
 }

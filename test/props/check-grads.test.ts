@@ -241,3 +241,67 @@ it.each<[unknown[], RegExp]>([
   await expect(result).rejects.toThrow(c.DTypeError);
   await expect(result).rejects.toThrow(message);
 });
+
+describe("slips in custom rules", () => {
+  const v = array([0.3, -1.2, 2]);
+  const withBackward = (backward: (x: NDArray, ct: NDArray) => NDArray): Unary =>
+    customVjp(sin, { forward: (x: NDArray) => [sin(x), x], backward: (x: NDArray, ct: NDArray) => [backward(x, ct)] });
+
+  it.each<[string, (ct: NDArray) => NDArray | number]>([
+    ["forgets", () => 1],
+    ["takes the size of", c.abs],
+    ["squares", c.square],
+    ["clips", (ct) => c.clip(ct, -1, 1)],
+  ])("a backward rule that %s its cotangent fails, though it is right at 1", async (_, used) => {
+    const f = withBackward((x, ct) => mul(c.cos(x), used(ct)));
+    const expected = { kind: "linearity", mode: "reverse", culprit: { operation: "sin", isCustom: true } };
+    expect(await failureOf(f, [0.5])).toMatchObject(expected);
+    expect(await failureOf((x) => sum(f(x)), [v])).toMatchObject(expected);
+  });
+
+  it("a forward rule that forgets its tangent fails", async () => {
+    const f = customJvp(sin, ([x]) => [sin(x), c.cos(x)]);
+    expect(await failureOf(f, [1.5])).toMatchObject({ kind: "linearity", mode: "forward" });
+  });
+
+  it("a stopGradient in a rule fails at the order that it spoils", async () => {
+    const forward = customJvp(sin, ([x], [t]) => [sin(x), mul(t, stopGradient(c.cos(x)))]);
+    for (const f of [forward, withBackward((x, ct) => mul(ct, stopGradient(c.cos(x))))]) {
+      await checkGrads(f, [0.5]);
+      expect(await failureOf(f, [0.5], { order: 2 })).toMatchObject({ order: 2, actual: expect.closeTo(0) });
+    }
+  });
+
+  it("a slope that is lost at a small input shows beside large ones", async () => {
+    const f = withSlope(c.exp, (x) => c.where(c.less(c.abs(x), 1e-4), 0, c.exp(x)));
+    const failure = await failureOf((x) => sum(f(x)), [c.at(c.ones([500]), 7).set(1e-5)]);
+    expect(failure).toMatchObject({ input: { index: [7] }, expected: expect.closeTo(1, 3) });
+  });
+
+  it("a changed value shows beside a large one", async () => {
+    const f = customJvp(c.exp, ([x], [t]) => [add(c.exp(x), 1), mul(t, c.exp(x))]);
+    expect(await failureOf(f, [array([0, 15])])).toMatchObject({ kind: "value", actual: 2, expected: 1 });
+  });
+
+  it("a right rule may round to 0 where the slope is tiny, but a wrong one may not", async () => {
+    const [x, logistic] = [array([0, -40, 100]), (y: NDArray) => c.sub(1, c.div(1, add(1, c.exp(y))))];
+    expect(await reasonsFor(withSlope(c.nn.softplus, logistic), [x])).toContain("noise");
+    const doubled = withSlope(c.nn.softplus, (y) => mul(c.nn.sigmoid(y), 2));
+    expect(await failureOf(doubled, [-40])).toMatchObject({ kind: "derivative" });
+  });
+
+  it("the rule that is blamed is one that the derivative passes through", async () => {
+    const bad = withBackward((x, ct) => mul(ct, sin(x)));
+    const through = customJvp(c.round, ([x], [t]) => [c.round(x), t]);
+    const idle: Unary[] = [
+      (x) => through(stopGradient(x)),
+      (x) => stopGradient(through(x)),
+      (x) => [through(x), x][1],
+      withSlope((x) => through(x).mul(0), c.zerosLike),
+    ];
+    for (const other of idle) {
+      const { culprit } = await failureOf((x) => add(sum(other(x)), sum(bad(x))), [v]);
+      expect(culprit?.operation).toBe("sin");
+    }
+  });
+});
