@@ -1,6 +1,7 @@
 /** What to draw for functions, vectors and matrices, apart from how to draw it. */
 import { array, grad, linspace, NDArray, reshape, ShapeError, vmap } from "cotangent";
 import { typeOf } from "./show.js";
+import type { Runner } from "./subject.js";
 
 export interface Series {
   readonly label: string;
@@ -78,11 +79,11 @@ function thinned(ys: ArrayLike<number>, stretches: number): Series["points"] {
   }).flat();
 }
 
-async function seriesOf({ label, value }: Item, [from, to]: Range): Promise<Series> {
+async function seriesOf({ label, value }: Item, [from, to]: Range, run: Runner): Promise<Series> {
   if (value instanceof NDArray && value.ndim === 1) return { label, points: thinned(await value.data(), SAMPLES) };
   if (typeof value !== "function") throw new TypeError(`plot: ${label} is not a function, a vector or a lone matrix`);
   const xs: NDArray = linspace(from, to, SAMPLES);
-  const ys: unknown = vmap(value as (x: NDArray) => NDArray)(xs);
+  const ys: unknown = run(() => vmap(value as (x: NDArray) => NDArray)(xs));
   if (!(ys instanceof NDArray) || ys.size !== SAMPLES) {
     throw new ShapeError(`plot: ${label} should give one number for each number`);
   }
@@ -101,17 +102,17 @@ async function rangeIn(bounds: readonly (number | NDArray)[]): Promise<Range> {
 }
 
 /** A lone function is drawn with its derivative, if it has one. */
-async function withDerivative({ label, value }: Item, range: Range): Promise<Series[]> {
+async function withDerivative({ label, value }: Item, range: Range, run: Runner): Promise<Series[]> {
   const slope = { label: "derivative", value: grad(value as (x: NDArray) => NDArray) };
-  const own = await seriesOf({ label, value }, range);
-  return seriesOf(slope, range).then(
+  const own = await seriesOf({ label, value }, range, run);
+  return seriesOf(slope, range, run).then(
     (derivative) => [own, derivative],
     () => [own],
   );
 }
 
 /** Functions of a number and then perhaps the two ends of a range, or vectors, or one matrix. */
-export async function chartOf(given: readonly Item[], most: Resolution): Promise<Chart> {
+export async function chartOf(given: readonly Item[], most: Resolution, run: Runner): Promise<Chart> {
   const items = given
     .filter(({ value }) => !isScalar(value))
     .map(({ label, value }) => ({
@@ -125,6 +126,8 @@ export async function chartOf(given: readonly Item[], most: Resolution): Promise
   const [{ label, value }] = items;
   if (items.length === 1 && value instanceof NDArray && value.ndim > 1) return heatMap(label, value, most);
   if (items.length === 1 && typeof value === "function")
-    return { kind: "lines", series: await withDerivative(items[0], range) };
-  return { kind: "lines", series: await Promise.all(items.map((item) => seriesOf(item, range))) };
+    return { kind: "lines", series: await withDerivative(items[0], range, run) };
+  const series: Series[] = [];
+  for (const item of items) series.push(await seriesOf(item, range, run));
+  return { kind: "lines", series };
 }

@@ -1,11 +1,13 @@
 /** The call that a command looks inside. */
 import { makeGraph, type Explanation } from "cotangent";
 import type { Quoted } from "./language/compile.js";
-import { counted, ready, showBytes } from "./show.js";
+import { arraysIn, counted, ready, showBytes } from "./show.js";
 
 export interface Subject {
   readonly f: (...args: never[]) => never;
   readonly args: never[];
+  /** The error that kept the call's arguments from being traced, so that they count as constants. */
+  readonly obstacle?: string | undefined;
 }
 
 /** Runs the user's code, in whatever way lets the host stop it. */
@@ -19,25 +21,36 @@ export async function callOf({ call }: Quoted, run: Runner): Promise<Subject | u
   return { f, args } as Subject;
 }
 
-function traces({ f, args }: Subject): boolean {
+/** Why a call cannot be traced, if it cannot. */
+function obstacleTo({ f, args }: Subject): string | undefined {
   try {
     makeGraph(f)(...args);
-    return true;
-  } catch {
-    return false;
+    return undefined;
+  } catch (error) {
+    return String(error);
   }
 }
 
-/** A call whose arguments can all be traced, or else the whole expression as a function of nothing. */
+/** The same call as a function of the arguments that hold arrays. */
+function onArrays({ f, args }: Subject): Subject {
+  const varies = args.map((arg) => arraysIn(arg).length > 0);
+  const narrowed = (...given: never[]): never => f(...args.map((arg, i) => (varies[i] ? given.shift()! : arg)));
+  return { f: narrowed, args: args.filter((_, i) => varies[i]) };
+}
+
+/** A call with as many of its arguments as can be traced, or else the whole expression as a function of nothing. */
 export async function subjectOf(quoted: Quoted, run: Runner, known?: Subject): Promise<Subject> {
   const call = known ?? (await callOf(quoted, run));
-  if (call && run(() => traces(call))) return call;
+  const obstacle = call && run(() => obstacleTo(call));
+  if (call && obstacle === undefined) return call;
+  const narrowed = call && onArrays(call);
+  if (narrowed?.args.length && run(() => obstacleTo(narrowed)) === undefined) return narrowed;
   const expression = (): unknown => {
     const value = call ? call.f(...call.args) : quoted.value();
     if (typeof value !== "function") return value;
     throw new TypeError(`${quoted.source} is a function; call it on example arguments, as in ${quoted.source}(x)`);
   };
-  return { f: expression, args: [] } as Subject;
+  return { f: expression as Subject["f"], args: [], obstacle };
 }
 
 export const summaryOf = ({ backend, kernels, peakBytes }: Explanation): string =>

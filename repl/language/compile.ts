@@ -1,7 +1,7 @@
 /** From input to scripts that `eval` can run: line by line at a prompt, or whole as a program. */
 import type { AnyNode, Expression, ImportDeclaration, Program } from "acorn";
 import { parse, parseTyped, type Parsed } from "./parse.js";
-import { rewriterOf, suspends } from "./rewrite.js";
+import { childrenOf, rewriterOf, suspends, unbracketed } from "./rewrite.js";
 import { RUNTIME } from "./runtime.js";
 
 type Statement = Program["body"][number];
@@ -47,12 +47,51 @@ export interface Entry {
   readonly hasValue: boolean;
 }
 
+/** The names that a declaration or a pattern binds. */
+function namesOf(node: AnyNode | null | undefined): string[] {
+  switch (node?.type) {
+    case "Identifier":
+      return [node.name];
+    case "VariableDeclarator":
+    case "ClassDeclaration":
+      return namesOf(node.id);
+    case "Property":
+      return namesOf(node.value);
+    case "AssignmentPattern":
+      return namesOf(node.left);
+    case "ImportDeclaration":
+      return node.specifiers.map(({ local }) => local.name);
+    case "VariableDeclaration":
+    case "ObjectPattern":
+    case "ArrayPattern":
+    case "RestElement":
+      return childrenOf(node).flatMap(namesOf);
+    default:
+      return [];
+  }
+}
+
+/** The names that `var` declares in a node, outside any function. */
+function varsIn(node: AnyNode): string[] {
+  if (node.type === "VariableDeclaration" && node.kind === "var") return namesOf(node);
+  return node.type.includes("Function") || node.type === "StaticBlock" ? [] : childrenOf(node).flatMap(varsIn);
+}
+
+/** A script in a function of its own, where it can await. Its `var` variables come from the globals, and go back. */
+function asAsync(script: string, declared: readonly string[]): string {
+  const vars = [...new Set(declared)].join(", ");
+  return `(async ({ ${vars} }) => { try { ${script} } finally { Object.assign(globalThis, { ${vars} }); } })(globalThis)`;
+}
+
 /** At a prompt a declaration assigns to a global, so that a name can be declared again, and after a failure too. */
 function asGlobal(statement: AnyNode, text: Rewriter): string {
   switch (statement.type) {
     case "VariableDeclaration":
       return statement.declarations
-        .map(({ id, init }) => `(${text(id)} = ${init ? text(init) : "undefined"});`)
+        .map(({ id, init }) => {
+          const unset = statement.kind === "var" ? `globalThis.${text(id)}` : "undefined";
+          return `(${text(id)} = ${init ? text(init) : unset});`;
+        })
         .join("");
     case "ImportDeclaration":
       return bindingsOf(statement, text)
@@ -74,8 +113,8 @@ export function compileEntry(source: string): Entry {
   const isHoisted = ({ type }: AnyNode): boolean => type === "FunctionDeclaration";
   const steps = [...statements.filter(isHoisted), ...statements.filter((s) => !isHoisted(s))].map((statement): Step => {
     const isAsync = statement.type === "ImportDeclaration" || suspends(statement);
-    const script = asGlobal(statement, text);
-    return { script: isAsync ? `(async () => { ${script} })()` : script, isAsync };
+    const script = `${RUNTIME}.declare(${JSON.stringify(namesOf(statement))}); ${asGlobal(statement, text)}`;
+    return { script: isAsync ? asAsync(script, childrenOf(statement).flatMap(varsIn)) : script, isAsync };
   });
   return { steps, hasValue: statements.at(-1)?.type === "ExpressionStatement" };
 }
@@ -89,16 +128,22 @@ export interface Quoted {
   readonly call?: { readonly name: string; readonly callee: () => unknown; readonly args: () => unknown };
 }
 
+/** The source of the function that is called. A method is bound, so that its receiver is evaluated once. */
+function calleeOf(callee: AnyNode, text: Rewriter): string {
+  if (callee.type !== "MemberExpression") return text(callee);
+  const { object, property, computed } = callee;
+  return `${RUNTIME}.method(${text(object)}, ${computed ? `(${text(property)})` : JSON.stringify(text(property))})`;
+}
+
 /** The source of a `Quoted`. */
-function quoted(expression: AnyNode, code: string): string {
-  if (expression.type === "ParenthesizedExpression") return quoted(expression.expression, code);
-  const text = rewriterOf(code);
+function quoted(given: AnyNode, code: string): string {
+  const [expression, text] = [unbracketed(given), rewriterOf(code)];
   const written = (node: AnyNode): string => JSON.stringify(code.slice(node.start, node.end));
   const delayed = (body: string): string => `${suspends(expression) ? "async " : ""}() => (${body})`;
   const fields = [`value: ${delayed(text(expression))}`, `source: ${written(expression)}`];
   if (expression.type === "CallExpression") {
     const { callee, arguments: args } = expression;
-    const f = callee.type === "MemberExpression" ? `(...$args) => ${text(callee)}(...$args)` : text(callee);
+    const f = calleeOf(unbracketed(callee), text);
     fields.push(
       `call: { name: ${written(callee)}, callee: ${delayed(f)}, args: ${delayed(`[${args.map(text).join(", ")}]`)} }`,
     );
@@ -116,19 +161,26 @@ export function compileArguments(source: string): string {
   return `[${items.map((item) => quoted(item, parsed.code)).join(", ")}]`;
 }
 
-/** A script that runs a whole program as a module would run, and resolves to its last expression as a `Quoted`. */
-export function compileProgram(source: string): string {
-  const parsed = parse(source);
+export interface ProgramOptions {
+  /** Whether the last expression is left to run later, and the script resolves to it as a `Quoted`. */
+  readonly quotesLast?: boolean;
+  readonly isJavaScript?: boolean;
+}
+
+/** A script that runs a whole program as a module would run: strictly, and with its imports first. */
+export function compileProgram(source: string, { quotesLast, isJavaScript }: ProgramOptions): string {
+  const parsed = parse(source, isJavaScript);
   const [statements, text] = [statementsOf(parsed), rewriterOf(parsed.code)];
   const printed = (statement: AnyNode): string => {
     if (statement.type === "ImportDeclaration") return `const ${bindingsOf(statement, text).join(", ")}`;
     if (statement.type !== "ExpressionStatement") return text(statement);
-    return statement === statements.at(-1)
+    return quotesLast && statement === statements.at(-1)
       ? `return ${quoted(statement.expression, parsed.code)}`
       : `(${text(statement.expression)})`;
   };
-  const lines = [""];
-  for (const statement of statements) {
+  const isImport = ({ type }: AnyNode): boolean => type === "ImportDeclaration";
+  const lines = [statements.filter(isImport).reduce((line, statement) => `${line}${printed(statement)};`, "")];
+  for (const statement of statements.filter((each) => !isImport(each))) {
     while (lines.length < statement.loc!.start.line) lines.push("");
     lines.push(...`${lines.pop()}${printed(statement)};`.split("\n"));
   }

@@ -87,18 +87,19 @@ function settled(x: unknown): boolean | undefined {
   }
 }
 
-/** `&&` stops at false and `||` at true. A condition that has no single value yet combines by element. */
+type Logical = (a: unknown, b: () => unknown) => unknown;
+
+/** `&&` stops at false and `||` at true. A condition that has no single value yet chooses the operand by element. */
 const logical =
-  (onArrays: (a: NDArray, b: NDArray) => NDArray, stopsAt: boolean) =>
-  (a: unknown, b: () => unknown): unknown => {
+  (stopsAt: boolean): Logical =>
+  (a, b) => {
     const known = settled(a);
     if (known !== undefined) return known === stopsAt ? a : b();
     const [left, right] = [a as NDArray, b() as NDArray];
-    if (left.dtype === "bool") return onArrays(left, right);
     return stopsAt ? cotangent.where(left, left, right) : cotangent.where(left, right, left);
   };
 
-export const LOGICAL = { "&&": logical(cotangent.logicalAnd, false), "||": logical(cotangent.logicalOr, true) };
+export const LOGICAL = { "&&": logical(false), "||": logical(true) };
 
 /** `test ? a : b`. A condition that has no single value yet chooses by element, from both branches. */
 export function choose(test: unknown, a: () => unknown, b: () => unknown): unknown {
@@ -107,12 +108,20 @@ export function choose(test: unknown, a: () => unknown, b: () => unknown): unkno
   return cotangent.where(test as NDArray, a() as NDArray, b() as NDArray);
 }
 
-/** `object[key] += ...`, in the order of JavaScript: this reads the place, and what it gives takes the right side. */
-export function update(
-  object: Record<PropertyKey, unknown>,
-  key: PropertyKey,
-  operator: Binary,
-): (b: unknown) => unknown {
-  const old = object[key];
-  return (b) => (object[key] = operator(old, b));
+/** The target of an assignment, whose object and key are evaluated once, and which is read before the right side runs. */
+export function place(
+  object: unknown,
+  key: unknown,
+  read: (object: unknown, key: unknown) => unknown,
+  write: (object: unknown, key: unknown, value: unknown) => unknown,
+): { update(operator: Binary, b: unknown): unknown; updateUnless(operator: Logical, b: () => unknown): unknown } {
+  const old = read(object, key);
+  return {
+    update: (operator, b) => write(object, key, operator(old, b)),
+    updateUnless(operator, b) {
+      let isWritten = false;
+      const value = operator(old, () => ((isWritten = true), b()));
+      return isWritten ? write(object, key, value) : value;
+    },
+  };
 }

@@ -51,14 +51,24 @@ function attempt<T>(source: string, run: () => T): T {
   }
 }
 
-export function parse(source: string): Parsed {
+const NAMESPACE = /(?<!declare\s+)\bnamespace\s+[\w$.]+\s*\{/g;
+
+function withoutTypes(text: string): string {
+  const { code } = attempt(text, () =>
+    transform(text, { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true }),
+  );
+  const [written, left] = [text, code].map((each) => each.match(NAMESPACE)?.length ?? 0);
+  if (written === left) return code;
+  throw new SyntaxError("A namespace cannot be run; use an object, or write declare before one that holds only types");
+}
+
+/** Plain JavaScript must be named as such, since TypeScript reads `a < b > (c)` as a call. */
+export function parse(source: string, isJavaScript = false): Parsed {
   const text = source
     .replace(/^\uFEFF/, "")
     .replace(/^#!.*/, "")
     .replace(/\r\n?/g, "\n");
-  const { code } = attempt(text, () =>
-    transform(text, { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true }),
-  );
+  const code = isJavaScript ? text : withoutTypes(text);
   // As a module, so that `import.meta` is allowed, only where that is needed: a prompt is not strict.
   const sourceType = code.includes("import.meta") ? "module" : "script";
   return { code, program: attempt(code, () => parseJavaScript(code, { ...OPTIONS, sourceType })) };

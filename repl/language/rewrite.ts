@@ -5,7 +5,7 @@ import { RUNTIME } from "./runtime.js";
 
 const isNode = (x: unknown): x is AnyNode => typeof x === "object" && x !== null && "type" in x && "start" in x;
 
-const childrenOf = (node: AnyNode): AnyNode[] =>
+export const childrenOf = (node: AnyNode): AnyNode[] =>
   Object.values(node)
     .flat()
     .filter(isNode)
@@ -18,6 +18,16 @@ export function suspends(node: AnyNode): boolean {
   return !node.type.includes("Function") && childrenOf(node).some(suspends);
 }
 
+export const unbracketed = (node: AnyNode): AnyNode =>
+  node.type === "ParenthesizedExpression" ? unbracketed(node.expression) : node;
+
+/** Whether a node is of a kind that ends in a semicolon, written or not. */
+function takesSemicolon(node: AnyNode, parent: AnyNode): boolean {
+  if (node.type === "VariableDeclaration")
+    return !parent.type.startsWith("For") || ("body" in parent && parent.body === node);
+  return ["ExpressionStatement", "ReturnStatement", "ThrowStatement", "PropertyDefinition"].includes(node.type);
+}
+
 const lineCount = (text: string): number => text.split("\n").length;
 
 /** Gives the rewritten source of any node in `code`. */
@@ -28,6 +38,8 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     for (const child of childrenOf(node)) {
       if (child.start < position) continue; // The key of a shorthand property is its value over again.
       out += code.slice(position, child.start) + inner(child);
+      // A rewritten line ends in a bracket, and so might join the next where the written one could not.
+      if (takesSemicolon(child, node) && code[child.end - 1] !== ";") out += ";";
       position = child.end;
     }
     return out + code.slice(position, node.end);
@@ -37,21 +49,27 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
   const after = (first: AnyNode, second: AnyNode): string =>
     "\n".repeat(lineCount(code.slice(first.end, second.start)) - 1) + text(second);
 
+  /** Private names and `super` can be written only in place, so the code itself says how to read and write. */
+  function placeOf(target: AnyNode): string {
+    const made = (object: string, key: string, access: string): string =>
+      `${RUNTIME}.place(${object}, ${key}, ($o, $k) => ${access}, ($o, $k, $v) => ${access} = $v)`;
+    if (target.type !== "MemberExpression") return made("0", "0", text(target));
+    const { object, property, computed } = target;
+    if (property.type === "PrivateIdentifier") return made(text(object), "0", `$o.${text(property)}`);
+    const key = computed ? `(${text(property)})` : JSON.stringify(text(property));
+    return object.type === "Super" ? made("0", key, "super[$k]") : made(text(object), key, "$o[$k]");
+  }
+
   function assignment(node: AssignmentExpression): string | undefined {
     const symbol = node.operator.slice(0, -1);
-    if (!(symbol in BINARY)) return undefined;
-    const [operator, right] = [`${RUNTIME}.binary["${symbol}"]`, after(node.left, node.right)];
-    const { left } = node;
-    if (
-      left.type !== "MemberExpression" ||
-      left.object.type === "Super" ||
-      left.property.type === "PrivateIdentifier"
-    ) {
-      const isRepeatable = left.type !== "MemberExpression" || (!left.computed && !left.object.type.includes("Call"));
-      return isRepeatable ? `${text(left)} = ${operator}(${text(left)}, ${right})` : undefined;
+    const [target, right] = [unbracketed(node.left), (): string => after(node.left, node.right)];
+    if (symbol in LOGICAL && !suspends(node.right)) {
+      return `${placeOf(target)}.updateUnless(${RUNTIME}.logical["${symbol}"], () => (${right()}))`;
     }
-    const key = left.computed ? `(${text(left.property)})` : JSON.stringify(text(left.property));
-    return `${RUNTIME}.update(${text(left.object)}, ${key}, ${operator})(${right})`;
+    if (!(symbol in BINARY)) return undefined;
+    const operator = `${RUNTIME}.binary["${symbol}"]`;
+    if (target.type === "Identifier") return `${target.name} = ${operator}(${target.name}, ${right()})`;
+    return `${placeOf(target)}.update(${operator}, ${right()})`;
   }
 
   function replaced(node: AnyNode): string | undefined {
@@ -79,7 +97,10 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
       case "WhileStatement":
       case "DoWhileStatement":
       case "ForStatement":
+      case "SwitchCase":
         return testing(node.test);
+      case "SwitchStatement":
+        return testing(node.discriminant);
       case "AwaitExpression":
         return `await ${RUNTIME}.pause(${text(node.argument)})`;
       case "ImportExpression":

@@ -3,7 +3,7 @@ import * as cotangent from "cotangent";
 import * as fp from "cotangent/fp";
 import * as props from "cotangent/props";
 import { flow, pipe } from "fp-ts/lib/function.js";
-import { BINARY, choose, LOGICAL, truth, UNARY, update } from "./operators.js";
+import { BINARY, choose, LOGICAL, place, truth, UNARY } from "./operators.js";
 
 /** The name of that global. */
 export const RUNTIME = "$cotangent";
@@ -46,18 +46,31 @@ export function defineGlobal(name: string, value: unknown): void {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 
+/** Lets a declaration assign to these globals. Some of the host's, such as `crypto`, would ignore it. */
+function declare(names: readonly string[]): void {
+  for (const name of names) {
+    const found = Object.getOwnPropertyDescriptor(globalThis, name);
+    if (found?.configurable && !found.writable) defineGlobal(name, Reflect.get(globalThis, name));
+  }
+}
+
+function method(object: Record<PropertyKey, unknown>, key: PropertyKey): unknown {
+  const found = object[key];
+  return typeof found === "function" ? found.bind(object) : found;
+}
+
 export function installRuntime(host: Host): void {
   const load: Host["load"] = async (specifier, options) => OWN_MODULES.get(specifier) ?? host.load(specifier, options);
 
-  /** For an import statement, which must find each name that it asks for. */
+  /** For an import statement, which must find each name that it asks for, unless a capital says that it may be a type. */
   async function link(specifier: string, names: readonly string[], options?: ImportCallOptions): Promise<unknown> {
     const module = (await load(specifier, options)) as object;
-    const missing = names.find((name) => !(name in module));
+    const missing = names.find((name) => !(name in module) && !/^[A-Z]/.test(name));
     if (missing === undefined) return module;
     throw new SyntaxError(`The module "${specifier}" has no export named "${missing}"`);
   }
 
-  const operators = { binary: BINARY, unary: UNARY, logical: LOGICAL, truth, choose, update };
-  defineGlobal(RUNTIME, { ...operators, pause, load, link, meta: host.meta });
+  const operators = { binary: BINARY, unary: UNARY, logical: LOGICAL, truth, choose, place };
+  defineGlobal(RUNTIME, { ...operators, pause, load, link, declare, method, meta: host.meta });
   for (const [name, value] of Object.entries(SCOPE)) defineGlobal(name, value);
 }

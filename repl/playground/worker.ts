@@ -38,7 +38,7 @@ function log(...values: unknown[]): void {
 async function run({ source, backend }: Request & { kind: "run" }): Promise<Outcome> {
   [last, logs, logCount] = [undefined, Promise.resolve(), 0];
   await useBackend(backend);
-  const script = `${compileProgram(source)}\n//# sourceURL=${FILENAME}`;
+  const script = `${compileProgram(source, { quotesLast: true })}\n//# sourceURL=${FILENAME}`;
   const start = performance.now();
   // oxlint-disable-next-line no-eval -- running the user's program is this worker's job
   const written = (await globalThis.eval(script)) as Quoted | undefined;
@@ -79,7 +79,7 @@ function plotted({ quoted, call, value }: Last): Item[] {
 }
 
 const VIEWS: { readonly [V in ViewName]: () => Promise<Views[V]> } = {
-  plot: () => chartOf(plotted(lastExpression()), RESOLUTION),
+  plot: () => chartOf(plotted(lastExpression()), RESOLUTION, directly),
   graph: async () => {
     const { f, args } = await subject();
     const { size } = makeGraph(f)(...args);

@@ -8,10 +8,10 @@ async function* entriesIn(chunks: AsyncIterable<string> | Iterable<string>): Asy
   let [entry, partial] = ["", ""];
   for await (const chunk of chunks) {
     const lines = (partial + chunk).split("\n");
-    partial = lines.pop()!;
-    for (const [i, line] of lines.entries()) {
-      entry += `${line}\n`;
-      if (continues(lines[i + 1] ?? partial) || isUnfinished(entry)) continue;
+    partial = lines[lines.length - 1];
+    while (lines.length > 1) {
+      entry += `${lines.shift()}\n`;
+      if (continues(lines) || isUnfinished(entry)) continue;
       yield entry;
       entry = "";
     }
@@ -24,6 +24,10 @@ export async function runEntries(
   chunks: AsyncIterable<string> | Iterable<string>,
   stopsAtError: boolean,
 ): Promise<number> {
+  process.on("unhandledRejection", (error) => {
+    printError(error);
+    process.exitCode = 1;
+  });
   let code = 0;
   for await (const entry of entriesIn(chunks)) {
     if (entry.trim() === ".exit") break;

@@ -6,10 +6,12 @@ import { arraysIn, counted } from "../show.js";
 import type { Subject } from "../subject.js";
 import { dim, painted } from "./output.js";
 
+const UNCHECKED = "not checked";
+
 const isFloat = (x: unknown): boolean => typeof x === "number" || (x instanceof NDArray && x.dtype.startsWith("float"));
 
 async function derivatives({ f, args }: Subject): Promise<string> {
-  if (!tree.leaves(args).some(isFloat)) return "not checked, as the call has no float argument";
+  if (!tree.leaves(args).some(isFloat)) return `${UNCHECKED}, as no float argument is traced`;
   const verdict = await verifyGrads(f, args, { order: 2 });
   if (isLeft(verdict)) throw new CheckError(verdict.left);
   const { checked, comparisons, skipped } = verdict.right;
@@ -21,7 +23,7 @@ async function derivatives({ f, args }: Subject): Promise<string> {
 /** Maps over the arrays, or else the numbers. The second example has other floats, so that a mix-up shows. */
 async function batching({ f, args }: Subject): Promise<string> {
   const leaves = args as NDArray[];
-  if (tree.leaves(leaves).length === 0) return "not checked, as the call has no argument to map over";
+  if (tree.leaves(leaves).length === 0) return `${UNCHECKED}, as no argument is traced`;
   const isMapped = (x: unknown): boolean => x instanceof NDArray || arraysIn(args).length === 0;
   const batch = tree.map((x) => (isMapped(x) ? stack([x, isFloat(x) ? mul(x, 0.75) : x]) : x), leaves);
   await checkVmap(f, batch, { inAxes: tree.map((x) => (isMapped(x) ? 0 : null), leaves) });
@@ -35,11 +37,14 @@ async function backend({ f, args }: Subject): Promise<string> {
 
 /** Rejects, with every verdict in the message, if any check fails. */
 export async function checked(subject: Subject): Promise<string> {
+  // Ctrl-C can stop only what runs before the first await, so an endless call has to show itself here.
+  void subject.f(...subject.args);
   const lines: string[] = [];
   let failure: CheckError["failure"] | undefined;
   for (const [name, check] of Object.entries({ derivatives, batching, backend })) {
     try {
-      lines.push(`${painted("32", "✓")} ${name}: ${await check(subject)}`);
+      const verdict = await check(subject);
+      lines.push(`${verdict.startsWith(UNCHECKED) ? dim("-") : painted("32", "✓")} ${name}: ${verdict}`);
     } catch (error) {
       if (!(error instanceof CheckError)) throw error;
       failure = error.failure;

@@ -26,11 +26,12 @@ export function commandIn(line: string): readonly [name: string, rest: string] |
   return match ? [match[1], match[2]?.trim() ?? ""] : undefined;
 }
 
-/** Whether a line can only go on from the one before it, as in a chain of methods. */
-export function continues(line: string): boolean {
+/** Whether the lines that follow, past any comments, can only go on from the one before, as in a chain of methods. */
+export function continues(lines: readonly string[]): boolean {
+  const line = lines.find((each) => !/^\s*\/\//.test(each)) ?? "";
   const [name] = commandIn(line) ?? [];
   if (name !== undefined && (isCommand(name) || NODE_COMMANDS.includes(name) || line.startsWith("."))) return false;
-  return /^\s*(\.\D|[?:*%&|,]|(else|catch|finally)\b)|^\s+[-+/] /.test(line);
+  return /^\s*(\.\D|[?:*%&|,]|(else|catch|finally)\b)|^\s+[-+/^<>=!]=* /.test(line);
 }
 
 export const commandList = (): string =>

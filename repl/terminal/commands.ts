@@ -30,7 +30,9 @@ const onSubject =
   async (text) => {
     const quoted = onlyArgument(name, text);
     const subject = await subjectOf(quoted, stoppable);
-    return stoppable(() => show(subject));
+    const shown = await stoppable(() => show(subject));
+    const note = `// The arguments count as constants, as tracing them gives ${subject.obstacle}`;
+    return subject.obstacle === undefined ? shown : `${dim(note)}\n${shown}`;
   };
 
 function kernels({ f, args }: Subject): string {
@@ -51,7 +53,7 @@ export const COMMANDS: Readonly<Record<CommandName, Command>> = {
     const items: Item[] = [];
     for (const { source, value } of argumentsOf("plot", text))
       items.push({ label: source, value: await stoppable(value) });
-    return drawChart(await stoppable(() => chartOf(items, resolution())));
+    return drawChart(await chartOf(items, resolution(), stoppable));
   },
   doc: documentation,
   backend: async (text) => {

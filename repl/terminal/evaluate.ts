@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL, URL } from "node:url";
 import { runInThisContext, Script } from "node:vm";
 import { compileArguments, compileEntry, compileProgram, type Quoted } from "../language/compile.js";
 import { abandonWaiting, defineGlobal, installRuntime } from "../language/runtime.js";
@@ -86,7 +86,6 @@ export async function evaluate(source: string): Promise<unknown> {
 export const quote = (source: string): Quoted[] => run(compileArguments(source)) as Quoted[];
 
 export async function runProgram(source: string, filename: string): Promise<void> {
-  const last = (await runInThisContext(compileProgram(source), { filename, displayErrors: false })) as
-    Quoted | undefined;
-  await last?.value();
+  const script = compileProgram(source, { isJavaScript: /\.[cm]?js$/i.test(filename) });
+  await runInThisContext(script, { filename, displayErrors: false });
 }

@@ -99,7 +99,7 @@ class Prompt {
   async #take(text: string): Promise<void> {
     const session = await this.#loading;
     const entry = this.#unfinished + text;
-    this.#gather(continues(this.#waiting.at(0) ?? "") || session.isUnfinished(entry) ? entry : "");
+    this.#gather(continues(this.#waiting) || session.isUnfinished(entry) ? entry : "");
     if (this.#unfinished !== "") return;
     cursorTo(process.stdout, 0);
     clearLine(process.stdout, 0);

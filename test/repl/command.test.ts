@@ -116,3 +116,20 @@ describeOnGpu("on an asynchronous backend", () => {
     expect(stdout).toBe("{\n  y: 50000  int32[]\n}\n");
   });
 });
+
+test(".check holds fixed the arguments that cannot be traced, and never ticks what it skipped", () => {
+  const setUp = "const bad = customVjp(sin, { forward: (x) => [sin(x), x], backward: (x, ct) => [ct * x] })";
+  const failed = cotangent(["-e", setUp, "-e", ".check ((x, mode) => bad(x))(array([1, 2]), 'a')"]);
+  expect(failed).toMatchObject({ status: 1, stderr: expect.stringContaining("✗ derivatives") });
+  const { stdout } = cotangent(["-e", ".check ((x) => { if (x > 0) return x * x })(3)"]);
+  expect(stdout).toMatch(/^\/\/ The arguments count as constants.*traced condition.*\n- derivatives: not checked/);
+});
+
+test("a pipe joins lines across a comment", () => {
+  expect(cotangent([], "const c = 1\n  // plus\n  + 2\n  < 4\nc").stdout).toBe("true\n");
+});
+
+test("a rejection that nothing handles is one message", () => {
+  const { status, stderr } = cotangent(["-e", "void Promise.reject(new RangeError('late'))"]);
+  expect({ status, stderr }).toEqual({ status: 1, stderr: "RangeError: late\n" });
+});

@@ -5,12 +5,12 @@ import { compileProgram } from "../../repl/language/compile.js";
 import { parseTyped, UnfinishedInput } from "../../repl/language/parse.js";
 import { EXAMPLES } from "../../repl/playground/examples.js";
 import { lineOf, showValue } from "../../repl/show.js";
-import { evaluate, setUp } from "../../repl/terminal/evaluate.js";
+import { evaluate, runProgram, setUp } from "../../repl/terminal/evaluate.js";
 
 beforeAll(() => setUp(import.meta.filename));
 
 const asProgram = async (source: string): Promise<unknown> =>
-  (await runInThisContext(compileProgram(source), "program")).value();
+  (await runInThisContext(compileProgram(source, { quotesLast: true }), "program")).value();
 
 test.each([
   ["1 + 2 * 3 ** 2 / 4 - 7 % -4"],
@@ -34,6 +34,12 @@ test.each([
   ["let n = 0; out: for (let i = 0; i < 9; i += 1) { do n += 1; while (n % 4); if(i>1)break out; else continue }; n"],
   ["const x = 1 // one\n  + /* two */ 2\nconst y = x\n  ? (1, 2) : 3;\n[x, y, (x, y) + 1, /[+]/.test('a+b')]"],
   ["[1 / -0, (-8) ** (1 / 3), new Date(5) - 1, -(-3), - -3, 1 - -1, (() => 1)?.() + 1, new (0 || Array)(2).length]"],
+  ["let j = 0; const b = [10, 20, 30]; (b[j++]) += 1; [j, b]"],
+  ["class C { #v = 1; static bump(p) { let i = 0; p[i++].#v += 1; return [i, p[0].#v] } }; C.bump([new C(), new C()])"],
+  ["const sets = []; const o = { get x() { return 1 }, set x(v) { sets.push(v) } }; o.x ||= 2; o.x &&= 3; sets"],
+  ["function swap() { let t = 0, i = 1, a = 1, b = 2\n t += i++\n [a, b] = [b, a]\n return [t, a, b] }; swap()"],
+  ["let seen = 0; for (let k = 0; k < 3; k++) switch (k + 1) { case 1 + 1: seen += k\n default: seen *= 2 }; seen"],
+  ["var z = 3; var z; z"],
 ])("operators keep their JavaScript meaning in %s", async (source) => {
   const expected = structuredClone(runInNewContext(source));
   expect(await asProgram(source)).toEqual(expected);
@@ -65,11 +71,38 @@ test.each([
     2,
   ],
   ["const [first] = await ones([1]).data(); later(first); function later(x) { return x + 1 }; later(first)", 2],
+  [
+    "let m = arange(3) > 1; m ||= arange(3) < 1; const p = { m }; p.m &&= arange(3) > 0; [m.sum().item(), p.m.sum().item()]",
+    [2, 1],
+  ],
+  ["grad(x => (x > 0 && x) * x)(3)", 6],
+  ["jit(x => x > 0 && x * x || 7)(array(3))", 9],
+  ["let at; switch (argmax(array([1, 5]))) { case 1: at = 'second'; break; default: at = 'none' }; at", "second"],
+  ["import { ones as filled, Shape } from 'cotangent'; const size: Shape = [1]; filled(size)", [1]],
+  ["const crypto = 5; try { var got = await Promise.resolve(3) } catch {}; crypto + got", 8],
+  ["(await arange(2).data()).join()", "0,1"],
   ["export default function half(x) { return x / 2 }\nhalf(array(1))", 0.5],
 ])("%s", async (source, expected) => {
   for (const value of [await evaluate(source), await asProgram(source)]) {
     expect(value instanceof NDArray ? value.toArray() : value).toEqual(expected);
   }
+});
+
+test("a script runs its imports first, and its last statement in its turn", async () => {
+  const source =
+    "const order = (globalThis.order = [sep]); Promise.resolve().then(() => order.push(2));\nimport { sep } from 'node:path/posix';\norder.push(1)";
+  await runProgram(source, "script.ts");
+  expect(globalThis.order).toEqual(["/", 1, 2]);
+});
+
+test("a JavaScript file has no type arguments", async () => {
+  await runProgram("const [a, b] = [1, 2]; globalThis.compared = [a < b, b > (a + 0)]", "script.mjs");
+  expect(globalThis.compared).toEqual([true, true]);
+});
+
+test("a namespace is refused, where it would be dropped", () => {
+  expect(() => parseTyped("namespace U { export const k = 2 }")).toThrow("A namespace cannot be run");
+  expect(() => parseTyped("declare namespace U { type K = 2 }; 'namespace V {'")).not.toThrow();
 });
 
 test("a branch on an array is never silently true", async () => {

@@ -109,6 +109,16 @@ describeUnless(spawnSync("tmux", ["-V"]).error && "tmux is not on the PATH", "th
       await shows(/\nInterrupted: .*\n>$/);
       await enter("grad((x) => sum(x * x))(kept)", /\n\[2\. 4\.\] {2}float32\[2\]/);
     }
+    for (const command of [
+      ".plot x => { console.log('drawing'); for (;;); }",
+      ".check (x => whileLoop(c => c > 0, c => c + 1, console.log('drawing') ?? x))(1)",
+    ]) {
+      write(`${command}\r`);
+      await shows(/\ndrawing$/);
+      await new Promise((done) => setTimeout(done, 300));
+      press("C-c");
+      await shows(/\nInterrupted: .*\n>$/);
+    }
     write("[1,\r");
     await shows(/\n\.\.\.$/);
     press("C-c");

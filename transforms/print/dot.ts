@@ -28,7 +28,13 @@ const escaped = (text: string): string =>
     .replaceAll("&", "&amp;")
     .replace(/\p{Cc}/gu, " ");
 
-const label = (lines: readonly string[]): string => `label="${lines.filter(Boolean).map(escaped).join("\\n")}"`;
+/** Graphviz refuses a string of over 16,384 bytes. */
+const LONGEST_LINE = 500;
+
+const abridged = (line: string): string => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line);
+
+const label = (lines: readonly string[]): string =>
+  `label="${lines.filter(Boolean).map(abridged).map(escaped).join("\\n")}"`;
 
 function headingOf(op: Op): [title: string, details: string] {
   if (op.name === "reduce" || op.name === "scatter") {
