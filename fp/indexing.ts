@@ -1,15 +1,12 @@
 /** Steps that read or write at indices. */
 import type { DTypeOptions } from "../core/functions/create.js";
-import type { Places } from "../core/functions/gather.js";
 import type { Indices } from "../core/functions/indices.js";
 import type { AxisOptions } from "../core/functions/reduce.js";
 import type { SliceSpec, Starts } from "../core/functions/slice.js";
 import * as core from "../core/index.js";
 import type { Operand } from "../core/operand.js";
 import type { Shape } from "../core/shape.js";
-import type { Mapped } from "../core/types/broadcast.js";
-import type { At } from "../core/types/gather.js";
-import type { Checked, NoOptions, Options, Result } from "../core/types/verdict.js";
+import type { NoOptions, Options } from "../core/types/verdict.js";
 import { dataLast, type Step } from "./step.js";
 
 /** Takes part of each leading axis. */
@@ -30,11 +27,8 @@ export const takeAlongAxis: <const I extends Indices, Axis extends number>(
 ) => Step<"takeAlongAxis", [I, Axis]> = dataLast(core.takeAlongAxis);
 
 /** The places named by one index for each leading axis. */
-export const at: <const Is extends readonly Indices[]>(
-  ...indices: Is
-) => <X extends Operand, G = unknown>(
-  x: Checked<X, At<G, X, Is>>,
-) => Places<Result<Mapped<G, "at", "same", X>>, Result<At<G, X, Is>>> = dataLast(core.at);
+export const at: <const Is extends readonly Indices[]>(...indices: Is) => Step<"at", [Is], Operand, "places"> =
+  dataLast(core.at);
 
 /** The window of these sizes at starts that may be computed. */
 export const dynamicSlice: <const From extends Starts, const S extends Shape>(

@@ -2,7 +2,6 @@
 import type { SearchOptions } from "../core/functions/order.js";
 import type { AxisOptions, PositionOptions, ReduceOptions, SpreadOptions } from "../core/functions/reduce.js";
 import * as core from "../core/index.js";
-import type { NDArray } from "../core/ndarray.js";
 import type { Operand } from "../core/operand.js";
 import type { NoOptions, Options } from "../core/types/verdict.js";
 import { dataLast, optionsFirst, type Step } from "./step.js";
@@ -64,7 +63,7 @@ export const sort: Sweeping<"sort", "same", -1> = optionsFirst("sort", core.sort
 export const argsort: Sweeping<"argsort", "position", -1> = optionsFirst("argsort", core.argsort);
 
 /** The `k` greatest elements along the last axis, and their indices. */
-export const topK: <K extends number>(k: K) => Step<"topK", [K], Operand, [NDArray, NDArray]> = dataLast(core.topK);
+export const topK: <K extends number>(k: K) => Step<"topK", [K], Operand, "pair"> = dataLast(core.topK);
 
 /** Where each of `values` would go in the data, which is a sorted vector. */
 export const searchsorted: <V extends Operand>(values: V, options?: SearchOptions) => Step<"searchsorted", [V]> =

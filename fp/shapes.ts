@@ -66,7 +66,7 @@ export const expandDims: <const Axis extends Axes>(axis: Axis) => Step<"expandDi
 export const split: <const At extends number | readonly number[], const O extends JoinOptions = NoOptions>(
   countOrIndices: At,
   options?: Options<O, "split", O, JoinOptions>,
-) => Step<"split", [At, O], Operand, NDArray[]> = dataLast(core.split);
+) => Step<"split", [At, O], Operand, "list"> = dataLast(core.split);
 
 /** Moves elements toward the end, and those that fall off to the front. */
 export const roll: <const O extends AxesOptions = NoOptions>(

@@ -1,26 +1,27 @@
 /** A step is an array function that has all of its arguments but the data. */
 import { describeValue, DTypeError } from "../core/errors.js";
+import type { Places } from "../core/functions/gather.js";
 import { NDArray } from "../core/ndarray.js";
 import type { Operand } from "../core/operand.js";
 import type { Shape } from "../core/shape.js";
 import type { KindOf } from "../core/types/arguments.js";
 import type { Axes } from "../core/types/axes.js";
-import type { Clip, Paired, PairRule, Where } from "../core/types/broadcast.js";
+import type { Clip, Mapped, Paired, PairRule, Where } from "../core/types/broadcast.js";
 import type { Dot, Matmul, Outer, Tensordot } from "../core/types/contract.js";
 import type { Astype } from "../core/types/create.js";
 import type { Rule } from "../core/types/dtypes.js";
 import type { Einsum } from "../core/types/einsum.js";
 import type { Pad, Repeat, Tile } from "../core/types/extend.js";
-import type { OneHot, Segments, Take, TakeAlong } from "../core/types/gather.js";
+import type { At, OneHot, Segments, Take, TakeAlong } from "../core/types/gather.js";
 import type { Concatenate, Split, Stack } from "../core/types/join.js";
 import type * as Layout from "../core/types/layout.js";
-import type { Concrete, Once, Proves } from "../core/types/proof.js";
+import type { Bounded, Concrete, IsConcrete, Lazy, Once, Proves } from "../core/types/proof.js";
 import type { Reduction, SearchSorted, Swept, TopK } from "../core/types/reduce.js";
 import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js";
-import type { ArrayOf, Checked, Result } from "../core/types/verdict.js";
+import type { ArrayOf, Checked, Fault, Result } from "../core/types/verdict.js";
 
 /** Each rule's verdict on the data `X`, with the other arguments `P`. A family's `P` starts with a name and a rule. */
-interface Verdicts<G, X, P extends readonly unknown[]> {
+interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
   binary: Paired<G, P[0] & string, P[1] & PairRule, X, P[2]>;
   reduction: Reduction<G, P[0] & string, P[1] & Rule, X, P[2]>;
   sweep: Swept<G, P[0] & string, P[1] & Rule, X, P[2], P[3]>;
@@ -52,6 +53,7 @@ interface Verdicts<G, X, P extends readonly unknown[]> {
   slice: Slice<G, X, P[0]>;
   take: Take<G, X, P[0], P[1]>;
   takeAlongAxis: TakeAlong<G, X, P[0], P[1]>;
+  at: Beside<At<G, X, P[0]>, Mapped<G, "at", "same", X>>;
   dynamicSlice: DynamicSlice<G, X, P[0], P[1]>;
   dynamicUpdateSlice: DynamicUpdate<G, X, P[0], P[1]>;
   oneHot: OneHot<G, X, P[0], P[1]>;
@@ -59,27 +61,47 @@ interface Verdicts<G, X, P extends readonly unknown[]> {
   searchsorted: SearchSorted<G, X, P[0]>;
 }
 
+type Beside<Part, Whole> = Part extends Fault ? Part : [Part, Whole];
+
+type RuleName = keyof Verdicts<unknown, unknown, []>;
+
+type Ruling<G, Name extends RuleName, X, P extends readonly unknown[]> = Lazy<G, Verdicts<G, X, P>, Name>;
+
 /**
  * In `flow` a step meets a shape that is not resolved until the whole chain is called. Where its verdict `V` on that
  * would be a bare array, the gate stays shut until then.
  */
 type ResultGate<G, X, V> =
   Concrete<G, X, null> extends NDArray<infer S, unknown>
-    ? Proves<G, NDArray<Shape, never>, V> extends true
+    ? Proves<G, NDArray<Shape, never>, Item<V, 0>> extends true
       ? Once<S>
       : G
-    : G;
+    : Proves<G, X, readonly unknown[]> extends true
+      ? IsConcrete<G, X> extends true
+        ? G
+        : Once<X>
+      : G;
+
+/** What a step gives, in a form that the next one can take apart even while the verdict `V` is unresolved. */
+interface Forms<in out V> {
+  array: Result<V>;
+  list: [...Bounded<Once<V>, Result<V, NDArray[]>, NDArray[]>];
+  pair: [values: Result<Item<V, 0>>, indices: Result<Item<V, 1>>];
+  places: Places<Result<Item<V, 1>>, Result<Item<V, 0>>>;
+}
+
+type Item<V, I extends number> = V extends readonly unknown[] ? V[I] : V;
 
 /** The function that waits for the data, given the rule `Name` for its result and the other arguments `P`. */
 export interface Step<
-  in out Name extends keyof Verdicts<unknown, unknown, []>,
+  in out Name extends RuleName,
   in out P extends readonly unknown[],
   in out Data = Operand,
-  in out Widest = NDArray,
+  in out Form extends keyof Forms<unknown> = "array",
 > {
   <const X extends Data, G = unknown>(
-    x: Checked<X, Verdicts<G, X, P>[Name]>,
-  ): Result<Verdicts<ResultGate<NoInfer<G>, X, Verdicts<NoInfer<G>, X, P>[Name]>, X, P>[Name], Widest>;
+    x: Checked<X, Ruling<G, Name, X, P>>,
+  ): Forms<Ruling<ResultGate<NoInfer<G>, X, Ruling<NoInfer<G>, Name, X, P>>, Name, X, P>>[Form];
 }
 
 /** The result suits any signature: this is where the typed ones meet the untyped functions. */

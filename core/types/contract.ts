@@ -5,7 +5,7 @@ import type { Entries, IsRanked, Literal, Run, Show, ShowSize, Unified, Unknown 
 import type { Broadcast } from "./broadcast.js";
 import type { Meet, Promoted } from "./dtypes.js";
 import type { Concatenated, Count, Counts, EntryAt, Longest, Positions, Replaced } from "./positions.js";
-import type { Concrete, One, Two } from "./proof.js";
+import type { Concrete, One, Two, Lazy } from "./proof.js";
 import type { After, Fault, Verdict } from "./verdict.js";
 
 type Product<G, Caller extends string, A, B, E> = Verdict<
@@ -115,10 +115,8 @@ type Tensordotted<G, A, B, Axes> = A extends unknown
     : never
   : never;
 
-export type Tensordot<G, A, B, O> = Product<
-  G,
-  "tensordot",
-  A,
-  B,
-  Tensordotted<G, AxesOf<G, A>, AxesOf<G, B>, Concrete<G, Option<G, O, "axes">, number>>
->;
+interface Contracting<in out G, in out A, in out B, in out O> {
+  value: Tensordotted<G, AxesOf<G, A>, AxesOf<G, B>, Concrete<G, Option<G, O, "axes">, number>>;
+}
+
+export type Tensordot<G, A, B, O> = Product<G, "tensordot", A, B, Lazy<G, Contracting<G, A, B, O>>>;

@@ -5,7 +5,7 @@ import type { Entries, Show, Size, Unknown } from "./axes.js";
 import type { Equated } from "./broadcast.js";
 import type { MeetAll } from "./dtypes.js";
 import type { Concatenated } from "./positions.js";
-import type { Is, IsConcrete, IsUnion, One, Proves } from "./proof.js";
+import type { Is, IsConcrete, IsUnion, Lazy, One, Proves } from "./proof.js";
 import type { Deepest } from "./tree.js";
 import type { Fault, FirstOf } from "./verdict.js";
 
@@ -65,8 +65,12 @@ type Regular<G, Data, E> =
 
 type ConcreteAxes<G, Data> = Data extends unknown ? Regular<G, Data, Outline<G, Data>> : never;
 
+interface Measuring<in out G, in out Data> {
+  value: ConcreteAxes<G, Settled<G, Data>>;
+}
+
 /** The entries of data, or a fault where it is ragged. */
-export type DataAxes<G, Data> = ConcreteAxes<G, Settled<G, Data>>;
+export type DataAxes<G, Data> = Lazy<G, Measuring<G, Data>>;
 
 /** The first number in nested lists that is one of `Among`. */
 export type FirstAmong<Data, Among> = [Among] extends [never]

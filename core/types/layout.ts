@@ -5,6 +5,7 @@ import type { Blurred, Entries, IsRanked, IsSameSymbol, Known, Run, Show, Unknow
 import type { BroadcastTo } from "./broadcast.js";
 import type { Promoted } from "./dtypes.js";
 import type { AtLeast, Counts, EntryAt, Inserted, Positions, Replaced, Reversed } from "./positions.js";
+import type { Lazy, Once } from "./proof.js";
 import type { Reshaped } from "./reshape.js";
 import type { After, Fault, Verdict } from "./verdict.js";
 
@@ -74,12 +75,12 @@ type GrownAt<E extends Entries, List extends Entries, New, P> = P extends number
       : Inserted<E, P[number], New>
   : P;
 
+interface Growing<in out E, in out List, in out New> {
+  value: E extends Entries ? (List extends Entries ? GrownAt<E, List, New, Positions<E, List, List>> : never) : E;
+}
+
 /** `E` with the entry `New` at each of the result's axes in `List`. */
-export type Grown<E, List, New> = E extends Entries
-  ? List extends Entries
-    ? GrownAt<E, List, New, Positions<E, List, List>>
-    : never
-  : E;
+export type Grown<E, List, New> = Lazy<Once<E, List>, Growing<E, List, New>>;
 
 export type ExpandDims<G, X, Axis> = Laid<G, "expandDims", X, Grown<AxesOf<G, X>, Numbers<G, Axis>, 1>>;
 

@@ -27,6 +27,14 @@ export type Sealed<T, G = Once<T>> = 0 extends 0
     : never
   : never;
 
+/**
+ * The member `Name` of an interface, which is not written out until the gate opens. To pass a generic function to
+ * `flow`, the compiler measures the variance of each alias in its signature, and would follow a recursive rule without
+ * end. An interface whose type parameters are all `in out` is never measured.
+ */
+export type Lazy<G, Box, Name extends string = "value"> =
+  When<G, Box> extends Record<Name, infer Value> | object ? Value : never;
+
 /** Whether `A` is assignable to `B`, whatever their type parameters stand for. */
 export type Proves<G, A, B> =
   When<G, { pair: [A, true] }> extends { pair: infer Found extends [B, boolean] } | { pair: unknown }

@@ -54,7 +54,7 @@ type Telling<G, X, Axis, N> = [Axis, true] extends [0, IsBare<AxesOf<G, X>>]
   : never;
 
 /** Adds the entry `N` at `Axis` of each leaf. */
-export interface Lift<Axis, N, Side = "result"> extends LeafRule {
+export interface Lift<in out Axis, in out N, in out Side = "result"> extends LeafRule {
   result:
     | Lifted<this["gate"], this["leaf"], Axis, N>
     | (Side extends "parameter" ? Telling<this["gate"], this["leaf"], Axis, N> : never);
