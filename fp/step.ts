@@ -4,7 +4,7 @@ import type { Places } from "../core/functions/gather.js";
 import { NDArray } from "../core/ndarray.js";
 import type { Operand } from "../core/operand.js";
 import type { Shape } from "../core/shape.js";
-import type { KindOf } from "../core/types/arguments.js";
+import type { AxesOf, KindOf } from "../core/types/arguments.js";
 import type { Axes } from "../core/types/axes.js";
 import type { Clip, Mapped, Paired, PairRule, Where } from "../core/types/broadcast.js";
 import type { Dot, Matmul, Outer, Tensordot } from "../core/types/contract.js";
@@ -15,10 +15,11 @@ import type { Pad, Repeat, Tile } from "../core/types/extend.js";
 import type { At, OneHot, Segments, Take, TakeAlong } from "../core/types/gather.js";
 import type { Concatenate, Split, Stack } from "../core/types/join.js";
 import type * as Layout from "../core/types/layout.js";
+import type { Mismatch } from "../core/types/members.js";
 import type { Bounded, Concrete, IsConcrete, Lazy, Once, Proves } from "../core/types/proof.js";
 import type { Reduction, SearchSorted, Swept, TopK } from "../core/types/reduce.js";
 import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js";
-import type { ArrayOf, Checked, Fault, Result } from "../core/types/verdict.js";
+import type { After, ArrayOf, Checked, Fault, Result } from "../core/types/verdict.js";
 
 /** Each rule's verdict on the data `X`, with the other arguments `P`. A family's `P` starts with a name and a rule. */
 interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
@@ -30,7 +31,7 @@ interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
   where: Where<G, X, P[0], P[1]>;
   clip: Clip<G, X, P[0], P[1]>;
   astype: Astype<G, X, P[0]>;
-  assertShape: ArrayOf<Axes<G, P[0]>, KindOf<G, X>>;
+  assertShape: After<Mismatch<AxesOf<G, X>, Axes<G, P[0]>>, ArrayOf<Axes<G, P[0]>, KindOf<G, X>>>;
   matmul: Matmul<G, X, P[0]>;
   dot: Dot<G, X, P[0]>;
   outer: Outer<G, X, P[0]>;

@@ -4,7 +4,7 @@ import { describeValue, DTypeError } from "../core/errors.js";
 import { checkFunction } from "../core/functions/arguments.js";
 import type { NDArray } from "../core/ndarray.js";
 import { flatten, unflatten } from "../core/tree.js";
-import type { WithLeaves } from "../core/types/leafwise.js";
+import type { Traversable, WithLeaves } from "../core/types/leafwise.js";
 import type { Tree } from "../core/types/tree.js";
 
 /**
@@ -17,25 +17,27 @@ export function traverseTree<F extends URIS3>(
   applicative: A.Applicative3<F>,
 ): <R, E, B, X = NDArray>(
   f: (leaf: X) => Kind3<F, R, E, B>,
-) => <T extends Tree, G = unknown>(tree: T) => Kind3<F, R, E, WithLeaves<G, T, B>>;
+) => <T extends Tree, G = unknown>(tree: Traversable<G, T, X>) => Kind3<F, R, E, WithLeaves<G, T, B>>;
 export function traverseTree<F extends URIS2>(
   applicative: A.Applicative2<F>,
 ): <E, B, X = NDArray>(
   f: (leaf: X) => Kind2<F, E, B>,
-) => <T extends Tree, G = unknown>(tree: T) => Kind2<F, E, WithLeaves<G, T, B>>;
+) => <T extends Tree, G = unknown>(tree: Traversable<G, T, X>) => Kind2<F, E, WithLeaves<G, T, B>>;
 export function traverseTree<F extends URIS2, E>(
   applicative: A.Applicative2C<F, E>,
 ): <B, X = NDArray>(
   f: (leaf: X) => Kind2<F, E, B>,
-) => <T extends Tree, G = unknown>(tree: T) => Kind2<F, E, WithLeaves<G, T, B>>;
+) => <T extends Tree, G = unknown>(tree: Traversable<G, T, X>) => Kind2<F, E, WithLeaves<G, T, B>>;
 export function traverseTree<F extends URIS>(
   applicative: A.Applicative1<F>,
 ): <B, X = NDArray>(
   f: (leaf: X) => Kind<F, B>,
-) => <T extends Tree, G = unknown>(tree: T) => Kind<F, WithLeaves<G, T, B>>;
+) => <T extends Tree, G = unknown>(tree: Traversable<G, T, X>) => Kind<F, WithLeaves<G, T, B>>;
 export function traverseTree<F>(
   applicative: A.Applicative<F>,
-): <B, X = NDArray>(f: (leaf: X) => HKT<F, B>) => <T extends Tree, G = unknown>(tree: T) => HKT<F, WithLeaves<G, T, B>>;
+): <B, X = NDArray>(
+  f: (leaf: X) => HKT<F, B>,
+) => <T extends Tree, G = unknown>(tree: Traversable<G, T, X>) => HKT<F, WithLeaves<G, T, B>>;
 export function traverseTree<F>(
   applicative: A.Applicative<F>,
 ): (f: (leaf: unknown) => HKT<F, unknown>) => (tree: unknown) => HKT<F, unknown> {

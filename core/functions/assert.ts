@@ -1,17 +1,18 @@
 /** From a shape that only the run time knows to one that the compiler does. */
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
-import { showShape } from "../shape.js";
-import type { Asserted } from "../types/members.js";
+import { showShape, type Shape } from "../shape.js";
+import type { Assertable, Asserted } from "../types/members.js";
+import type { Checked } from "../types/verdict.js";
 import { checkCount, isList } from "./arguments.js";
 
 /** A shape in which `null` stands for any size. */
 export type ShapePattern = readonly (number | null)[];
 
 /** Gives `x` under its checked shape, where an annotation expects an array. */
-export function assertShape<D, const S extends ShapePattern, Expected = never, G = unknown>(
-  x: NDArray<unknown, D>,
-  shape: [Expected] extends [never] ? never : S,
+export function assertShape<D, const S extends ShapePattern, Expected = never, Own = Shape, G = unknown>(
+  x: NDArray<Own, D>,
+  shape: [Expected] extends [never] ? never : Checked<S, Assertable<G, Own, S>>,
 ): Expected extends unknown ? NDArray<Asserted<G, S>, D> : Expected;
 /**
  * Throws unless `x` has this shape, and from there on the compiler knows that it has. `null` stands for any size.
@@ -20,9 +21,9 @@ export function assertShape<D, const S extends ShapePattern, Expected = never, G
  * assertShape(x, [null, 3]);
  * matmul(x, ones([3, 4])); // NDArray<[number, 4]>
  */
-export function assertShape<D, const S extends ShapePattern, G = unknown>(
-  x: NDArray<unknown, D>,
-  shape: S,
+export function assertShape<D, const S extends ShapePattern, Own = Shape, G = unknown>(
+  x: NDArray<Own, D> | NDArray<unknown, D>,
+  shape: Checked<S, Assertable<G, Own, S>>,
 ): asserts x is NDArray<Asserted<G, S>, D>;
 export function assertShape(x: unknown, shape: unknown): NDArray | void {
   if (!(x instanceof NDArray)) throw new DTypeError(`assertShape: needs an array, got ${describeValue(x)}`);

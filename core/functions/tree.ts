@@ -3,7 +3,8 @@ import { describeValue, DTypeError } from "../errors.js";
 import { isPlainObject } from "../options.js";
 import * as trees from "../tree.js";
 import type { TreeDef } from "../tree.js";
-import type { AnyLeaf, LeavesAtHand, TreeDefOf, WithLeaves } from "../types/leafwise.js";
+import type { Annotated } from "../types/agree.js";
+import type { AnyLeaf, LeavesAtHand, Mappable, TreeDefOf, WithLeaves } from "../types/leafwise.js";
 import type { Tree } from "../types/tree.js";
 import { checkFunction } from "./arguments.js";
 
@@ -11,9 +12,9 @@ import { checkFunction } from "./arguments.js";
  * Applies `f` to the leaves at each place in trees of one structure, and gives a tree of the results.
  * @example tree.map((p, g) => sub(p, mul(0.1, g)), { w: ones([2]) }, { w: ones([2]) });
  */
-export function map<T extends Tree, Others extends Tree[], R, G = unknown>(
-  f: { call(...leaves: LeavesAtHand<G, T, Others>): R }["call"],
-  first: T,
+export function map<T extends Tree, Others extends Tree[], R, Own extends readonly unknown[] = unknown[], G = unknown>(
+  f: { call(...leaves: Annotated<LeavesAtHand<G, T, Others>, Own>): R }["call"],
+  first: Mappable<G, T, Others, Own>,
   ...others: Others
 ): WithLeaves<G, T, R>;
 export function map(f: (...leaves: never[]) => unknown, first: unknown, ...others: readonly unknown[]): unknown {

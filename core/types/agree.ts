@@ -1,9 +1,10 @@
 /** Whether two trees can have one type. Only a certain difference counts, since the run time checks the rest. */
 import type { DType } from "../dtype.js";
-import type { AxesOf, KindOf } from "./arguments.js";
-import type { Entries, Show } from "./axes.js";
+import type { NDArray } from "../ndarray.js";
+import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
+import type { Entries, Show, Unknown } from "./axes.js";
 import type { Equated } from "./broadcast.js";
-import type { Concrete, Is, IsUnion } from "./proof.js";
+import type { Concrete, Is, IsUnion, Proves } from "./proof.js";
 import type { Deepest, Leaf } from "./tree.js";
 import type { Fault } from "./verdict.js";
 
@@ -82,3 +83,58 @@ type Worded<D> =
 
 /** The faults that keep `Actual` from having the type `Expected`, or `never`. */
 export type Unlike<G, Expected, Actual, Path extends string> = Worded<Differences<G, Expected, Actual, Path>>;
+
+/** What two trees hold at one place. */
+export interface Pair<A = unknown, B = unknown> {
+  first: A;
+  second: B;
+}
+
+type Child<T, K> = unknown extends T
+  ? unknown
+  : T extends object
+    ? K extends keyof T
+      ? T[K]
+      : T extends readonly unknown[]
+        ? T[number]
+        : string extends K
+          ? T[keyof T]
+          : never
+    : never;
+
+type PairsBelow<G, A, B, Depth extends Entries> = A extends Leaf | CallableFunction | ArrayBufferView
+  ? never
+  : A extends readonly unknown[]
+    ? { [K in keyof A]: Pairs<G, A[K], Child<B, K>, Depth> }[number]
+    : A extends object
+      ? { [K in keyof A]-?: Pairs<G, A[K], Child<B, K>, Depth> }[keyof A]
+      : never;
+
+type PairsAt<G, A, B, Depth extends Entries, Own = Extract<A, Leaf>> =
+  | ([Own] extends [never] ? never : Pair<Own, unknown extends B ? NDArray : Extract<B, Leaf>>)
+  | PairsBelow<G, A, B, [...Depth, 0]>;
+
+/** A `Pair` for each leaf of `A`, with what `B` has there. An unknown or generic part of `B` is a bare array. */
+export type Pairs<G, A, B, Depth extends Entries = []> = Depth extends Deepest
+  ? never
+  : Extract<PairsAt<G, Concrete<G, A, unknown>, Concrete<G, B, unknown>, Depth>, Pair>;
+
+/** A fault for each of the leaves `X` that a parameter annotated as `Wanted` cannot take. */
+export type Unfit<G, Wanted, X> = X extends unknown
+  ? Proves<G, X, Wanted> extends true
+    ? never
+    : Fault<`the function's annotation does not cover ${ShowLeaf<G, X>}`>
+  : never;
+
+type ShowLeaf<G, X> = X extends AnyArray
+  ? Is<AxesOf<G, X>, Unknown> extends true
+    ? "a bare array"
+    : ShowType<G, X>
+  : X extends number
+    ? "a plain number"
+    : X extends boolean
+      ? "a boolean"
+      : "a string";
+
+/** `T`. As the type of a callback's parameter, or of all of them, it also has `Own` inferred from the annotation. */
+export type Annotated<T, Own> = [Own] extends [unknown] ? T : Own;

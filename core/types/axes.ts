@@ -22,9 +22,16 @@ export type Dim<Name extends string> = number & { readonly [NAME]?: Name };
 export type Collapsed<S> = Shape & { readonly [SOURCE]?: S };
 
 /** Inside `tree.map`, the shape of whichever leaf is at hand. It behaves as a generic shape does. */
-export type LeafShape = Shape & { readonly [LEAF]?: true };
+export type LeafShape<Tree = unknown> = Shape & { readonly [LEAF]?: Tree };
 
-export type IsLeafShape<S> = typeof LEAF extends keyof S ? true : false;
+/** Inside `tree.map`, the dtype `D` of whichever leaf is at hand, where they have several `Kinds`. It acts as a generic one. */
+export type LeafDType<D, Tree, Kinds> = D & { readonly [LEAF]?: [Tree, Kinds, D] };
+
+/** Whether a shape or dtype is that of the leaf at hand. */
+export type IsAtHand<T> = typeof LEAF extends keyof T ? true : false;
+
+/** What a `LeafShape` or `LeafDType` was made from. */
+export type MarkOf<T> = T extends { readonly [LEAF]?: infer Mark } ? Mark : never;
 
 export interface Sym<N = unknown, Name = string> {
   size: N;
@@ -114,7 +121,7 @@ type ConcreteAxes<G, S> = 0 extends 1 & S
       ? S extends { readonly [SOURCE]?: infer Source }
         ? [Run<"collapsed", Source>]
         : never
-      : IsLeafShape<S> extends true
+      : IsAtHand<S> extends true
         ? [Run<"generic", S>]
         : number extends S["length"]
           ? Peeled<G, S, [], []>

@@ -4,6 +4,7 @@
  */
 import type { DType, FloatDType } from "../dtype.js";
 import type { IsWhole } from "./arithmetic.js";
+import type { IsAtHand, LeafDType, MarkOf } from "./axes.js";
 import type { Is, IsConcrete, Proves, Same } from "./proof.js";
 import type { Fault } from "./verdict.js";
 
@@ -14,7 +15,7 @@ import type { Fault } from "./verdict.js";
 export type Weak = "float64" & { readonly weak: true };
 
 /** The type parameter `D`, which is one of the dtypes `Among`. */
-interface Generic<D = unknown, Among = DType> {
+export interface Generic<D = unknown, Among = string> {
   dtype: D;
   among: Among;
 }
@@ -29,11 +30,23 @@ type Range<G, D> =
         : DType;
 
 type Ranging<D, Among> = Generic<D, Among>;
-type ConcreteKind<D> = D extends Weak ? "weak" : D;
+
+type KindAtHand<D> =
+  MarkOf<D> extends [infer Tree, infer Kinds, infer Own] ? Generic<LeafDType<Own, Tree, Kinds>, Kinds> : never;
+
+type ConcreteKind<D, Whole = D> = D extends unknown
+  ? IsAtHand<D> extends true
+    ? KindAtHand<D>
+    : DType extends Whole
+      ? "any"
+      : D extends Weak
+        ? "weak"
+        : D
+  : never;
 
 /** The kind for the dtype `D`. */
 export type Kind<G, D> =
-  IsConcrete<G, D> extends true ? (DType extends D ? "any" : ConcreteKind<D>) : Ranging<D, Range<G, D>>;
+  IsConcrete<G, D> extends true ? (0 extends 1 & D ? "any" : ConcreteKind<D>) : Ranging<D, Range<G, D>>;
 
 /** The kind of a plain number or boolean. Some large literals print with an exponent, and all of those are whole. */
 export type PlainKind<X> = X extends number
@@ -46,7 +59,13 @@ export type PlainKind<X> = X extends number
         : "weak"
   : "bool";
 
-type ConcreteNamed<D, Otherwise> = D extends Weak ? "float64" : D extends DType ? D : Otherwise;
+type ConcreteNamed<D, Otherwise> = D extends Weak
+  ? "float64"
+  : D extends DType
+    ? IsAtHand<D> extends true
+      ? KindAtHand<D>
+      : D
+    : Otherwise;
 
 /** The kind for a `dtype` argument, or `Otherwise` where it is left out. */
 export type Named<G, D, Otherwise = "float32"> =
@@ -86,7 +105,7 @@ type Through<A extends Generic, Outcomes extends [unknown, unknown]> =
   Is<Changed<Outcomes>, never> extends true ? A : DType extends A["among"] ? "any" : Outcomes[1];
 type Changed<Outcome> = Outcome extends [infer From, infer To] ? ([To] extends [From] ? never : From) : never;
 
-type Beside<Among, B> = Among extends unknown ? [Among, Table<Among, B>] : never;
+type Beside<Among, B> = Among extends unknown ? [Among, Among extends "any" ? Among : Table<Among, B>] : never;
 
 /** The kind that two kinds meet in. */
 export type Meet<A, B> = "any" extends A | B
@@ -136,7 +155,9 @@ interface Rules<K> {
 export type Rule = keyof Rules<unknown>;
 
 type Applied<R extends Rule, K> = K extends "mixed" ? Fault<"int32 and uint32 have no common dtype"> : Rules<K>[R];
-type Outcomes<R extends Rule, Among> = Among extends unknown ? [Among, Applied<R, Among>] : never;
+type Outcomes<R extends Rule, Among> = Among extends unknown
+  ? [Among, Among extends "any" ? Among : Applied<R, Among>]
+  : never;
 
 /** The kind of a result, or a fault. An unknown dtype stays unknown, so code that ignores dtypes never meets one. */
 export type Promoted<R extends Rule, K> = K extends "any" | Generic

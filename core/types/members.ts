@@ -4,8 +4,9 @@ import type { Nested } from "../read.js";
 import type { Shape } from "../shape.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Axes, IsRanked, Known, Run, Show, Unknown } from "./axes.js";
+import type { Equated } from "./broadcast.js";
 import type { Count, Reversed } from "./positions.js";
-import type { Bounded, Concrete, IsConcrete, Once, Sealed } from "./proof.js";
+import type { Bounded, Concrete, Is, IsConcrete, Once, Sealed } from "./proof.js";
 import type { Fault, Joined } from "./verdict.js";
 
 /**
@@ -32,6 +33,17 @@ export type RowShape<This, S, G = Gate<This, S>> = ShapeFrom<G, RowEntries<Axes<
 /** The shape that `assertShape` narrows to. */
 export type Asserted<G, S> = Sealed<Joined<Axes<G, S>>, G>;
 
+type Literals<E> = { [I in keyof E]: E[I] extends Run ? E[I] : Known<E[I]> };
+
+/** A fault where literal sizes, or the number of axes, keep the entries `Own` from being `Wanted`. */
+export type Mismatch<Own, Wanted> = Own extends unknown
+  ? Is<Equated<Literals<Own>, Literals<Wanted>>, null> extends true
+    ? Fault<`assertShape: expected shape ${Show<Wanted>}, got ${Show<Own>}`>
+    : null
+  : never;
+
+export type Assertable<G, Own, S> = Mismatch<Axes<G, Own>, Axes<G, S>>;
+
 interface Buffers {
   float32: Float32Array<ArrayBuffer>;
   float64: Float64Array<ArrayBuffer>;
@@ -45,13 +57,19 @@ type Possible<K> = K extends DType
   : K extends "weak"
     ? "float64"
     : K extends { among: infer Among }
-      ? Among
+      ? Possible<Among>
       : DType;
 
 export type DataOf<G, X> = Sealed<Buffers[Possible<KindOf<G, X>> & DType], G>;
 
 /** Elements of unknown dtype are typed as numbers: it takes a known `"bool"` to get booleans. */
-type Element<K> = K extends "bool" ? boolean : number;
+type Element<K> = K extends "bool"
+  ? boolean
+  : K extends { among: infer Among }
+    ? DType extends Among
+      ? number
+      : Element<Among>
+    : number;
 
 type Lists<E, Item> = E extends [unknown, ...infer Rest] ? Lists<Rest, Item[]> : Item;
 type Nesting<E, Item> = E extends unknown ? (IsRanked<E> extends true ? Lists<E, Item> : Nested<Item>) : never;

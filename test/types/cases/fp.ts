@@ -23,6 +23,7 @@ shown = x.pipe(matmul(w), tanh); // is NDArray<[5, 2], "float32">
 pipe(w, matmul(w)); // refused: matmul: inner dimensions 2 and 3 differ
 pipe(x, tanh, sum({ axis: 2 })); // refused: sum: axis 2 is out of range for shape [5, 3]
 sum({ axis: 0, keepdims: true }); // refused: sum: unknown option "keepdims"
+pipe(x, F.assertShape([4, null])); // refused: assertShape: expected shape [4, ?], got [5, 3]
 pipe(x, sum); // refused: not assignable
 
 shown = flow(matmul(w), tanh, matmul(w.T), sum({ axis: 0 }))(x).shape; // is readonly [3]
@@ -41,6 +42,10 @@ export const isEqual: boolean = F.Eq.equals(x, w) || F.getApproxEq({ rtol: 0.1 }
 const sizes = F.traverseTree(Option.Applicative)((leaf) => Option.some(leaf.size));
 shown = sizes({ x, rest: [w] }); // is Option<{ x: number; rest: [number]; }>
 shown = pipe([x, w], F.traverseTree(TaskEither.ApplicativeSeq)((leaf) => TaskEither.right(leaf.ndim))); // is TaskEither<never, number[]>
+sizes({ x, rate: 2 }); // refused: traverseTree: the function's annotation does not cover a plain number
+const vectors = F.traverseTree(Option.Applicative)((leaf: NDArray<[3]>) => Option.some(leaf));
+shown = vectors({ v: ones([3]) }); // is Option<{ v: NDArray<[3], DType>; }>
+pipe({ v: ones([3]), x }, vectors); // refused: traverseTree: the function's annotation does not cover float32[5, 3]
 shown = pipe(x, F.attempt(matmul(w))); // is Either<Error, NDArray<[5, 2], "float32">>
 export const thunk: Either.Either<Error, NDArray<[]>> = F.attempt(() => sum()(x));
 shown = F.read(x); // is TaskEither<Error, Float32Array<ArrayBuffer>>

@@ -88,6 +88,7 @@ export function narrows(a: NDArray, b: NDArray<[number, 3], "int32">, d: NDArray
   matmul(a, a); // refused: matmul: inner dimensions 3 and 2 differ
   assertShape(b, [batch, 3]);
   shown = add(b, 1); // is NDArray<[Dim<"batch">, 3], "int32">
+  assertShape(w, [4, 2]); // refused: assertShape: expected shape [4, 2], got [3, 2]
   assertShape(d, [null, 3]);
   shown = d; // is NDArray<[number, 3], DType>
   return assertShape(bare, [4]);
