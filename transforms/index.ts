@@ -9,4 +9,5 @@ export { jvp, linearize, vjp } from "./api/linear.js";
 export { foriLoop, scan, whileLoop } from "./api/loops.js";
 export { vmap } from "./api/vmap.js";
 export type { Gradient } from "./types/derivative.js";
+export type { Staged } from "./types/function.js";
 export type { Batch, Vmapped } from "./types/vmap.js";

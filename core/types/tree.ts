@@ -88,8 +88,18 @@ interface OrNumber extends Keeping {
   result: this["leaf"] | MayBeScalar<AxesOf<this["gate"], this["leaf"]>>;
 }
 
+type Wider<G, T, Mapped> = Sealed<Proves<G, Mapped, T> extends true ? T : Mapped, G>;
+
 /** What a transformed function takes for a parameter: a plain number too, wherever a scalar array may stand. */
-export type Accepted<G, T> = Sealed<
-  Proves<G, MapLeaves<G, T, OrNumber>, T> extends true ? T : MapLeaves<G, T, OrNumber>,
-  G
->;
+export type Accepted<G, T> = Wider<G, T, MapLeaves<G, T, OrNumber>>;
+
+interface OrFittingNumber extends Keeping {
+  result:
+    | this["leaf"]
+    | (KindOf<this["gate"], this["leaf"]> extends "any" | "weak"
+        ? MayBeScalar<AxesOf<this["gate"], this["leaf"]>>
+        : never);
+}
+
+/** `Accepted`, but with a plain number only where the annotation allows for a weak scalar. */
+export type Fitting<G, T> = Wider<G, T, MapLeaves<G, T, OrFittingNumber>>;

@@ -7,9 +7,10 @@ import { convert } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
+import type { Annotated } from "../../core/types/agree.js";
 import type { Tree } from "../../core/types/tree.js";
 import { takingAll } from "../nesting.js";
-import type { Adopted, BranchFault, Operands, ScalarFault } from "../types/control.js";
+import type { Adopted, AnnotationFault, BranchFault, Returned, Operands, ScalarFault } from "../types/control.js";
 import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, invoke, mismatchError, rebuild, staged, traceTrees } from "./boundary.js";
 import type { LeafType, Traced, TreeFunction, TreeType } from "./boundary.js";
@@ -54,12 +55,27 @@ function checkNumbersFit(branch: TreeType, { leaves }: TreeType): void {
  * `onTrue(...operands)` if the scalar `pred` holds, and otherwise `onFalse(...operands)`. Both are traced, and one runs.
  * @example cond(greater(2, 1), (x) => neg(x), (x) => x, array([1, 2])); // [-1, -2]
  */
-export function cond<Pred extends Operand, Given extends Tree[], A extends Tree, B extends Tree, G = unknown>(
-  pred: Unless<"cond", ScalarFault<G, Pred, "pred"> | BranchFault<G, A, B>, Pred>,
-  onTrue: Callback<Operands<G, Given>, A>,
-  onFalse: Callback<Operands<G, Given>, B>,
+export function cond<
+  Pred extends Operand,
+  Given extends Tree[],
+  A extends Tree,
+  B extends Tree,
+  OwnA extends readonly unknown[] = unknown[],
+  OwnB extends readonly unknown[] = unknown[],
+  G = unknown,
+>(
+  pred: Unless<
+    "cond",
+    | ScalarFault<G, Pred, "pred">
+    | BranchFault<G, A, B>
+    | AnnotationFault<G, OwnA, Given>
+    | AnnotationFault<G, OwnB, Given>,
+    Pred
+  >,
+  onTrue: Callback<Annotated<Operands<G, Given>, OwnA>, A>,
+  onFalse: Callback<Annotated<Operands<G, Given>, OwnB>, B>,
   ...operands: Given
-): Adopted<G, A, B>;
+): Adopted<G, Returned<G, A, OwnA, Given>, Returned<G, B, OwnB, Given>>;
 export function cond(pred: unknown, onTrue: TreeFunction, onFalse: TreeFunction, ...operands: unknown[]): unknown {
   checkFunction("cond", onTrue, "onTrue");
   checkFunction("cond", onFalse, "onFalse");

@@ -10,8 +10,8 @@ import { stage, type Rewrite } from "../stage/stage.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
-import type { ArgumentFault, Jacobian } from "../types/derivative.js";
-import type { ArgnumsOf, Arguments, Selected, Unless } from "../types/function.js";
+import type { Jacobian, JacobianFault } from "../types/derivative.js";
+import type { ArgnumsOf, FittingArguments, Selected, Unless } from "../types/function.js";
 import { checkArgnums, differentiated, type Argnums } from "./arguments.js";
 import { checkFunction, traceTrees, type TreeFunction } from "./boundary.js";
 
@@ -69,9 +69,10 @@ export function jacrev<
   const O extends JacrevOptions = NoOptions,
   G = unknown,
 >(
+  this: Unless<"jacrev", JacobianFault<G, Args, R, O>, unknown>,
   f: (...args: Args) => R,
-  options?: Unless<"jacrev", ArgumentFault<G, Args, ArgnumsOf<G, O>>, Options<G, "jacrev", O, JacrevOptions>>,
-): (...args: Arguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
+  options?: Options<G, "jacrev", O, JacrevOptions>,
+): (...args: FittingArguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
 export function jacrev(f: TreeFunction, options?: JacrevOptions): Derivative {
   const { argnums = 0, chunkSize } = checkOptions("jacrev", options, ["argnums", "chunkSize"]);
   if (chunkSize !== undefined && !(Number.isInteger(chunkSize) && chunkSize > 0)) {
@@ -90,9 +91,10 @@ export function jacfwd<
   const O extends JacrevOptions = NoOptions,
   G = unknown,
 >(
+  this: Unless<"jacfwd", JacobianFault<G, Args, R, O>, unknown>,
   f: (...args: Args) => R,
-  options?: Unless<"jacfwd", ArgumentFault<G, Args, ArgnumsOf<G, O>>, Options<G, "jacfwd", O, JacobianOptions>>,
-): (...args: Arguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "forward">;
+  options?: Options<G, "jacfwd", O, JacobianOptions>,
+): (...args: FittingArguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "forward">;
 export function jacfwd(f: TreeFunction, options?: JacobianOptions): Derivative {
   return jacobian("jacfwd", f, checkOptions("jacfwd", options, ["argnums"]).argnums ?? 0, FORWARD);
 }
@@ -107,10 +109,11 @@ export function hessian<
   const O extends JacrevOptions = NoOptions,
   G = unknown,
 >(
+  this: Unless<"hessian", JacobianFault<G, Args, R, O>, unknown>,
   f: (...args: Args) => R,
-  options?: Unless<"hessian", ArgumentFault<G, Args, ArgnumsOf<G, O>>, Options<G, "hessian", O, JacobianOptions>>,
+  options?: Options<G, "hessian", O, JacobianOptions>,
 ): (
-  ...args: Arguments<G, Args>
+  ...args: FittingArguments<G, Args>
 ) => Jacobian<Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">, Selected<Args, ArgnumsOf<G, O>>, "forward">;
 export function hessian(f: TreeFunction, options?: JacobianOptions): Derivative {
   const { argnums = 0 } = checkOptions("hessian", options, ["argnums"]);

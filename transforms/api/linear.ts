@@ -13,7 +13,7 @@ import { stage, type Rewrite } from "../stage/stage.js";
 import type { Unlike } from "../../core/types/agree.js";
 import type { Arrays, Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
-import type { Linearized, Primals, Vjp, VjpFault } from "../types/derivative.js";
+import type { Linearized, PrimalFault, Primals, Vjp, VjpFault } from "../types/derivative.js";
 import type { Unless } from "../types/function.js";
 import { differentiated, type Differentiated } from "./arguments.js";
 import { checkFunction, checkList, checkPair, rebuild, traceTrees, valuesLike } from "./boundary.js";
@@ -56,7 +56,7 @@ const JVP: Rewrite = {
  */
 export function jvp<P extends readonly Tree[] | [], R extends Tree, T extends readonly Tree[] | [], G = unknown>(
   f: (...args: Primals<G, P>) => R,
-  primals: P,
+  primals: Unless<"jvp", PrimalFault<G, P>, P>,
   tangents: Unless<"jvp", Unlike<G, P, T, "tangents">, T>,
 ): [out: Arrays<G, R>, tangentOut: Arrays<G, R>];
 export function jvp(f: TreeFunction, primals: readonly unknown[], tangents: readonly unknown[]): [unknown, unknown] {
@@ -84,7 +84,7 @@ function runPrimal(
  */
 export function linearize<P extends readonly Tree[] | [], R extends Tree, G = unknown>(
   f: (...args: Primals<G, P>) => R,
-  primals: P,
+  primals: Unless<"linearize", PrimalFault<G, P>, P>,
 ): Linearized<G, P, R>;
 export function linearize(
   f: TreeFunction,
@@ -117,7 +117,7 @@ export function vjp<
   G = unknown,
 >(
   f: (...args: Primals<G, P>) => R,
-  primals: P,
+  primals: Unless<"vjp", PrimalFault<G, P>, P>,
   options?: Unless<"vjp", VjpFault<G, R, O>, Options<G, "vjp", O, VjpOptions>>,
 ): Vjp<G, P, R, O>;
 export function vjp(f: TreeFunction, primals: readonly unknown[], options?: VjpOptions): unknown[] {

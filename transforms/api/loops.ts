@@ -9,13 +9,16 @@ import { bind, traceClosure, type Value } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
 import { rearranged, runsOf, takingAll } from "../nesting.js";
 import type { NDArray } from "../../core/ndarray.js";
+import type { Annotated } from "../../core/types/agree.js";
 import type { Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
 import type {
   Adopted,
+  AnnotationFault,
   BoundFault,
   Carried,
   CarryFault,
+  Returned,
   Rows,
   RowsFault,
   ScalarFault,
@@ -80,13 +83,15 @@ export function scan<
   Xs extends Tree,
   R extends Tree,
   const O extends ScanOptions = NoOptions,
+  OwnCarry = unknown,
+  OwnRow = unknown,
   G = unknown,
 >(
-  f: Callback<[carry: Carried<G, Init>, x: Rows<G, Xs>], R>,
-  init: Unless<"scan", StepFault<G, Init, R>, Init>,
+  f: Callback<[carry: Annotated<Carried<G, Init>, OwnCarry>, x: Annotated<Rows<G, Xs>, OwnRow>], R>,
+  init: Unless<"scan", StepFault<G, Init, R> | AnnotationFault<G, [OwnCarry, OwnRow], [Init, Rows<G, Xs>]>, Init>,
   xs: Unless<"scan", RowsFault<G, Xs, O>, Xs>,
   options?: Options<G, "scan", O, ScanOptions>,
-): Scanned<G, Init, Xs, R, O>;
+): Scanned<G, Init, Xs, R, O, OwnCarry>;
 export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: ScanOptions): unknown {
   checkFunction("scan", f);
   const given = checkOptions("scan", options, ["length", "reverse"]);
@@ -119,11 +124,11 @@ function bindWhile(body: Body, test: (carry: readonly Value[]) => Value): readon
  * The last carry of `while (test(carry)) carry = body(carry)`. It has forward derivatives, but no reverse ones.
  * @example whileLoop((x) => less(x, 100), (x) => mul(x, 2), 1); // 128
  */
-export function whileLoop<Init extends Tree, Flag extends Operand, R extends Tree, G = unknown>(
+export function whileLoop<Init extends Tree, Flag extends Operand, R extends Tree, Own = unknown, G = unknown>(
   test: Callback<[carry: Carried<G, Init>], Flag>,
-  body: Callback<[carry: Carried<G, Init>], R>,
+  body: Callback<[carry: Annotated<Carried<G, Init>, Own>], R>,
   init: Unless<"whileLoop", CarryFault<G, Init, R> | ScalarFault<G, Flag, "the test's result">, Init>,
-): Adopted<G, Init, R>;
+): Adopted<G, Init, Returned<G, R, Own, Init>>;
 export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown): unknown {
   checkFunction("whileLoop", test, "test");
   checkFunction("whileLoop", body, "body");
@@ -154,12 +159,19 @@ function boundOf(name: string, given: unknown): [Value, number | undefined] {
  * derivatives too where the bounds are plain numbers.
  * @example foriLoop(1, 5, (i, product) => mul(product, i), 1); // 24
  */
-export function foriLoop<Lo extends Operand, Hi extends Operand, Init extends Tree, R extends Tree, G = unknown>(
+export function foriLoop<
+  Lo extends Operand,
+  Hi extends Operand,
+  Init extends Tree,
+  R extends Tree,
+  Own = unknown,
+  G = unknown,
+>(
   lo: Unless<"foriLoop", BoundFault<G, Lo, "lo">, Lo>,
   hi: Unless<"foriLoop", BoundFault<G, Hi, "hi">, Hi>,
-  body: Callback<[i: NDArray<[], "int32">, carry: Carried<G, Init>], R>,
+  body: Callback<[i: NDArray<[], "int32">, carry: Annotated<Carried<G, Init>, Own>], R>,
   init: Unless<"foriLoop", CarryFault<G, Init, R>, Init>,
-): Adopted<G, Init, R>;
+): Adopted<G, Init, Returned<G, R, Own, Init>>;
 export function foriLoop(lo: unknown, hi: unknown, body: TreeFunction, init: unknown): unknown {
   checkFunction("foriLoop", body, "body");
   return staged("foriLoop", () => {

@@ -1,6 +1,6 @@
 /** The types of loops, branches and custom rules. */
 import type { NDArray } from "../../core/ndarray.js";
-import type { Difference, Differences, ShowType, Top, Unlike } from "../../core/types/agree.js";
+import type { Difference, Differences, Pair, Pairs, ShowType, Top, Unfit, Unlike } from "../../core/types/agree.js";
 import type { AxesOf, KindOf, Option } from "../../core/types/arguments.js";
 import type { Less } from "../../core/types/arithmetic.js";
 import type { Run, Size } from "../../core/types/axes.js";
@@ -10,6 +10,7 @@ import type { Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves, Unchanged } fr
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { AsPair } from "./derivative.js";
 import type { AsList, ParametersOf, ResultOf } from "./function.js";
+import type { NumberFor, Swapped, Swaps } from "./plain.js";
 import type { BatchKind, Lift } from "./vmap.js";
 
 type IsPlain<G, X> = Is<Extract<KindOf<G, X>, "weak" | "whole">, never> extends true ? false : true;
@@ -44,6 +45,15 @@ export type Adopted<G, A, B> = Sealed<
     : Arrays<G, AdoptedTree<G, A, Concrete<G, B, unknown>>>,
   G
 >;
+
+type Narrowed<G, P> =
+  P extends Pair<infer Wanted, infer X> ? (IsPlain<G, X> extends true ? never : Unfit<G, Wanted, X>) : never;
+
+/** The faults of arrays in `Given` that the parameters `Own` do not cover. */
+export type AnnotationFault<G, Own, Given> = Narrowed<G, Pairs<G, Own, Given>>;
+
+/** The result `R` of a body or branch that is annotated to take `Own`. A plain number stays weak whatever that says. */
+export type Returned<G, R, Own, Given> = Swapped<G, R, Swaps<G, Own, Given>>;
 
 type Changed<D> =
   D extends Difference<infer Path extends string, infer Before extends string, infer Behind extends string>
@@ -106,8 +116,11 @@ type Step<G, R> = AsPair<G, R, "[carry, y]">;
 export type StepFault<G, Init, R> =
   Step<G, R> extends [infer Next, unknown] ? CarryFault<G, Init, Next> : Extract<Step<G, R>, Fault>;
 
-export type Scanned<G, Init, Xs, R, O> = Sealed<
-  Step<G, R> extends [infer Next, infer Y]
+/** A plain carry that is annotated with a dtype of `Xs` is taken to meet it. */
+type Unmet<G, Own, Init, Xs> = Exclude<Swaps<G, Own, Init>, NumberFor<KindOf<G, Extract<Leaves<G, Xs>, Leaf>>>>;
+
+export type Scanned<G, Init, Xs, R, O, Own> = Sealed<
+  Step<G, Swapped<G, R, Unmet<G, Own, Init, Xs>>> extends [infer Next, infer Y]
     ? [carry: Adopted<G, Init, Next>, ys: MapLeaves<G, Y, Lift<0, Steps<Lengths<G, Xs, O>>>>]
     : [carry: Carried<G, Init>, ys: NDArray],
   G
@@ -133,10 +146,10 @@ export type BranchFault<G, A, B> = Disagreeing<Differences<G, A, B, "result">>;
 export type RuleArguments<G, F> = AsList<G, Carried<G, ParametersOf<G, F>>>;
 
 export type JvpRuleFault<G, F, R> =
-  AsPair<G, R, "[out, tangentOut] from its rule"> extends infer Pair
-    ? Pair extends [infer Out, infer Tangent]
+  AsPair<G, R, "[out, tangentOut] from its rule"> extends infer Both
+    ? Both extends [infer Out, infer Tangent]
       ? Unlike<G, ResultOf<G, F>, Out, "the rule's out"> | Unlike<G, ResultOf<G, F>, Tangent, "the rule's tangentOut">
-      : Pair
+      : Both
     : never;
 
 export type ForwardFault<G, F, Out> = Unlike<G, ResultOf<G, F>, Out, "forward's out">;

@@ -8,7 +8,18 @@ import type { Concatenated } from "../../core/types/positions.js";
 import type { Concrete, Is, Once, Proves, Sealed, Two } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
-import type { ArgnumsOf, Arguments, AsList, ParametersOf, ResultOf, Selected, StrayArgnums } from "./function.js";
+import type {
+  ArgnumsOf,
+  Arguments,
+  AsList,
+  Differentiated,
+  ParametersOf,
+  ResultOf,
+  Selected,
+  StrayArgnums,
+  Unless,
+} from "./function.js";
+import type { Swapped, Swaps } from "./plain.js";
 
 type Discrete = "int32" | "uint32" | "bool";
 
@@ -62,17 +73,33 @@ type DiscreteFault<G, X> = X extends AnyArray
 /** The faults of differentiating by the parameters at `Argnums`. */
 export type ArgumentFault<G, Args, Argnums> =
   Is<StrayArgnums<G, Args, Argnums>, never> extends true
-    ? number extends Argnums | Argnums[number & keyof Argnums]
-      ? never
-      : DiscreteFault<G, Leaves<G, Selected<AsList<G, Concrete<G, Args, unknown[]>>, Argnums>>>
+    ? SelectedFault<G, Args, Argnums>
     : StrayArgnums<G, Args, Argnums>;
+
+type SelectedFault<G, Args, Argnums> = number extends Argnums | Argnums[number & keyof Argnums]
+  ? never
+  : PrimalFault<G, Selected<AsList<G, Concrete<G, Args, unknown[]>>, Argnums>>;
 
 export type GradFault<G, F, O> =
   ValueFault<G, F, Flag<G, O, "hasAux">> | ArgumentFault<G, ParametersOf<G, F>, ArgnumsOf<G, O>>;
 
-type Around<Before extends unknown[], T, Behind extends unknown[]> = [...Before, ...Behind] extends []
+/** The faults of `jacrev`, `jacfwd` and `hessian`, which need a float at every leaf of the result `R`. */
+export type JacobianFault<G, Args, R, O> = ArgumentFault<G, Args, ArgnumsOf<G, O>> | NoFloat<G, Leaves<G, R>>;
+
+type NoFloat<G, X> = X extends AnyArray
+  ? Is<KindOf<G, X>, Discrete> extends true
+    ? Fault<`result should be a float, but is ${ShowType<G, X>}`>
+    : never
+  : never;
+
+/** The faults of differentiating by the tree `T`. */
+export type PrimalFault<G, T> = DiscreteFault<G, Leaves<G, T>>;
+
+type Around<Args, Params, Before extends unknown[], T, Behind extends unknown[]> = [...Before, ...Behind] extends []
   ? T
-  : [...Before, T, ...Behind];
+  : [...Results<Args, Params, Before>, T, ...Results<Args, Params, Behind>];
+
+type Results<Args, Params, List> = AsList<Args, Swapped<Args, List, Swaps<Args, Params, Args>>>;
 
 /**
  * What `grad` and `valueAndGrad` give: a function of `Params` whose result has the gradient by the arguments at
@@ -84,9 +111,10 @@ export interface Gradient<
   in out Before extends unknown[] = [],
   in out Behind extends unknown[] = [],
 > {
-  <Args extends Arguments<Params, Params>>(
+  <Args extends Arguments<Params, Differentiated<Params, Params, Argnums>>>(
+    this: Unless<Before extends [] ? "grad" : "valueAndGrad", SelectedFault<Args, Args, Argnums>, unknown>,
     ...args: Args
-  ): Sealed<Around<Before, Arrays<Args, Selected<Args, Argnums>>, Behind>, Args>;
+  ): Sealed<Around<Args, Params, Before, Arrays<Args, Selected<Args, Argnums>>, Behind>, Args>;
 }
 
 type Scalar<G, R> = ArrayOf<[], Proves<G, R, Leaf> extends true ? KindOf<G, R> : "any">;
@@ -112,9 +140,13 @@ export type ValueAndGrad<G, F, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
 
 type Mode = "forward" | "reverse";
 
+/** A block that comes from a plain number is a double, and is weak only if it is a scalar. */
+type BlockKind<E, K> = K extends "weak" | "whole" ? (E extends [] ? K : E extends Run[] ? "any" : "float64") : K;
+type BlockOf<E, K> = ArrayOf<E, BlockKind<E, K>>;
+
 /** Forward mode gives the output's dtype, and reverse mode the input's. */
 interface Block<Out, M> extends LeafRule {
-  result: ArrayOf<
+  result: BlockOf<
     Concatenated<AxesOf<this["gate"], Out>, AxesOf<this["gate"], this["leaf"]>>,
     KindOf<this["gate"], M extends "forward" ? Out : this["leaf"]>
   >;

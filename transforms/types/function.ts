@@ -3,13 +3,17 @@ import type { NDArray } from "../../core/ndarray.js";
 import type { Magnitude, Subtract } from "../../core/types/arithmetic.js";
 import type { Option } from "../../core/types/arguments.js";
 import type { Bounded, Concrete, Proves, Sealed } from "../../core/types/proof.js";
-import type { Accepted, Arrays, Tree } from "../../core/types/tree.js";
+import type { Accepted, Arrays, Fitting, Tree } from "../../core/types/tree.js";
 import type { Blamed, Checked, Fault } from "../../core/types/verdict.js";
+import type { OrScalars, Swapped, Swaps } from "./plain.js";
 
 /** Accepts every function. As a constraint, it makes each parameter that has no annotation an `NDArray`. */
 export type Traceable = ((...args: NDArray[]) => Tree) | CallableFunction;
 
-/** A function that a transform calls. Its annotations may be narrower than `Args`, since the run time checks them. */
+/**
+ * A function that a transform calls. Its annotations may be narrower than `Args`, as for a plain number that takes on a
+ * dtype. Nothing checks them at run time, so a signature whose result rests on them must refuse those that do not fit.
+ */
 export type Callback<Args extends readonly unknown[], R> = { call(...args: Args): R }["call"];
 
 /** `T`, in a form that a rest parameter can have. */
@@ -32,16 +36,41 @@ export type Unless<Caller extends string, Faults, Parameter> = Checked<
   [Faults] extends [never] ? null : Blamed<Caller, Faults>
 >;
 
-type Loosened<G, F, Args, R, Loose = (...args: Arguments<G, Args>) => Arrays<G, R>> =
-  Proves<G, R, Arrays<G, R>> extends false
-    ? Loose
-    : Proves<G, Accepted<G, Args>, Args> extends true
-      ? F
-      : Proves<G, (...args: AsList<G, Args>) => R, F> extends true
-        ? Loose
-        : F & Loose;
+/** Those of the `Arguments` that leave the type of the result as it is. */
+export type FittingArguments<G, Args> = AsList<G, Fitting<G, Args>>;
 
-/** `F` itself, generic or not, except that it takes plain numbers for scalars and gives arrays for them. */
+/** `F` where it says more than its `Args` and `R` do, as a generic function does. */
+type Beyond<G, F, Args, R> =
+  Proves<G, [R, (...args: AsList<G, Args>) => R], [Arrays<G, R>, F]> extends true
+    ? unknown
+    : Proves<G, R, Arrays<G, R>> extends true
+      ? F
+      : unknown;
+
+/**
+ * What `jit` and its like give for a function of `Params` with the result `R`, where a number and a scalar array may
+ * stand for each other. A call that does so has a wider dtype wherever that may change it.
+ */
+export interface Staged<in out Params, in out R> {
+  (...args: FittingArguments<Params, Params>): R;
+  <Args extends Arguments<Params, OrScalars<Params, Params>>>(
+    ...args: Args
+  ): Sealed<Swapped<Args, R, Swaps<Args, Params, Args>>, Args>;
+  // A call takes the first signature that fits, and another transform reads the last.
+  (...args: FittingArguments<Params, Params>): R;
+}
+
+/** A second signature would hide a generic one from `flow` and `jacrev`, so it gets none for a `number` alone. */
+type Widest<G, Args, Rest> = Arguments<G, unknown extends Rest ? OrScalars<G, Args> : Args>;
+
+type Loosened<G, F, Args, R, Rest = Beyond<G, F, Args, R>> =
+  Proves<G, Widest<G, Args, Rest>, Fitting<G, Args>> extends false
+    ? Rest & Staged<Args, Arrays<G, R>>
+    : Proves<G, [Fitting<G, Args>, R], [Args, Arrays<G, R>]> extends true
+      ? F
+      : Rest & ((...args: FittingArguments<G, Args>) => Arrays<G, R>);
+
+/** `F` itself, generic or not, except that numbers and scalar arrays may stand for each other, and it gives arrays. */
 export type Retyped<G, F> = Sealed<
   Concrete<G, F, null> extends null ? F : Loosened<G, F, ParametersOf<G, F>, ResultOf<G, F>>,
   G
@@ -76,3 +105,16 @@ export type StrayArgnums<G, Args, Argnums> =
   Concrete<G, Args, unknown[]> extends infer List extends readonly unknown[]
     ? Stray<List, Argnums extends readonly unknown[] ? Argnums[number] : Argnums>
     : never;
+
+/** The parameters `Args`, where a scalar array may stand for a `number` in those at `Argnums`, which are traced. */
+export type Differentiated<G, Args, Argnums> = Args extends readonly unknown[]
+  ? {
+      [I in keyof Args]: I extends `${Places<Args, Argnums> & number}` ? OrScalars<G, Args[I]> : Args[I];
+    }
+  : Args;
+
+type Places<Args extends readonly unknown[], Argnums> = Argnums extends readonly (infer N)[]
+  ? N extends unknown
+    ? Place<Args, N>
+    : never
+  : Place<Args, Argnums>;

@@ -1,14 +1,18 @@
 /** The type of `vmap`. */
+import type { DType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { ShowType, Top } from "../../core/types/agree.js";
-import type { Less } from "../../core/types/arithmetic.js";
+import type { Less, Magnitude, Subtract } from "../../core/types/arithmetic.js";
 import type { AxesOf, KindOf, Option } from "../../core/types/arguments.js";
 import type { IsBare, Literal, Open, Sym, Unknown } from "../../core/types/axes.js";
+import type { Generic, Kind } from "../../core/types/dtypes.js";
 import type { Grown } from "../../core/types/layout.js";
-import type { Concrete, Is, IsUnion, Sealed } from "../../core/types/proof.js";
+import type { Copies } from "../../core/types/positions.js";
+import type { Concrete, Is, IsUnion, Proves, Sealed } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { AsList, ParametersOf, ResultOf } from "./function.js";
+import type { ForNumber, Swapped } from "./plain.js";
 
 declare const LEVEL: unique symbol;
 
@@ -42,25 +46,44 @@ interface Rename<Sizes> extends Keeping {
 type Renamed<G, T, Sizes> = MapLeaves<G, T, Rename<Sizes>>;
 
 /** What was a plain number for one example has the dtype of the batch that it came from, which is not known. */
-export type BatchKind<K> = K extends "weak" | "whole" ? "any" : K;
+export type BatchKind<K, Plain = "any"> = K extends "weak" | "whole" ? Plain : K;
 
-type Lifted<G, X, Axis, N, E = Grown<AxesOf<G, X>, [Axis], N>> = [E] extends [Fault]
+/** The side of the parameters, where a batch of kind `K` stands for each plain number. The other side is `"result"`. */
+interface Parameter<K = unknown> {
+  plain: K;
+}
+
+type PlainOn<Side> = Side extends Parameter<infer K> ? K : "any";
+
+type Lifted<G, X, Axis, N, Side, E = Grown<AxesOf<G, X>, [Axis], N>> = [E] extends [Fault]
   ? Fault<`a batch of ${ShowType<G, X>} has no axis ${Axis & number}`>
-  : ArrayOf<Exclude<E, Fault>, BatchKind<KindOf<G, X>>>;
+  : ArrayOf<
+      Exclude<E, Fault>,
+      Proves<G, number, X> extends true ? PlainOn<Side> : BatchKind<KindOf<G, X>, PlainOn<Side>>
+    >;
 
 /** A bare parameter takes any array, but the batch size is still read from one that has a shape. */
-type Telling<G, X, Axis, N> = [Axis, true] extends [0, IsBare<AxesOf<G, X>>]
-  ? ArrayOf<[N, Open], BatchKind<KindOf<G, X>>>
-  : never;
+type Telling<G, X, Axis, N> =
+  true extends IsBare<AxesOf<G, X>>
+    ? number extends Axis
+      ? never
+      : ArrayOf<Holding<Axis, N>, BatchKind<KindOf<G, X>>>
+    : never;
+
+/** The entries of any shape that has `N` at `Axis`. */
+type Holding<Axis, N> =
+  Magnitude<Axis> extends infer Back extends number
+    ? [Open, N, ...Copies<Subtract<Back, 1>, number>]
+    : [...Copies<Axis, number>, N, Open];
 
 /** Adds the entry `N` at `Axis` of each leaf. */
 export interface Lift<in out Axis, in out N, in out Side = "result"> extends LeafRule {
   result:
-    | Lifted<this["gate"], this["leaf"], Axis, N>
-    | (Side extends "parameter" ? Telling<this["gate"], this["leaf"], Axis, N> : never);
+    | Lifted<this["gate"], this["leaf"], Axis, N, Side>
+    | (Side extends Parameter ? Telling<this["gate"], this["leaf"], Axis, N> : never);
 }
 
-type Shared<G, T, Side> = Side extends "parameter" ? Accepted<G, T> : Arrays<G, T>;
+type Shared<G, T, Side> = Side extends Parameter ? Accepted<G, T> : Arrays<G, T>;
 
 type Covered<G, T, Axes, N, Side> = T extends readonly unknown[]
   ? Axes extends readonly unknown[]
@@ -74,7 +97,7 @@ type Covered<G, T, Axes, N, Side> = T extends readonly unknown[]
       ? T
       : Misfit<Axes, T, Side>;
 
-type Name<Side> = Side extends "parameter" ? "inAxes" : "outAxes";
+type Name<Side> = Side extends Parameter ? "inAxes" : "outAxes";
 type Misfit<Axes, T, Side> =
   Fault<`${Name<Side>} is ${Top<Axes> & string}, but what it describes is ${Top<T> & string}`>;
 type Uncovered<K, Side> = Fault<`${Name<Side>} has no entry for the key "${K & string}"`>;
@@ -110,12 +133,30 @@ export interface Vmapped<in out Params, in out R, in out In = 0, in out Out = 0>
     N1 extends Batch<1> = number,
     N2 extends Batch<2> = number,
     N3 extends Batch<3> = number,
+    D extends DType = DType,
     G = unknown,
   >(
     this: Sealed<Agreeing<OneSize<G, N> | OneSize<G, N1> | OneSize<G, N2> | OneSize<G, N3>>, G>,
-    ...args: AsList<Params, Batched<Params, Renamed<Params, Params, Inner<N1, N2, N3>>, In, Sym<N, "?">, "parameter">>
-  ): Batched<Params, Renamed<Params, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">;
+    ...args: AsList<
+      Params,
+      Batched<Params, Renamed<Params, Params, Inner<N1, N2, N3>>, In, Sym<N, "?">, Parameter<Generic<D>>>
+    >
+  ): Redone<
+    G,
+    Batched<Params, Renamed<Params, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">,
+    D,
+    MapsNumbers<Params, In>
+  >;
 }
+
+type Taking<Params, In, K> = Batched<Params, Params, In, number, Parameter<K>>;
+
+/** Whether a parameter that is annotated as a plain number is batched. */
+type MapsNumbers<Params, In> =
+  Proves<Params, Taking<Params, In, "float64">, Taking<Params, In, "bool">> extends true ? false : true;
+
+/** The result `R`, which was typed for plain numbers, where a batch of dtype `D` stands for them. */
+type Redone<G, R, D, IsNeeded> = IsNeeded extends true ? Sealed<Swapped<G, R, ForNumber<Kind<G, D>>>, G> : R;
 
 interface Inner<N1, N2, N3> {
   0: N1;
@@ -133,7 +174,7 @@ type FaultsOf<G, T, Axes, Side> = true extends IsUnion<Axes> ? never : FaultsIn<
 export type VmapFault<G, F, O> =
   Is<AxesOption<G, O, "inAxes">, null | readonly [null, ...null[]]> extends true
     ? Fault<"nothing is batched">
-    : | FaultsOf<G, ParametersOf<G, F>, AxesOption<G, O, "inAxes">, "parameter">
+    : | FaultsOf<G, ParametersOf<G, F>, AxesOption<G, O, "inAxes">, Parameter<"any">>
       | FaultsOf<G, ResultOf<G, F>, AxesOption<G, O, "outAxes">, "result">;
 
 export type Vmap<G, F, O> = Sealed<

@@ -46,6 +46,18 @@ shown = cond(true, (x) => x, scale, v, 2); // is NDArray<[3], "float32">
 cond(true, c.sin, (x) => sum(x), v); // refused: cond: result is float32[3] in the true branch and float32[] in the false one
 cond(less(v, 0), c.sin, c.cos, v); // refused: cond: pred should be a scalar, but is bool[3]
 
+// A plain number stays weak, and an array keeps its shape, whatever a parameter's annotation says.
+const [next, keep] = [(x: F32<[]>) => add(x, 1), (x: NDArray<[3]>) => x];
+shown = foriLoop(0, 3, (_, y: F32<[]>) => next(y), 0); // is NDArray<[], "float32" | Weak>
+shown = foriLoop(0, 3, (_, y: F32<[]>) => next(y), c.sqrt(2)); // is NDArray<[], "float32" | Weak>
+shown = foriLoop(0, 3, (_, y: NDArray<[], "int32">) => add(y, 1), 0); // is NDArray<[], DType>
+shown = foriLoop(0, 3, () => sum(v), 0); // is NDArray<[], "float32">
+shown = whileLoop((y) => less(y, 3), next, 0); // is NDArray<[], "float32" | Weak>
+shown = scan((y: F32<[]>) => [next(y), y], 0, null, { length: 2 }); // is [carry: NDArray<[], "float32" | Weak>, ys: NDArray<[2], DType>]
+shown = cond(true, next, next, 2); // is NDArray<[], "float32" | Weak>
+cond(true, keep, keep, bare); // refused: cond: the function's annotation does not cover a bare array
+scan((h, x: NDArray<[3]>) => [h, x], v, bare); // refused: scan: the function's annotation does not cover a bare array
+
 // Custom rules
 const norm = (x: F32<[3]>) => c.sqrt(c.dot(x, x));
 shown = c.customJvp(norm, ([x], [t]) => [norm(x), c.dot(x, t)])(v); // is NDArray<[], "float32">

@@ -57,6 +57,8 @@ shown = vmap(vmap(jit(vmap(vmap(layer)))))(ones([8, 7, 6, 5, 3])); // is NDArray
 shown = vmap((row) => sum(row))(vs); // is NDArray<[5], DType>
 shown = vmap(grad(loss), { inAxes: [null, 0] })(params, ones([4, 5, 3])).layers[0].b; // is NDArray<[4, 2], "float32">
 shown = vmap((x: number) => mul(x, 2))(v); // is NDArray<[3], DType>
+shown = vmap((row) => sum(row), { inAxes: -1 })(vs); // is NDArray<[3], DType>
+vmap((a, b) => add(a, b), { inAxes: 1 })(vs, w); // refused: vmap: batch sizes 2 and 3 differ
 vmap(layer)(v); // refused: not assignable
 vmap(layer)(ones([5, 4])); // refused: not assignable
 vmap(dot)(vs, ones([6, 3])); // refused: vmap: batch sizes 5 and 6 differ
@@ -113,6 +115,63 @@ shown = tree.map(layer, [v, v]); // is [NDArray<[2], "float32">, NDArray<[2], "f
 shown = tree.leaves(params); // is NDArray<Shape, "float32">[]
 shown = tree.unflatten(tree.flatten({ v, w })[1], [1, 2]); // is { v: number; w: number; }
 
+declare const n: number;
+declare const open: NDArray<[2]>;
+const [doubles, whole] = [ones([3], { dtype: "float64" }), c.arange(3)];
+shown = tree.map((a, b) => add(a, b), { x: ones([1]), v }, { x: ones([n]), v }).x; // is NDArray<Shape, "float32">
+shown = tree.map((a, b) => add(a, b), { x: ones([n]), v }, { x: ones([1]), v }).x; // is NDArray<[number], "float32">
+shown = tree.map((p) => tree.map((q) => add(p, q), { v, vs }), { a: ones([4, 1, 1]), v }).a.v; // is NDArray<Shape, "float32">
+shown = tree.map((p) => tree.map(() => p, { v, vs }), { w, v }).w.v; // is NDArray<[3, 2], "float32">
+shown = tree.map((a, b) => add(a, b), [v, doubles], [doubles, v])[0]; // is NDArray<[3], "float32" | "float64">
+shown = tree.map((a, b) => add(a, b), [w, doubles], [w, doubles]); // is [NDArray<[3, 2], "float32">, NDArray<[3], "float64">]
+shown = tree.map((x) => c.tanh(x), { whole, open }).whole; // is NDArray<[3], DType>
+shown = tree.map((x) => mul(x, 0.5), { v, open }).v; // is NDArray<[3], "float32">
+shown = tree.map((x) => mul(x, 2), [w, c.sqrt(2)]); // is [NDArray<[3, 2], "float32">, NDArray<[], Weak>]
+shown = tree.map((x) => ({ x, total: sum(x) }), { w, whole }).whole; // is { x: NDArray<[3], "int32">; total: NDArray<[], "int32">; }
+shown = tree.map((x) => c.zeros(x.shape, { dtype: x.dtype }), { w, whole }).whole; // is NDArray<[3], "int32">
+shown = tree.map((x) => x.toArray(), { v, mask: c.less(v, 0) }).mask; // is Nested<number | boolean>
+tree.map((a, b) => add(a, b), { v }, { w }); // refused: tree.map: trees[1] should be an object with
+tree.map((a, b) => add(a, b), [v], [v, v]); // refused: tree.map: trees[1] should be a list of 1, but is a list of 2
+tree.map((x: NDArray<[3]>) => x, [v as NDArray]); // refused: tree.map: the function's annotation does not cover a bare array
+export const anyShape = <S extends Shape>(x: F32<S>): [F32<S>, F32<[3]>] => tree.map((a) => c.sin(a), [x, v]);
+
+// A plain number and a scalar array stand for each other.
+const [squared, ofNumber] = [(x: F32<[]>) => mul(x, x), (x: number) => mul(x, x)];
+const along = (t: number) => mul(t, v);
+shown = jit(squared); // is Staged<[x: F32<[]>], NDArray<[], "float32">>
+shown = jit(squared)(sum(v)); // is NDArray<[], "float32">
+shown = jit(jit(squared))(2); // is NDArray<[], "float32" | Weak>
+shown = jit((x: NDArray<[], "int32">) => mul(x, whole))(2.5); // is NDArray<[3], DType>
+shown = jit((x: NDArray<[], "float64">) => mul(x, v))(2); // is NDArray<[3], DType>
+shown = jit(along)(sum(v)); // is NDArray<[3], "float32">
+shown = jit(along)(sum(doubles)); // is NDArray<[3], "float32" | "float64">
+shown = valueAndGrad(squared)(2)[0]; // is NDArray<[], "float32" | Weak>
+shown = valueAndGrad(jit(squared))(sum(v))[0]; // is NDArray<[], "float32">
+shown = grad(ofNumber)(c.array(2)); // is NDArray<[], "float32">
+shown = jit(grad(ofNumber))(c.array(2)); // is NDArray<[], "float32">
+shown = grad(jit(ofNumber))(c.array(2)); // is NDArray<[], "float32">
+shown = jacrev(along)(2); // is NDArray<[3], "float64">
+shown = jacfwd(along)(2); // is NDArray<[3], "float32">
+shown = hessian(along)(2); // is NDArray<[3], "float64">
+shown = jacfwd((_: F32<[3]>) => 2)(v); // is NDArray<[3], "float64">
+shown = vmap(along)(v); // is NDArray<[3, 3], "float32">
+shown = vmap(along)(doubles); // is NDArray<[3, 3], "float32" | "float64">
+shown = vmap(valueAndGrad((t: number) => sum(along(t))))(doubles)[0]; // is NDArray<[3], "float32" | "float64">
+grad((x: number, k: number) => mul(x, k + 1))(1, c.array(2)); // refused: not assignable
+jacrev(squared)(2); // refused: not assignable
+export const decayed = <D extends c.FloatDType>(x: NDArray<[3], D>): NDArray<[3], D> =>
+  jit((y: NDArray<[3], D>, rate: NDArray<[], D>) => mul(y, rate))(x, 0.1);
+
+// Only floats have derivatives.
+grad(energy)(whole); // refused: grad: cannot differentiate by an argument which is int32[3]
+c.jvp((x) => mul(x, 0.5), [whole], [whole]); // refused: jvp: cannot differentiate by an argument which is int32[3]
+c.linearize((x) => mul(x, 0.5), [whole]); // refused: linearize: cannot differentiate by an argument which is int32[3]
+c.vjp((x) => mul(x, 0.5), [whole]); // refused: vjp: cannot differentiate by an argument which is int32[3]
+jacrev((i: NDArray<[3], "int32">) => mul(i, 0.5)); // refused: jacrev: cannot differentiate by an argument which is int32[3]
+jacrev((x: F32<[3]>) => c.argmax(x)); // refused: jacrev: result should be a float, but is int32[]
+jacfwd((x: F32<[3]>) => c.less(x, 0)); // refused: jacfwd: result should be a float, but is bool[3]
+shown = grad((x, i) => sum(c.take(x, i)), { argnums: n })(v, whole).shape; // is readonly [3]
+
 // Inside generic functions
 export function descend<P>(f: (p: P) => NDArray<[]>, p: P): P {
   return tree.map((x, g) => c.sub(x, g), p, jit(grad(f))(p));
@@ -125,4 +184,4 @@ type Nest = NDArray | Nest[] | { [key: string]: Nest };
 export const recursive = (nest: Nest): Nest => grad((t: Nest) => sum(tree.leaves(t)[0]))(nest);
 
 // A library can export what a transform gives.
-export const exported = [grad(loss), valueAndGrad(energy), vmap(vmap(layer)), jacrev(layer), jit(loss), c.at(v, 0)] as const;
+export const exported = [grad(loss), valueAndGrad(energy), vmap(vmap(layer)), jacrev(layer), jit(loss), jit(along), c.at(v, 0)] as const;
