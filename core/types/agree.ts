@@ -4,7 +4,7 @@ import type { NDArray } from "../ndarray.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
 import type { Entries, Show, Unknown } from "./axes.js";
 import type { Equated } from "./broadcast.js";
-import type { Concrete, Is, IsUnion, Proves } from "./proof.js";
+import type { Concrete, Is, IsUnion, Lazy, Proves } from "./proof.js";
 import type { Deepest, Leaf } from "./tree.js";
 import type { Fault } from "./verdict.js";
 
@@ -105,19 +105,28 @@ type Child<T, K> = unknown extends T
 type PairsBelow<G, A, B, Depth extends Entries> = A extends Leaf | CallableFunction | ArrayBufferView
   ? never
   : A extends readonly unknown[]
-    ? { [K in keyof A]: Pairs<G, A[K], Child<B, K>, Depth> }[number]
+    ? { [K in keyof A]: EachPair<G, A[K], Child<B, K>, Depth> }[number]
     : A extends object
-      ? { [K in keyof A]-?: Pairs<G, A[K], Child<B, K>, Depth> }[keyof A]
+      ? { [K in keyof A]-?: EachPair<G, A[K], Child<B, K>, Depth> }[keyof A]
       : never;
 
 type PairsAt<G, A, B, Depth extends Entries, Own = Extract<A, Leaf>> =
   | ([Own] extends [never] ? never : Pair<Own, unknown extends B ? NDArray : Extract<B, Leaf>>)
   | PairsBelow<G, A, B, [...Depth, 0]>;
 
-/** A `Pair` for each leaf of `A`, with what `B` has there. An unknown or generic part of `B` is a bare array. */
-export type Pairs<G, A, B, Depth extends Entries = []> = Depth extends Deepest
+type EachPair<G, A, B, Depth extends Entries> = Depth extends Deepest
   ? never
   : Extract<PairsAt<G, Concrete<G, A, unknown>, Concrete<G, B, unknown>, Depth>, Pair>;
+
+interface Pairing<in out G, in out A, in out B> {
+  value: Proves<G, B, A> extends true ? never : EachPair<G, A, B, []>;
+}
+
+/**
+ * A `Pair` for each leaf of `A`, with what `B` has there, or none at all if `B` is an `A`. An unknown or generic part
+ * of `B` is a bare array.
+ */
+export type Pairs<G, A, B> = Lazy<G, Pairing<G, A, B>>;
 
 /** A fault for each of the leaves `X` that a parameter annotated as `Wanted` cannot take. */
 export type Unfit<G, Wanted, X> = X extends unknown

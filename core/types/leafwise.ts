@@ -69,7 +69,9 @@ type Uncovered<G, Wanted, Passed, T> =
 type MapFaults<G, Trees extends readonly unknown[], Passed extends readonly unknown[], Own> = Trees extends unknown
   ? {
       [I in keyof Trees]:
-        | (I extends "0" ? never : Extract<Differences<G, Trees[0], Trees[I], `trees[${I & string}]`>, Fault>)
+        | (Same<G, Trees[0], Trees[I]> extends true
+            ? never
+            : Extract<Differences<G, Trees[0], Trees[I], `trees[${I & string}]`>, Fault>)
         | (I extends keyof Own & keyof Passed ? Uncovered<G, Own[I], Passed[I], Trees[I]> : never);
     }[number]
   : never;

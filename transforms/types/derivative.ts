@@ -95,11 +95,18 @@ type NoFloat<G, X> = X extends AnyArray
 /** The faults of differentiating by the tree `T`. */
 export type PrimalFault<G, T> = DiscreteFault<G, Leaves<G, T>>;
 
-type Around<Args, Params, Before extends unknown[], T, Behind extends unknown[]> = [...Before, ...Behind] extends []
+type Around<G, Before extends unknown[], T, Behind extends unknown[], S> = [...Before, ...Behind] extends []
   ? T
-  : [...Results<Args, Params, Before>, T, ...Results<Args, Params, Behind>];
+  : [...AsList<G, Swapped<G, Before, S>>, T, ...AsList<G, Swapped<G, Behind, S>>];
 
-type Results<Args, Params, List> = AsList<Args, Swapped<Args, List, Swaps<Args, Params, Args>>>;
+type GradientOf<
+  Params,
+  Args extends readonly unknown[],
+  Argnums,
+  Before extends unknown[],
+  Behind extends unknown[],
+  G = Once<Args>,
+> = Sealed<Around<G, Before, Arrays<G, Selected<Args, Argnums>>, Behind, Swaps<G, Params, Args>>, G>;
 
 /**
  * What `grad` and `valueAndGrad` give: a function of `Params` whose result has the gradient by the arguments at
@@ -111,10 +118,10 @@ export interface Gradient<
   in out Before extends unknown[] = [],
   in out Behind extends unknown[] = [],
 > {
-  <Args extends Arguments<Params, Differentiated<Params, Params, Argnums>>>(
-    this: Unless<Before extends [] ? "grad" : "valueAndGrad", SelectedFault<Args, Args, Argnums>, unknown>,
+  <Args extends Arguments<Once<Params>, Differentiated<Once<Params>, Params, Argnums>>>(
+    this: Unless<Before extends [] ? "grad" : "valueAndGrad", SelectedFault<Once<Args>, Args, Argnums>, unknown>,
     ...args: Args
-  ): Sealed<Around<Args, Params, Before, Arrays<Args, Selected<Args, Argnums>>, Behind>, Args>;
+  ): GradientOf<Params, Args, Argnums, Before, Behind>;
 }
 
 type Scalar<G, R> = ArrayOf<[], Proves<G, R, Leaf> extends true ? KindOf<G, R> : "any">;

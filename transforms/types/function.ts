@@ -2,7 +2,7 @@
 import type { NDArray } from "../../core/ndarray.js";
 import type { Magnitude, Subtract } from "../../core/types/arithmetic.js";
 import type { Option } from "../../core/types/arguments.js";
-import type { Bounded, Concrete, Proves, Sealed } from "../../core/types/proof.js";
+import type { Bounded, Concrete, Once, Proves, Sealed } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Fitting, Tree } from "../../core/types/tree.js";
 import type { Blamed, Checked, Fault } from "../../core/types/verdict.js";
 import type { OrScalars, Swapped, Swaps } from "./plain.js";
@@ -52,12 +52,12 @@ type Beyond<G, F, Args, R> =
  * stand for each other. A call that does so has a wider dtype wherever that may change it.
  */
 export interface Staged<in out Params, in out R> {
-  (...args: FittingArguments<Params, Params>): R;
-  <Args extends Arguments<Params, OrScalars<Params, Params>>>(
+  (...args: FittingArguments<Once<Params>, Params>): R;
+  <Args extends Arguments<Once<Params>, OrScalars<Once<Params>, Params>>>(
     ...args: Args
   ): Sealed<Swapped<Args, R, Swaps<Args, Params, Args>>, Args>;
   // A call takes the first signature that fits, and another transform reads the last.
-  (...args: FittingArguments<Params, Params>): R;
+  (...args: FittingArguments<Once<Params>, Params>): R;
 }
 
 /** A second signature would hide a generic one from `flow` and `jacrev`, so it gets none for a `number` alone. */

@@ -8,7 +8,7 @@ import type { IsBare, Literal, Open, Sym, Unknown } from "../../core/types/axes.
 import type { Generic, Kind } from "../../core/types/dtypes.js";
 import type { Grown } from "../../core/types/layout.js";
 import type { Copies } from "../../core/types/positions.js";
-import type { Concrete, Is, IsUnion, Proves, Sealed } from "../../core/types/proof.js";
+import type { Concrete, Is, IsUnion, Once, Proves, Sealed } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type { AsList, ParametersOf, ResultOf } from "./function.js";
@@ -138,22 +138,22 @@ export interface Vmapped<in out Params, in out R, in out In = 0, in out Out = 0>
   >(
     this: Sealed<Agreeing<OneSize<G, N> | OneSize<G, N1> | OneSize<G, N2> | OneSize<G, N3>>, G>,
     ...args: AsList<
-      Params,
-      Batched<Params, Renamed<Params, Params, Inner<N1, N2, N3>>, In, Sym<N, "?">, Parameter<Generic<D>>>
+      Once<Params>,
+      Batched<Once<Params>, Renamed<Once<Params>, Params, Inner<N1, N2, N3>>, In, Sym<N, "?">, Parameter<Generic<D>>>
     >
   ): Redone<
     G,
-    Batched<Params, Renamed<Params, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">,
+    Batched<Once<Params>, Renamed<Once<Params>, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">,
     D,
     MapsNumbers<Params, In>
   >;
 }
 
-type Taking<Params, In, K> = Batched<Params, Params, In, number, Parameter<K>>;
+type Taking<Params, In, K> = Batched<Once<Params>, Params, In, number, Parameter<K>>;
 
 /** Whether a parameter that is annotated as a plain number is batched. */
 type MapsNumbers<Params, In> =
-  Proves<Params, Taking<Params, In, "float64">, Taking<Params, In, "bool">> extends true ? false : true;
+  Proves<Once<Params>, Taking<Params, In, "float64">, Taking<Params, In, "bool">> extends true ? false : true;
 
 /** The result `R`, which was typed for plain numbers, where a batch of dtype `D` stands for them. */
 type Redone<G, R, D, IsNeeded> = IsNeeded extends true ? Sealed<Swapped<G, R, ForNumber<Kind<G, D>>>, G> : R;
