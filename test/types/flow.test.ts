@@ -56,6 +56,8 @@ const TOGETHER = [
   "flow(c.tanh, F.searchsorted(x))(v)",
   "flow(c.tanh, F.topK(2))(x)[1]",
   "flow(c.tanh, F.at(0))(x).get()",
+  "flow(c.grad((a) => c.sum(a)), c.tanh)(x)",
+  "flow(c.valueAndGrad((a) => c.sum(a)), ([value]) => value)(x)",
   "flow(c.take, c.tanh)(x, [0])",
   "flow(c.tensordot, c.tanh)(x, x)",
 ];

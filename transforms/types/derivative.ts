@@ -14,6 +14,7 @@ import type {
   AsList,
   Differentiated,
   ParametersOf,
+  Passable,
   ResultOf,
   Selected,
   StrayArgnums,
@@ -95,9 +96,14 @@ type NoFloat<G, X> = X extends AnyArray
 /** The faults of differentiating by the tree `T`. */
 export type PrimalFault<G, T> = DiscreteFault<G, Leaves<G, T>>;
 
-type Around<G, Before extends unknown[], T, Behind extends unknown[], S> = [...Before, ...Behind] extends []
+type Around<Before extends unknown[], T, Behind extends unknown[]> = Before | Behind extends []
   ? T
-  : [...AsList<G, Swapped<G, Before, S>>, T, ...AsList<G, Swapped<G, Behind, S>>];
+  : [...Before, T, ...Behind];
+
+/** The other results of a call with the swaps `S`. */
+type Others<G, Params, List extends unknown[], S> = {
+  [I in keyof List]: Passable<G, Params, List[I], Sealed<Swapped<G, List[I], S>, G>>;
+};
 
 type GradientOf<
   Params,
@@ -106,7 +112,11 @@ type GradientOf<
   Before extends unknown[],
   Behind extends unknown[],
   G = Once<Args>,
-> = Sealed<Around<G, Before, Arrays<G, Selected<Args, Argnums>>, Behind, Swaps<G, Params, Args>>, G>;
+> = Around<
+  Others<G, Params, Before, Swaps<G, Params, Args>>,
+  Passable<G, Params, Selected<AsList<Once<Params>, Params>, Argnums>, Arrays<G, Selected<Args, Argnums>>>,
+  Others<G, Params, Behind, Swaps<G, Params, Args>>
+>;
 
 /**
  * What `grad` and `valueAndGrad` give: a function of `Params` whose result has the gradient by the arguments at

@@ -2,8 +2,8 @@
 import type { NDArray } from "../../core/ndarray.js";
 import type { Magnitude, Subtract } from "../../core/types/arithmetic.js";
 import type { Option } from "../../core/types/arguments.js";
-import type { Bounded, Concrete, Once, Proves, Sealed } from "../../core/types/proof.js";
-import type { Accepted, Arrays, Fitting, Tree } from "../../core/types/tree.js";
+import type { Bounded, Concrete, Once, Proves, Sealed, When } from "../../core/types/proof.js";
+import type { Accepted, Arrays, Fitting, Leaf, Tree } from "../../core/types/tree.js";
 import type { Blamed, Checked, Fault } from "../../core/types/verdict.js";
 import type { OrScalars, Swapped, Swaps } from "./plain.js";
 
@@ -75,6 +75,15 @@ export type Retyped<G, F> = Sealed<
   Concrete<G, F, null> extends null ? F : Loosened<G, F, ParametersOf<G, F>, ResultOf<G, F>>,
   G
 >;
+
+/**
+ * The result `V` of a function of `Params`. If it is `Like` one leaf, it is known to be an array before `G` opens, so
+ * that `flow` can pass it on. It is looked up because the next function would infer nothing from a conditional type.
+ */
+export type Passable<G, Params, Like, V> =
+  Proves<Once<Params>, Concrete<Once<Params>, Like, null>, Leaf> extends true
+    ? Record<"value", Bounded<G, V, NDArray>>[When<G, "value">]
+    : V;
 
 /** The `argnums` option. */
 export type ArgnumsOf<G, O> = Sealed<OrFirst<Concrete<G, Option<G, O, "argnums">, number>>, G>;

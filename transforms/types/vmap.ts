@@ -11,7 +11,7 @@ import type { Copies } from "../../core/types/positions.js";
 import type { Concrete, Is, IsUnion, Once, Proves, Sealed } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
-import type { AsList, ParametersOf, ResultOf } from "./function.js";
+import type { AsList, ParametersOf, Passable, ResultOf } from "./function.js";
 import type { ForNumber, Swapped } from "./plain.js";
 
 declare const LEVEL: unique symbol;
@@ -143,6 +143,7 @@ export interface Vmapped<in out Params, in out R, in out In = 0, in out Out = 0>
     >
   ): Redone<
     G,
+    Params,
     Batched<Once<Params>, Renamed<Once<Params>, R, Inner<N1, N2, N3>>, Out, Sym<N, "?">, "result">,
     D,
     MapsNumbers<Params, In>
@@ -156,7 +157,9 @@ type MapsNumbers<Params, In> =
   Proves<Once<Params>, Taking<Params, In, "float64">, Taking<Params, In, "bool">> extends true ? false : true;
 
 /** The result `R`, which was typed for plain numbers, where a batch of dtype `D` stands for them. */
-type Redone<G, R, D, IsNeeded> = IsNeeded extends true ? Sealed<Swapped<G, R, ForNumber<Kind<G, D>>>, G> : R;
+type Redone<G, Params, R, D, IsNeeded> = IsNeeded extends true
+  ? Passable<G, Params, R, Sealed<Swapped<G, R, ForNumber<Kind<G, D>>>, G>>
+  : R;
 
 interface Inner<N1, N2, N3> {
   0: N1;

@@ -1,4 +1,4 @@
-import { grad, ones, type NDArray } from "cotangent";
+import { grad, mul, ones, vmap, type NDArray } from "cotangent";
 import * as F from "cotangent/fp";
 import { add, matmul, reshape, sum, tanh } from "cotangent/fp";
 import * as Either from "fp-ts/lib/Either.js";
@@ -29,6 +29,7 @@ pipe(x, sum); // refused: not assignable
 shown = flow(matmul(w), tanh, matmul(w.T), sum({ axis: 0 }))(x).shape; // is readonly [3]
 shown = flow((a: NDArray<[5, 3], "float32">) => a, matmul(w), tanh)(x); // is NDArray<[5, 2], "float32">
 shown = grad(flow(matmul(w), tanh, sum()))(x); // is NDArray<[5, 3], "float32">
+shown = flow(vmap((t: number) => mul(t, w)), tanh)(ones([4])).shape; // is readonly [4, 3, 2]
 flow(matmul(w), tanh)(w); // refused: matmul: inner dimensions 2 and 3 differ
 
 export const layer = <B extends number>(a: NDArray<[B, 3]>): NDArray<[B, 2]> => pipe(a, matmul(w), tanh);

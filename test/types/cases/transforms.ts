@@ -176,6 +176,9 @@ shown = grad((x, i) => sum(c.take(x, i)), { argnums: n })(v, whole).shape; // is
 export function descend<P>(f: (p: P) => NDArray<[]>, p: P): P {
   return tree.map((x, g) => c.sub(x, g), p, jit(grad(f))(p));
 }
+export const slope = <T extends NDArray>(x: T): T => grad((y) => sum(y))(x);
+// oxlint-disable-next-line typescript/no-explicit-any
+shown = grad((p: any) => sum(p.v))({ v }); // is { v: NDArray<[3], "float32">; }
 export function perExample<B extends number>(xs: F32<[B, 3]>): [F32<[B, 2]>, NDArray<[B, 3]>, F32<[B, 3]>] {
   return [vmap(layer)(xs), vmap(grad(energy))(xs), grad(loss, { argnums: 1 })(params, xs)];
 }
