@@ -14,7 +14,7 @@ import type { NoOptions, Options } from "../../core/types/verdict.js";
 import { checkArgnums, differentiated, type Argnums } from "../../transforms/api/arguments.js";
 import { checkFunction, type TreeFunction, type TreeType } from "../../transforms/api/boundary.js";
 import type { Grad, GradFault, Jacobian } from "../../transforms/types/derivative.js";
-import type { ArgnumsOf, Arguments, Selected, Traceable, Unless } from "../../transforms/types/function.js";
+import type { ArgnumsOf, FittingArguments, Selected, Traceable, Unless } from "../../transforms/types/function.js";
 import { joined } from "../leaves.js";
 import { slopesAlong } from "./extrapolate.js";
 import { neighbourhoods, type Line } from "./line.js";
@@ -134,7 +134,7 @@ export function numericalJacobian<
 >(
   f: (...args: Args) => R,
   options?: Options<G, "numericalJacobian", O, NumericalOptions>,
-): (...args: Arguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
+): (...args: FittingArguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
 export function numericalJacobian(f: TreeFunction, options?: NumericalOptions): (...args: unknown[]) => unknown {
   return numerical("numericalJacobian", f, options, () => {});
 }
