@@ -204,3 +204,22 @@ test("a plain number that a branch may give is an index only if that branch runs
   );
   expect(pick(array([4, 5])).item()).toBe(5);
 });
+
+test("a rule may mix its tangent with values that are zero, overwritten or cut away", () => {
+  const slopes = (rule) => grad((v) => sum(customJvp(sin, ([u], [t]) => [sin(u), rule(t, u)])(v)))(array([-1, 2]));
+  expect(slopes((t, u) => ct.where(greater(u, 0), t, ct.maximum(u, 0))).toArray()).toEqual([0, 1]);
+  expect(slopes((t, u) => foriLoop(0, 2, (i, a) => ct.at(a, i).set(t.slice(i)), u)).toArray()).toEqual([1, 1]);
+  expect(slopes((t, u) => ct.cumsum(ct.stack([u, t]), { axis: 1 }).slice(1)).toArray()).toEqual([2, 1]);
+});
+
+test("whole numbers pass through a long chain of compiled branches", () => {
+  const swap = jit((p, a, b) =>
+    cond(
+      p,
+      () => [a, b],
+      () => [b, a],
+    ),
+  );
+  const chain = jit((p) => Array.from({ length: 61 }).reduce((pair) => swap(p, ...pair), [0, 1]));
+  expect(chain(array(false)).map((n) => n.item())).toEqual([1, 0]);
+});

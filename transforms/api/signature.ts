@@ -93,8 +93,8 @@ export function checkNumbers({ checks }: TracedCall, { operands }: Call): void {
 
 /** The result's type at one call, where a whole number that was passed through has the sources of its argument. */
 export const resultTypeAt = ({ result, parameters }: TracedCall, { operands }: Call): TreeType =>
-  settledType(result, (i) =>
-    (result.leaves[i].weakness?.sources ?? []).flatMap((source) =>
-      parameters.includes(source) ? sourcesOf(operands[parameters.indexOf(source)]) : [source],
-    ),
-  );
+  settledType(result, (i) => {
+    const resolved = (source: NumberSource): readonly NumberSource[] =>
+      parameters.includes(source) ? sourcesOf(operands[parameters.indexOf(source)]) : [source];
+    return [...new Set(result.leaves[i].weakness?.sources?.flatMap(resolved))];
+  });

@@ -1,11 +1,11 @@
 /**
- * Finds offsets: terms of a tangent that would not be zero if every tangent were. Only a faulty custom rule makes one,
- * and transposition would drop it unseen.
+ * Finds a forward rule that forgets its tangents, whose result transposition would silently take for zero. A term
+ * without a tangent beside one with is let through: it may be zero, or overwritten, in ways that cannot be seen here.
  */
 import { TraceError } from "../../core/errors.js";
 import { allNodes, type Graph } from "../../core/graph.js";
 import type { Op } from "../../core/primitive.js";
-import { fixpoint, union, type Mask } from "../../core/prune.js";
+import { fixpoint, pruneTo, union, type Mask } from "../../core/prune.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { repeated } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
@@ -72,13 +72,22 @@ const nonzeroOutputs = (graph: Graph, inputs: Mask): Mask =>
     return typeof found === "boolean" ? repeated(outputs.length, found) : found;
   });
 
-/** Whether a rule's own graph has an offset. It takes the call's operands and then the arguments' tangents. */
-function hasOffset({ body, rule }: Op<"custom">): boolean {
-  const nonzero = rule().inputs.map((_, i) => i < body.inputs.length);
-  return nonzeroOutputs(rule(), nonzero).includes(true, body.outputs.length);
+/** Whether a rule, which takes the call's operands and then the tangents, gives a nonzero tangent that reads none. */
+function forgetsTangents({ body, rule }: Op<"custom">): boolean {
+  const [graph, operands] = [rule(), body.inputs.length];
+  const nonzero = nonzeroOutputs(
+    graph,
+    graph.inputs.map((_, i) => i < operands),
+  );
+  const readsTangent = (output: number): boolean =>
+    pruneTo(
+      graph,
+      graph.outputs.map((_, i) => i === output),
+    ).reads.includes(true, operands);
+  return nonzero.some((flag, i) => flag && i >= body.outputs.length && !readsTangent(i));
 }
 
-/** Throws if the tangent of one of a closure's first `count` outputs has an offset. */
+/** Throws if such a rule leaves the tangent of one of a closure's first `count` outputs other than zero at zero. */
 export function refuseOffsets({ graph, captured }: Closure, { primal, linear }: Linearized, count: number): void {
   const customs = allNodes(graph).flatMap(({ op }) => (op.name === "custom" ? [op] : []));
   if (customs.length === 0) return;
@@ -88,9 +97,10 @@ export function refuseOffsets({ graph, captured }: Closure, { primal, linear }: 
     linear,
     linear.inputs.map((_, i) => residuals[i] ?? false),
   );
-  if (!tangents.slice(0, count).includes(true)) return;
+  const faulty = tangents.slice(0, count).includes(true) && customs.find(forgetsTangents);
+  if (!faulty) return;
   throw new TraceError(
-    `customJvp: a rule must be linear in its tangents, but that of ${customs.find(hasOffset)?.label ?? "a function"} ` +
-      "gives a term with no tangent in it; multiply each slope by its tangent",
+    `customJvp: a rule must be linear in its tangents, but that of ${faulty.label} gives a tangent that reads none of them; ` +
+      "multiply the slope by the tangent, or give zerosLike for no derivative",
   );
 }
