@@ -1,5 +1,6 @@
 import {
   abs,
+  all,
   arange,
   concatenate,
   diagonal,
@@ -12,10 +13,10 @@ import {
   logicalAnd,
   mod,
 } from "../../core/index.js";
-import { minimum, onesLike, pad, prod, sign, triu, where, zerosLike } from "../../core/index.js";
+import { logicalNot, maximum, minimum, onesLike, pad, prod, sign, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp, stopGradient } from "../../transforms/index.js";
+import { cond, customJvp, stopGradient } from "../../transforms/index.js";
 import { floatDTypeOf, TINY } from "../precision.js";
 import type { Det, Slogdet } from "../types/linalg.js";
 import { batched, checkMatrices, checkSquare } from "./batch.js";
@@ -81,27 +82,40 @@ function adjugates(u: NDArray): Pair {
 
 const isNormal = (x: NDArray): NDArray => logicalAnd(isfinite(x), lessEqual(TINY[floatDTypeOf(x)], abs(x)));
 
-/** The product of sizes, by way of logarithms where a partial product may leave the range of floats. */
-function productOf(sizes: NDArray): NDArray {
-  const [product, least] = [prod(sizes), prod(minimum(sizes, 1))];
-  return where(logicalAnd(isfinite(product), isNormal(least)), product, exp(log(sizes).sum()));
-}
+/** Whether the product of any of these sizes is within the range of floats. */
+const staysInRange = (sizes: NDArray): NDArray =>
+  logicalAnd(isNormal(prod(minimum(sizes, 1))), isNormal(prod(maximum(sizes, 1))));
+
+const productOf = (sizes: NDArray): NDArray => where(staysInRange(sizes), prod(sizes), exp(log(sizes).sum()));
 
 function pivotProduct(a: NDArray): NDArray {
   const factors = lu(a);
   return signAndLog(factors)[0].mul(productOf(abs(diagonal(factors.packed))));
 }
 
-/**
- * d det A = trace(adj A dA), where adj A = ± adj U L⁻¹ P. For any constant diagonal D, adj U = adj(D⁻¹ U) adj D. Where the
- * determinant is in range D holds the pivots' sizes, so that no partial product of them is formed.
- */
+/** adj U, as adj(D⁻¹ U) adj D, which holds for any constant diagonal D. */
+function adjugateOf(u: NDArray, scales: NDArray): NDArray {
+  const [scaled] = adjugates(u.div(asColumn(scales)).reshape([1, ...u.shape]));
+  return scaled.reshape(u.shape).mul(productOf(scales).div(scales));
+}
+
+/** Ones, or else the pivots' sizes, where a product of some of those leaves the range of floats and this avoids it. */
+function scalesFor(u: NDArray): NDArray {
+  const sizes = abs(diagonal(u));
+  const isNeeded = logicalAnd(isNormal(productOf(sizes)), logicalNot(staysInRange(sizes)));
+  const helps = (): NDArray => all(isfinite(adjugateOf(u, sizes)));
+  return where(
+    cond(isNeeded, helps, () => isNeeded),
+    sizes,
+    1,
+  );
+}
+
+/** d det A = trace(adj A dA), where adj A = ± adj U L⁻¹ P. */
 const byFactors: (a: NDArray) => NDArray = customJvp(pivotProduct, ([a], [da]): Pair => {
   const factors = lu(a);
-  const sizes = stopGradient(abs(diagonal(factors.packed)));
-  const scales = where(isNormal(productOf(sizes)), sizes, 1);
-  const [scaled] = adjugates(triu(factors.packed.div(asColumn(scales))).reshape([1, ...a.shape]));
-  const adjugate = scaled.reshape(a.shape).mul(productOf(scales).div(scales));
+  const u = triu(factors.packed);
+  const adjugate = adjugateOf(u, scalesFor(stopGradient(u)));
   const cofactors = solveUpper(withDiagonal(factors.packed.T, 1), adjugate.T).mul(parityOf(factors));
   return [byFactors(a), cofactors.mul(rowsAt(da, factors.order)).sum()];
 });

@@ -10,6 +10,7 @@ import {
   jacrev,
   linalg,
   ones,
+  pad,
   random,
   ShapeError,
   useBackend,
@@ -180,6 +181,34 @@ describe("badly conditioned matrices", () => {
     const expected = grad(byQr)(powers.astype("float64"));
     const actual = grad((a: NDArray) => linalg.lstsq(a, y).sum())(powers);
     expectClose(actual, expected, 0.01 * Math.max(...numbersIn(expected).map(Math.abs)));
+  });
+
+  test("a cofactor may be far greater than the determinant", () => {
+    const a = eye(16)
+      .mul(0.01)
+      .add(
+        pad(eye(15).mul(5), [
+          [0, 1],
+          [1, 0],
+        ]),
+      );
+    expectClose(
+      grad(det)(a)
+        .slice(15, 0)
+        .div(5 ** 15),
+      -1,
+      1e-5,
+    );
+  });
+
+  test("a cofactor may be in range where a product of pivots is not", () => {
+    const graded = diag(array([1e-13, 1e-13, 1e-13, 1e3])).add(
+      pad(eye(3), [
+        [0, 1],
+        [1, 0],
+      ]),
+    );
+    expectClose(grad(det)(graded).slice([], 0), [0, 0, 1e3, -1], 1e-3);
   });
 
   test("a wide system is solved to rounding", () => {
