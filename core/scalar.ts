@@ -37,7 +37,7 @@ function floorMod(a: number, b: number): number {
 /** The quotient that goes with `floorMod`. `floor(a / b)` is one too many where the division rounds up. */
 function floorDivide(a: number, b: number): number {
   const remainder = a % b;
-  if (Number.isNaN(remainder)) return a / b;
+  if (b === 0) return a / b;
   return roundHalfEven((a - remainder) / b) - (remainder !== 0 && remainder < 0 !== b < 0 ? 1 : 0);
 }
 

@@ -61,5 +61,5 @@ export const mod = floored("mod", (_, b, truncated, stepsDown) => stepsDown.sele
 
 export const floorDiv = floored("floorDiv", (a, b, truncated, stepsDown) => {
   const quotient = a.sub(truncated).div(b).round().sub(stepsDown.select(1, 0));
-  return truncated.isNaN().select(a.div(b), quotient);
+  return b.equal(0).select(a.div(b), quotient);
 });

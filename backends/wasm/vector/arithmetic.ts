@@ -38,7 +38,7 @@ function exactly(site: Site, name: HostFunction, operands: readonly Local[]): Lo
   const crosses = f.and(f.not(f.equal(rest, zero)), site.fn.op("v128.xor", f.less(rest, zero), f.less(b, zero)));
   if (name === "mod") return f.select(crosses, f.add(rest, b), rest);
   const quotient = f.sub(f.round(f.div(f.sub(a, rest), b)), f.and(crosses, f.literal(1)));
-  return f.select(f.isNaN(rest), f.div(a, b), quotient);
+  return f.select(f.equal(b, zero), f.div(a, b), quotient);
 }
 
 function arithmeticOf(site: Site, dtype: FloatDType): Arithmetic<Local> {
