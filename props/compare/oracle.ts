@@ -27,7 +27,8 @@ const PRECISION = {
   float64: { rtol: 1e-12, unit: 2 ** -52, leastNormal: 2 ** -1022 },
 };
 const JITTER_UNITS = 3;
-const RERUNS = 24;
+/** The later reruns disturb only a first part of the run, so that equal values can still cancel exactly after it. */
+const [RERUNS, WHOLE_RERUNS] = [48, 24];
 /** How far a difference may exceed the greatest that the reruns show. */
 const MARGIN = 8;
 
@@ -56,11 +57,12 @@ export function oracleOf(graph: Graph, args: readonly HostArray[]): Oracle {
   const rerun = (seed: number): readonly HostArray[] | undefined => {
     const random = seeded(seed);
     const shaken = (arrays: readonly HostArray[]): HostArray[] => arrays.map((array) => jittered(array, random));
-    let left = 4 * steps + 10_000;
+    const disturbed = seed < WHOLE_RERUNS ? Infinity : (steps * (seed - WHOLE_RERUNS + 1)) / (RERUNS - WHOLE_RERUNS);
+    let done = 0;
     try {
       return replay(graph, args, ({ op }, operands, evaluate) => {
-        if (left-- === 0) throw new OutOfSteps();
-        return isRounded(op) ? shaken(evaluate(shaken(operands))) : evaluate(operands);
+        if (done++ === 4 * steps + 10_000) throw new OutOfSteps();
+        return isRounded(op) && done <= disturbed ? shaken(evaluate(shaken(operands))) : evaluate(operands);
       });
     } catch (error) {
       if (error instanceof OutOfSteps) return undefined;

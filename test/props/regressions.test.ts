@@ -1,7 +1,8 @@
 /** Programs that the fuzzer found wrong, shrunken. */
 import { add, array, cos, customJvp, dynamicUpdateSlice, foriLoop, grad, jit, mul, reshape } from "cotangent";
 import { customVjp, floor, scan, sin, sum, tree, vjp, zerosLike, type NDArray } from "cotangent";
-import { checkBackends, findNonFinite } from "cotangent/props";
+import { all, broadcastTo, floorDiv, mean, sinh, variance } from "cotangent";
+import { checkBackends, findNonFinite, verifyBackends } from "cotangent/props";
 import "cotangent/props/vitest";
 import { describe, expect, it } from "vitest";
 
@@ -52,4 +53,21 @@ it("a customVjp may follow a rule whose tangent is zero", async () => {
   expect(vjp(f, [x])[1](array(3))).toBeAllClose([3]);
   expect(findNonFinite(grad(f))(x)).toBeUndefined();
   await checkBackends(grad(f), [x]);
+});
+
+it("whether the variance of equal values is exactly 0 is a matter of rounding", async () => {
+  const f = (x: NDArray): NDArray => all(variance(broadcastTo(mean(add(sinh(sin(x)), x)), [3])));
+  const x = array([
+    -1.5981, -0.7245, 1.4695, 1.8615, -0.7543, 1.3821, 1.2081, 0.0075, -0.7429, 1.0193, 1.4165, 0.8725, -0.7337,
+    -1.5579, -1.6673, -0.9045,
+  ]);
+  expect(await verifyBackends(f, [x], { backends: ["wasm"] })).toMatchObject({ right: { checked: ["wasm"] } });
+});
+
+it.each(["reference", "wasm"] as const)("floorDiv of an infinity is NaN on %s, unless by 0", (backend) => {
+  const quotients = jit((a, b) => floorDiv(a, b), { backend })(
+    array([Infinity, -Infinity, Infinity, 1]),
+    array([2, 2, 0, 0]),
+  );
+  expect(quotients.toArray()).toEqual([NaN, NaN, Infinity, Infinity]);
 });
