@@ -46,6 +46,9 @@ const accumulating = (dtype: DType): DType => (isFloat(dtype) ? "float64" : dtyp
 const combiner = (combine: Reduction, dtype: DType): ((a: number, b: number) => number) =>
   scalarFunction(COMBINERS[combine], accumulating(dtype));
 
+/** A sum of one term is that term, even if it is -0, as in JAX. */
+const startOfSum = (terms: number): number => (terms === 1 ? -0 : 0);
+
 const otherAxes = (shape: Shape, axes: readonly number[]): number[] =>
   range(shape.length).filter((axis) => !axes.includes(axis));
 
@@ -100,8 +103,9 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     return [result];
   },
   reduce: ({ combine, axes }, [x], [out]) => {
-    const [join, identity] = [combiner(combine, x.dtype), identityOf(combine, x.dtype)];
     const [starts, steps] = [axisOffsets(x.shape, otherAxes(x.shape, axes)), axisOffsets(x.shape, axes)];
+    const join = combiner(combine, x.dtype);
+    const identity = combine === "sum" ? startOfSum(steps.length) : identityOf(combine, x.dtype);
     return [tabulate(out, (i) => steps.reduce((total, step) => join(total, x.elements[starts[i] + step]), identity))];
   },
   cumulate: ({ combine, axis, reverse }, [x]) => {
@@ -149,7 +153,7 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     const exact = isFloat(a.dtype);
     return [
       tabulate(out, (i) => {
-        let total = 0;
+        let total = startOfSum(aSteps.length);
         for (let k = 0; k < aSteps.length; k++) {
           const x = a.elements[aStarts[i] + aSteps[k]];
           const y = b.elements[bStarts[i] + bSteps[k]];

@@ -71,3 +71,8 @@ it.each(["reference", "wasm"] as const)("floorDiv of an infinity is NaN on %s, u
   );
   expect(quotients.toArray()).toEqual([NaN, NaN, Infinity, Infinity]);
 });
+
+it.each(["reference", "wasm"] as const)("a sum of one term keeps the sign of a zero on %s", (backend) => {
+  const totals = jit((x) => [sum(x), x.matmul(array([1])), sum(broadcastTo(x, [2]))], { backend })(array([-0]));
+  expect(totals.map((total) => total.item())).toEqual([-0, -0, 0]);
+});
