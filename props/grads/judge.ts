@@ -30,6 +30,9 @@ const MOST_EXAMINED = 512;
 /** A slope is lost in noise if its error is both this share of it, and this large. */
 const NOISE = { share: 1e-3, size: 1e-6 };
 
+/** An error of this share of a slope comes from too few good steps to be sure of, so a near miss proves nothing. */
+const ROUGH = { share: 1e-4, margin: 2 };
+
 /** The claims that no central difference confirms, those furthest off first. */
 function unconfirmed(line: Line, { slopes, gaugeAt }: Claims, open: number[], { rtol, atol }: Tolerance): number[] {
   const { value } = line;
@@ -62,7 +65,9 @@ function unconfirmed(line: Line, { slopes, gaugeAt }: Claims, open: number[], { 
 function verdictOn(analytic: number, slope: Slope, { rtol, atol }: Tolerance): Dispute["verdict"] | "right" {
   const { kind, value, error } = slope;
   if (kind !== "smooth") return kind;
-  if (!(Math.abs(analytic - value) <= atol + rtol * Math.abs(value) + error)) return "wrong";
+  const excess = Math.abs(analytic - value) - (atol + rtol * Math.abs(value));
+  if (!(excess <= error))
+    return error > ROUGH.share * Math.abs(value) && excess <= ROUGH.margin * error ? "noise" : "wrong";
   return error > Math.max(NOISE.share * Math.abs(value), NOISE.size, atol) ? "noise" : "right";
 }
 
