@@ -3,10 +3,11 @@ import { isFloat } from "../../core/dtype.js";
 import { Graph, type Node, type Variable } from "../../core/graph.js";
 import { mapSubgraphs, subgraphsOf } from "../../core/primitive.js";
 import { drop, keep, prune, withInputs, withOutputs } from "../../core/prune.js";
+import { hasCustomRules } from "../../transforms/stage/stage.js";
 import { culpritOf, type Culprit } from "../inspect/culprit.js";
 import { alone, sampleRuns, toHost, toTensor, type HostArray, type Run } from "../inspect/replay.js";
 import { joined, parted, type Leaf } from "../leaves.js";
-import { hasRules, type Subject } from "../numerical/subject.js";
+import type { Subject } from "../numerical/subject.js";
 import { checkOrders, type Plan } from "./orders.js";
 
 interface Suspect extends Run {
@@ -61,7 +62,7 @@ function isFaulty({ node, operands, varies }: Suspect, plan: Plan): boolean {
     fixed: drop(operands, varies).map(toTensor),
     inputs: keep(operands, varies).map(unnamed),
     outputs: outputs.map(unnamed),
-    hasRules: hasRules(graph),
+    hasRules: hasCustomRules(graph),
   };
   const point = joined("checkGrads", keep(operands, varies).map(toTensor));
   return checkOrders(subject, point, { ...plan, modes: undefined }).fault !== undefined;

@@ -14,7 +14,7 @@ import { checkArgnums, positionsIn, type Argnums } from "../../transforms/api/ar
 import { flattenArrays, invoke, rebuild, traceTrees, valuesOf } from "../../transforms/api/boundary.js";
 import type { TreeFunction, TreeType } from "../../transforms/api/boundary.js";
 import { runsOf } from "../../transforms/nesting.js";
-import { CALL, compileProgram } from "../../transforms/stage/stage.js";
+import { CALL, compileProgram, hasCustomRules } from "../../transforms/stage/stage.js";
 import { refuseTracing } from "../failure.js";
 import { joined, type Leaf } from "../leaves.js";
 import { inlineWide, wideType } from "./widen.js";
@@ -28,8 +28,6 @@ export interface Subject {
   /** Whether a custom rule has a part in it, or in its derivative. */
   readonly hasRules: boolean;
 }
-
-export const hasRules = (graph: Graph): boolean => allNodes(graph).some(({ op }) => op.name === "custom");
 
 export interface TracedSubject extends Subject {
   /** The inputs' values, in their own dtypes. */
@@ -79,7 +77,7 @@ export function traceSubject(
     result,
     inputs: keep(named(paths, leaves), varies),
     outputs: keep(named(leafPaths(result.def, "result"), result.leaves), counts),
-    hasRules: hasRules(graph),
+    hasRules: hasCustomRules(graph),
     isSingle: allNodes(graph).some(({ outputs }) => outputs.some(({ dtype }) => dtype === "float32")),
   };
 }

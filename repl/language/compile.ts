@@ -1,7 +1,7 @@
 /** From input to scripts that `eval` can run: line by line at a prompt, or whole as a program. */
 import type { AnyNode, Expression, ImportDeclaration, Program } from "acorn";
 import { parse, parseTyped, type Parsed } from "./parse.js";
-import { childrenOf, rewriterOf, suspends, unbracketed } from "./rewrite.js";
+import { childrenOf, keyOf, rewriterOf, suspends, unbracketed } from "./rewrite.js";
 import { RUNTIME } from "./runtime.js";
 
 type Statement = Program["body"][number];
@@ -131,8 +131,7 @@ export interface Quoted {
 /** The source of the function that is called. A method is bound, so that its receiver is evaluated once. */
 function calleeOf(callee: AnyNode, text: Rewriter): string {
   if (callee.type !== "MemberExpression") return text(callee);
-  const { object, property, computed } = callee;
-  return `${RUNTIME}.method(${text(object)}, ${computed ? `(${text(property)})` : JSON.stringify(text(property))})`;
+  return `${RUNTIME}.method(${text(callee.object)}, ${keyOf(callee, text)})`;
 }
 
 /** The source of a `Quoted`. */

@@ -1,5 +1,5 @@
 /** Rewrites operators as calls, since JavaScript cannot overload them. Line numbers stay as they are. */
-import type { AnyNode, AssignmentExpression } from "acorn";
+import type { AnyNode, AssignmentExpression, MemberExpression } from "acorn";
 import { BINARY, LOGICAL, UNARY } from "./operators.js";
 import { RUNTIME } from "./runtime.js";
 
@@ -20,6 +20,10 @@ export function suspends(node: AnyNode): boolean {
 
 export const unbracketed = (node: AnyNode): AnyNode =>
   node.type === "ParenthesizedExpression" ? unbracketed(node.expression) : node;
+
+/** The source of the key in `object.key` or `object[key]`, as a value. */
+export const keyOf = ({ property, computed }: MemberExpression, text: (node: AnyNode) => string): string =>
+  computed ? `(${text(property)})` : JSON.stringify(text(property));
 
 /** Whether a node is of a kind that ends in a semicolon, written or not. */
 function takesSemicolon(node: AnyNode, parent: AnyNode): boolean {
@@ -54,9 +58,9 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     const made = (object: string, key: string, access: string): string =>
       `${RUNTIME}.place(${object}, ${key}, ($o, $k) => ${access}, ($o, $k, $v) => ${access} = $v)`;
     if (target.type !== "MemberExpression") return made("0", "0", text(target));
-    const { object, property, computed } = target;
+    const { object, property } = target;
     if (property.type === "PrivateIdentifier") return made(text(object), "0", `$o.${text(property)}`);
-    const key = computed ? `(${text(property)})` : JSON.stringify(text(property));
+    const key = keyOf(target, text);
     return object.type === "Super" ? made("0", key, "super[$k]") : made(text(object), key, "$o[$k]");
   }
 

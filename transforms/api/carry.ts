@@ -90,16 +90,16 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
       return [...values, ...outputs];
     });
     if (leaves !== carry.leaves) continue;
-    const settled = settledType(carry, (i) => sourcesOfCarry(i, carry, [start.operands, last]));
+    const result = settledType(carry, (i) => sourcesOfCarry(i, carry, [start.operands, last]));
     // What the body demands of a carry that stays a whole plain number, its first value must meet.
     leaves.forEach(({ weakness }, i) =>
       weakness?.checks?.forEach((check) =>
         check.isStrict
-          ? checkSources(settled.leaves[i].weakness?.sources ?? [], check)
+          ? checkSources(result.leaves[i].weakness?.sources ?? [], check)
           : checkNumber(start.operands[i], check),
       ),
     );
     const values = leaves.map(({ dtype }, i) => carried(caller, () => pathTo(i), start.operands[i], dtype));
-    return { ...closure, carry: settled, init: values };
+    return { ...closure, carry: result, init: values };
   }
 }

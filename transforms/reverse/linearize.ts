@@ -11,7 +11,7 @@ import { dense } from "../forward/tangent.js";
 import { runsOf } from "../nesting.js";
 import { simplify } from "../simplify/simplify.js";
 import { Account } from "./account.js";
-import { refuseOffsets } from "./offsets.js";
+import { refuseForgottenTangents } from "./forgotten-tangents.js";
 import { pullBack } from "./rules.js";
 import { splitGraph } from "./split.js";
 
@@ -59,7 +59,7 @@ export function reverseGraph(closure: Closure, count: number): Reversed {
     );
     return accounts.map((account) => dense(account.close(), account.type));
   });
-  refuseOffsets(closure, linearized, count);
+  refuseForgottenTangents(closure, linearized, count);
 
   // Zero tangents may be among the residuals. No transpose reads them, and behind a `customVjp` they cannot be computed.
   const { graph, reads } = pruneTo(transposed, repeated(transposed.outputs.length, true));

@@ -60,7 +60,7 @@ export function withoutCustomRules(graph: Graph): Graph {
   return buildGraph(graph.inputs, (inputs) => run(graph, inputs));
 }
 
-const hasCustomRules = (graph: Graph): boolean =>
+export const hasCustomRules = (graph: Graph): boolean =>
   allNodes(graph).some(({ op }) => op.name === "custom" || op.name === "adjoint");
 
 function compileKeyed(

@@ -35,7 +35,7 @@ function loopNonzero({ body, consts }: Op<"scan" | "while">, carries: number, op
 function nonzeroResults(op: Op, operands: Mask): Mask | boolean {
   switch (op.name) {
     case "literal":
-      return Boolean(op.value); // NaN marks a derivative that does not exist, and is no offset.
+      return Boolean(op.value); // NaN marks a derivative that does not exist, and counts as zero.
     case "constant":
       return isSeenNonzero(op.tensor);
     case "iota":
@@ -88,7 +88,11 @@ function forgetsTangents({ body, rule }: Op<"custom">): boolean {
 }
 
 /** Throws if such a rule leaves the tangent of one of a closure's first `count` outputs other than zero at zero. */
-export function refuseOffsets({ graph, captured }: Closure, { primal, linear }: Linearized, count: number): void {
+export function refuseForgottenTangents(
+  { graph, captured }: Closure,
+  { primal, linear }: Linearized,
+  count: number,
+): void {
   const customs = allNodes(graph).flatMap(({ op }) => (op.name === "custom" ? [op] : []));
   if (customs.length === 0) return;
   const given = primal.inputs.map((_, i) => i >= captured.length || isSeenNonzero(captured[i]));
