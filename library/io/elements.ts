@@ -92,14 +92,21 @@ export interface Stored {
 
 export const isCount = (x: unknown): x is number => Number.isSafeInteger(x) && Number(x) >= 0;
 
-/** Checks a header's shape against the bytes that are there, before anything is allocated. */
-export function checkStored(where: string, shape: unknown, encoding: Encoding, bytes: Uint8Array): Stored {
+/** What a header may say. Encoders check it too, so that whatever is written can be read. */
+function checkShape(where: string, shape: unknown): asserts shape is Shape {
   if (!Array.isArray(shape) || shape.length > MOST_AXES || !shape.every(isCount)) {
-    throw new FormatError(`${where}: the shape must list at most ${MOST_AXES} whole sizes, but is ${abridged(shape)}`);
+    throw new FormatError(
+      `${where}: the shape must list at most ${MOST_AXES} integer sizes, but is ${abridged(shape)}`,
+    );
   }
   if (sizeOf(shape.map((extent) => extent || 1)) > MAX_SIZE) {
     throw new FormatError(`${where}: shape ${abridged(shape)} is past the limit of ${MAX_SIZE} elements`);
   }
+}
+
+/** Checks a header's shape against the bytes that are there, before anything is allocated. */
+export function checkStored(where: string, shape: unknown, encoding: Encoding, bytes: Uint8Array): Stored {
+  checkShape(where, shape);
   const needed = sizeOf(shape) * encoding.width;
   if (needed === bytes.length) return { shape: shape.map(Math.abs), encoding, bytes };
   const fault = needed > bytes.length ? "the data is cut short" : "there is data left over";
@@ -118,6 +125,7 @@ export function arrayFrom(where: string, { shape, encoding, bytes }: Stored, isB
 /** Its bytes are borrowed: they must be copied before the next operation. */
 export function storedFrom(caller: string, x: Operand): Stored {
   const value = checkedValue(caller, x);
+  checkShape(caller, value.shape);
   const elements = borrow(caller, value);
   const bytes =
     value.dtype === "bool"

@@ -5,7 +5,17 @@ import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { checkSetting, NON_NEGATIVE } from "../settings.js";
 import { readNpy, writeNpy } from "./npy.js";
-import { abridged, checkBytes, checkNamed, viewOf, type Bytes, type Named } from "./source.js";
+import {
+  abridged,
+  checkBytes,
+  checkNamed,
+  recordOf,
+  select,
+  viewOf,
+  type Bytes,
+  type Named,
+  type SelectOptions,
+} from "./source.js";
 
 const DECODE = "io.decodeNpz";
 const DEFAULT_MAX_BYTES = 2 ** 30;
@@ -15,8 +25,8 @@ const HELD_IN_ZIP64 = 0xffffffff;
 const [MOST_FILES, MOST_BYTES] = [0xffff, 0xfffffffe];
 const SUFFIX = /\.npy$/;
 
-export interface DecodeNpzOptions {
-  /** The most that the files in the archive may unpack to, together: 1 GiB by default. */
+export interface DecodeNpzOptions<Name extends string = string> extends SelectOptions<Name> {
+  /** The most that the arrays that are read may unpack to, together: 1 GiB by default. */
   readonly maxBytes?: number | undefined;
 }
 
@@ -37,22 +47,30 @@ function guarded<T>(read: () => T): T {
   }
 }
 
+interface Member {
+  /** Without the suffix. */
+  readonly name: string;
+  readonly file: UnzipFileInfo;
+  /** Where its entry of the central directory starts. */
+  readonly entry: number;
+}
+
 /** The archive's files in order, checked without unpacking any. */
-function listFiles(bytes: Uint8Array, maxBytes: number): UnzipFileInfo[] {
+function listMembers(bytes: Uint8Array): Member[] {
   const files = new Map<string, UnzipFileInfo>();
-  let [packed, total] = [0, 0];
+  let packed = 0;
   const filter = (file: UnzipFileInfo): false => {
     const name = file.name.replace(SUFFIX, "");
     if (files.has(name)) throw new FormatError(`${DECODE}: the name ${abridged(name)} occurs twice`);
     files.set(name, file);
     packed += file.size;
     if (packed > bytes.length) throw damaged("its files overlap, as they take more bytes than it has");
-    total += file.originalSize;
-    if (total <= maxBytes) return false;
-    throw new FormatError(`${DECODE}: unpacks to more than ${maxBytes} bytes; raise maxBytes if you trust the file`);
+    return false;
   };
   unzipSync(bytes, { filter });
-  return [...files.values()];
+  const entries = directoryEntries(bytes);
+  if (files.size !== entries.length) throw damaged(`it counts ${files.size} files and lists ${entries.length}`);
+  return Array.from(files, ([name, file], i) => ({ name, file, entry: entries[i] }));
 }
 
 /** Throws unless the header before a file's contents bears the name in its entry of the central directory. */
@@ -87,27 +105,34 @@ function checksumOf(contents: Uint8Array): number {
   return stream.crc | 0;
 }
 
-function unpack(bytes: Uint8Array, maxBytes: number): [name: string, contents: Uint8Array][] {
-  const [files, entries] = [listFiles(bytes, maxBytes), directoryEntries(bytes)];
-  if (files.length !== entries.length) throw damaged(`it counts ${files.length} files and lists ${entries.length}`);
-  const contents = unzipSync(bytes);
-  return files.map(({ name }, i) => {
-    checkLocalName(bytes, entries[i]);
-    const recorded = viewOf(bytes).getInt32(entries[i] + 16, true);
-    if (checksumOf(contents[name]) !== recorded) throw damaged(`${abridged(name)} fails its checksum`);
-    return [name.replace(SUFFIX, ""), contents[name]];
+function unpack(bytes: Uint8Array, members: readonly Member[]): { name: string; contents: Uint8Array }[] {
+  const wanted = new Set(members.map(({ file }) => file.name));
+  const unpacked = unzipSync(bytes, { filter: ({ name }) => wanted.has(name) });
+  return members.map(({ name, file, entry }) => {
+    checkLocalName(bytes, entry);
+    const [contents, recorded] = [unpacked[file.name], viewOf(bytes).getInt32(entry + 16, true)];
+    if (checksumOf(contents) !== recorded) throw damaged(`${abridged(file.name)} fails its checksum`);
+    return { name, contents };
   });
 }
 
 /**
- * The named arrays in a `.npz` file, compressed or not.
- * @example const { x } = io.decodeNpz(io.encodeNpz({ x: arange(3) }));
+ * The named arrays in a `.npz` file, compressed or not: all of them, or those in `names`.
+ * @example const { x } = io.decodeNpz(io.encodeNpz({ x: arange(3), y: eye(2) }), { names: ["x"] });
  */
-export function decodeNpz(bytes: Bytes, options?: DecodeNpzOptions): Record<string, NDArray> {
-  const { maxBytes = DEFAULT_MAX_BYTES } = checkOptions(DECODE, options, ["maxBytes"]);
+export function decodeNpz<Name extends string = string>(
+  bytes: Bytes,
+  options?: DecodeNpzOptions<Name>,
+): Record<NoInfer<Name>, NDArray> {
+  const { maxBytes = DEFAULT_MAX_BYTES, names } = checkOptions(DECODE, options, ["names", "maxBytes"]);
   const [archive, limit] = [checkBytes(DECODE, bytes), checkSetting(DECODE, "maxBytes", maxBytes, NON_NEGATIVE)];
-  const files = guarded(() => unpack(archive, limit));
-  return Object.fromEntries(files.map(([name, contents]) => [name, readNpy(`${DECODE}: ${abridged(name)}`, contents)]));
+  const listed = guarded(() => listMembers(archive));
+  const members = select(DECODE, listed, names);
+  if (members.reduce((total, { file }) => total + file.originalSize, 0) > limit) {
+    throw new FormatError(`${DECODE}: unpacks to more than ${limit} bytes; raise maxBytes if you trust the file`);
+  }
+  const unpacked = guarded(() => unpack(archive, members));
+  return recordOf(unpacked, ({ name, contents }) => readNpy(`${DECODE}: ${abridged(name)}`, contents));
 }
 
 /** The bytes of a `.npz` file, which depend on the arrays alone. On a GPU, await each array's `ready()` first. */

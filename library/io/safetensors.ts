@@ -2,13 +2,25 @@
 import { describeValue, DTypeError, FormatError } from "../../core/errors.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOptions, isPlainObject } from "../../core/options.js";
-import { arrayFrom, checkStored, ENCODINGS, isCount, storedFrom, type Stored } from "./elements.js";
-import { abridged, checkBytes, checkNamed, headerText, viewOf, type Bytes, type Named } from "./source.js";
+import { arrayFrom, checkStored, ENCODINGS, isCount, storedFrom } from "./elements.js";
+import {
+  abridged,
+  checkBytes,
+  checkNamed,
+  headerText,
+  recordOf,
+  select,
+  viewOf,
+  type Bytes,
+  type Named,
+  type SelectOptions,
+} from "./source.js";
 
 const DECODE = "io.decodeSafetensors";
 const METADATA = "__metadata__";
 const LENGTH_BYTES = 8;
-const MOST_HEADER_BYTES = 2 ** 24;
+/** The format's own limit. */
+const MOST_HEADER_BYTES = 100_000_000;
 
 export interface EncodeSafetensorsOptions {
   /** Text to store in the header. */
@@ -20,7 +32,8 @@ interface Entry {
   readonly where: string;
   readonly start: number;
   readonly end: number;
-  readonly stored: Stored;
+  readonly dtype: unknown;
+  readonly shape: unknown;
 }
 
 function parseHeader(text: string): Readonly<Record<string, unknown>> {
@@ -38,6 +51,16 @@ function checkEntry(name: string, fields: unknown, data: Uint8Array): Entry {
   const where = `${DECODE}: ${abridged(name)}`;
   if (!isPlainObject(fields)) throw new FormatError(`${where}: should give dtype, shape and data_offsets`);
   const { dtype, shape, data_offsets: offsets } = fields;
+  if (!Array.isArray(offsets) || offsets.length !== 2 || !offsets.every(isCount) || offsets[0] > offsets[1]) {
+    throw new FormatError(`${where}: data_offsets should be [start, end], but is ${abridged(offsets)}`);
+  }
+  const [start, end] = offsets;
+  if (end > data.length)
+    throw new FormatError(`${where}: the data is cut short: it ends at byte ${end} of ${data.length}`);
+  return { name, where, start, end, dtype, shape };
+}
+
+function readEntry({ where, start, end, dtype, shape }: Entry, data: Uint8Array): NDArray {
   const encoding = ENCODINGS.find(({ safetensors }) => safetensors === dtype);
   if (!encoding) {
     const known = ENCODINGS.map(({ safetensors }) => safetensors).join(", ");
@@ -46,13 +69,7 @@ function checkEntry(name: string, fields: unknown, data: Uint8Array): Entry {
       `${where}: holds ${what} of type ${abridged(dtype)}; the types that can be read are ${known}`,
     );
   }
-  if (!Array.isArray(offsets) || offsets.length !== 2 || !offsets.every(isCount) || offsets[0] > offsets[1]) {
-    throw new FormatError(`${where}: data_offsets should be [start, end], but is ${abridged(offsets)}`);
-  }
-  const [start, end] = offsets;
-  if (end > data.length)
-    throw new FormatError(`${where}: the data is cut short: it ends at byte ${end} of ${data.length}`);
-  return { name, where, start, end, stored: checkStored(where, shape, encoding, data.subarray(start, end)) };
+  return arrayFrom(where, checkStored(where, shape, encoding, data.subarray(start, end)));
 }
 
 /** The tensors must cover the data exactly, so a small file cannot stand for a large one, nor hide anything. */
@@ -67,10 +84,16 @@ function checkCoverage(entries: readonly Entry[], size: number): void {
 }
 
 /**
- * The named arrays in a safetensors file. Half floats become float32, and integers other than uint32 become int32.
+ * The named arrays in a safetensors file: all of them, or those in `names`. Half floats become float32, and integers
+ * other than uint32 become int32.
  * @example const { weights } = io.decodeSafetensors(io.encodeSafetensors({ weights: eye(2) }));
  */
-export function decodeSafetensors(bytes: Bytes): Record<string, NDArray> {
+export function decodeSafetensors<Name extends string = string>(
+  bytes: Bytes,
+  options?: SelectOptions<Name> | number,
+): Record<NoInfer<Name>, NDArray> {
+  // `files.map(decodeSafetensors)` passes an index.
+  const { names } = checkOptions(DECODE, typeof options === "number" ? undefined : options, ["names"]);
   const file = checkBytes(DECODE, bytes);
   if (file.length < LENGTH_BYTES) throw new FormatError(`${DECODE}: the header is cut short at ${file.length} bytes`);
   const length = Number(viewOf(file).getBigUint64(0, true));
@@ -80,7 +103,7 @@ export function decodeSafetensors(bytes: Bytes): Record<string, NDArray> {
     name === METADATA ? [] : [checkEntry(name, fields, data)],
   );
   checkCoverage(entries, data.length);
-  return Object.fromEntries(entries.map(({ name, where, stored }) => [name, arrayFrom(where, stored)]));
+  return recordOf(select(DECODE, entries, names), (entry) => readEntry(entry, data));
 }
 
 /** The bytes of a safetensors file. On a GPU, await each array's `ready()` first. */
@@ -107,6 +130,12 @@ export function encodeSafetensors<T extends Named<T>>(
   });
   const header = new TextEncoder().encode(JSON.stringify({ [METADATA]: metadata, ...Object.fromEntries(entries) }));
   const start = LENGTH_BYTES + Math.ceil(header.length / 8) * 8;
+  if (header.length > MOST_HEADER_BYTES) {
+    const cure = "shorten the metadata, or split the arrays between files";
+    throw new FormatError(
+      `${caller}: the header takes ${header.length} bytes, past the limit of ${MOST_HEADER_BYTES}; ${cure}`,
+    );
+  }
   const file = new Uint8Array(start + size).fill(" ".charCodeAt(0), LENGTH_BYTES, start);
   viewOf(file).setBigUint64(0, BigInt(start - LENGTH_BYTES), true);
   file.set(header, LENGTH_BYTES);

@@ -1,5 +1,6 @@
 /** What the decoders and encoders are given. */
 import { describeValue, DTypeError, FormatError } from "../../core/errors.js";
+import type { NDArray } from "../../core/ndarray.js";
 import { checkOperand, type Operand } from "../../core/operand.js";
 import { isPlainObject } from "../../core/options.js";
 
@@ -9,6 +10,11 @@ export type Bytes = Uint8Array | ArrayBuffer;
 /** A record of arrays, which may be declared as an interface. */
 export type Named<T> = { readonly [Name in keyof T]: Operand };
 
+export interface SelectOptions<Name extends string = string> {
+  /** The arrays to read: all by default. The others may be of any type, and cost nothing. */
+  readonly names?: readonly Name[] | undefined;
+}
+
 /** A value from a file, short enough for a message. Nesting is cut off, as a file may nest deeper than the stack. */
 export function abridged(value: unknown): string {
   const flat = (item: unknown): string => (typeof item === "object" && item ? "..." : String(JSON.stringify(item)));
@@ -16,9 +22,13 @@ export function abridged(value: unknown): string {
   return text.length > 80 ? `${text.slice(0, 80)}...` : text;
 }
 
+/** By its tag, as `instanceof` is false for a buffer from another realm, such as a frame or Jest's sandbox. */
+const isBuffer = (x: unknown): x is ArrayBufferLike =>
+  /^\[object (Shared)?ArrayBuffer]$/.test(Object.prototype.toString.call(x));
+
 export function checkBytes(caller: string, given: unknown): Uint8Array {
   if (ArrayBuffer.isView(given)) return new Uint8Array(given.buffer, given.byteOffset, given.byteLength);
-  if (given instanceof ArrayBuffer) return new Uint8Array(given);
+  if (isBuffer(given)) return new Uint8Array(given);
   throw new DTypeError(
     `${caller}: needs a file's bytes as a Uint8Array, got ${describeValue(given)}; read the file first`,
   );
@@ -50,4 +60,37 @@ export function checkNamed(caller: string, arrays: unknown): [name: string, x: O
       throw new FormatError(`${caller}: the name ${abridged(name)} is not valid Unicode`);
     return [name, checkOperand(caller, x, abridged(name))];
   });
+}
+
+/** The members of a file that `names` asks for, or all of them. */
+export function select<T extends { readonly name: string }>(caller: string, members: T[], names: unknown): T[] {
+  if (names === undefined) return members;
+  if (!Array.isArray(names) || !names.every((name) => typeof name === "string")) {
+    throw new DTypeError(`${caller}: names must be a list of strings, got ${describeValue(names)}`);
+  }
+  const byName = new Map(members.map((member) => [member.name, member]));
+  return [...new Set(names)].map((name) => {
+    const member = byName.get(name);
+    if (member) return member;
+    throw new FormatError(
+      `${caller}: no array is named ${abridged(name)}; the file has ${abridged([...byName.keys()])}`,
+    );
+  });
+}
+
+/** The record of what `read` makes of each member. Where one cannot be read, the error says how to get the others. */
+export function recordOf<T extends { readonly name: string }>(
+  members: readonly T[],
+  read: (member: T) => NDArray,
+): Record<string, NDArray> {
+  const entries = members.map((member) => {
+    try {
+      return [member.name, read(member)] as const;
+    } catch (error) {
+      if (!(error instanceof FormatError) || members.length === 1) throw error;
+      const others = members.filter((other) => other !== member).map(({ name }) => name);
+      throw new FormatError(`${error.message}. To read the others, pass { names: ${abridged(others)} }`);
+    }
+  });
+  return Object.fromEntries(entries);
 }

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
@@ -192,4 +193,54 @@ test("more arrays than an archive can count are refused", () => {
   const x = zeros([]);
   const many = Object.fromEntries(Array.from({ length: 2 ** 16 }, (_, i) => [`a${i}`, x]));
   expect(() => io.encodeNpz(many)).toThrow(/past the limit of 65535 arrays/);
+});
+
+describe("names chooses what is read", () => {
+  const format = described("|S3", "()", text("csr"));
+  const archive = zipSync({
+    "format.npy": format,
+    "data.npy": io.encodeNpy(arange(3)),
+    "big.npy": io.encodeNpy(zeros([1000])),
+  });
+
+  test("text beside the arrays, as SciPy saves it, is no obstacle", () => {
+    expect(() => io.decodeNpz(archive)).toThrow(/"format": holds text .* pass \{ names: \["data", "big"] }/);
+    expect(plain(io.decodeNpz(archive, { names: ["data"], maxBytes: 200 }))).toEqual(plain({ data: arange(3) }));
+  });
+
+  test("nor is a tensor of a type that cannot be read", () => {
+    const file = safetensors({ scales: tensor(0, 2, [2], "F8_E4M3"), mask: tensor(2, 3) }, 3);
+    expect(() => io.decodeSafetensors(file)).toThrow('pass { names: ["mask"] }');
+    expect(numbersIn(io.decodeSafetensors(file, { names: ["mask"] }).mask)).toEqual([0]);
+  });
+
+  test("a name that is not there is refused", () => {
+    expect(() => io.decodeNpz(archive, { names: ["date"] })).toThrow(
+      /no array is named "date"; the file has \["format",/,
+    );
+    expect(() => Reflect.apply(io.decodeNpz, null, [archive, { names: "data" }])).toThrow(DTypeError);
+  });
+
+  test("the index that map passes is not taken for options", () => {
+    expect([io.encodeSafetensors({})].map(io.decodeSafetensors)).toEqual([{}]);
+  });
+});
+
+test("no encoder writes a header that its decoder refuses", () => {
+  for (const x of [zeros(Array(65).fill(1)), zeros([0, 2 ** 20, 2 ** 20])]) {
+    expect(() => io.encodeNpy(x)).toThrow(FormatError);
+    expect(() => io.encodeNpz({ x })).toThrow(FormatError);
+    expect(() => io.encodeSafetensors({ x })).toThrow(FormatError);
+  }
+  const withNotes = (length: number) =>
+    io.encodeSafetensors({ x: arange(2) }, { metadata: { notes: "n".repeat(length) } });
+  expect(numbersIn(io.decodeSafetensors(withNotes(2 ** 24)).x)).toEqual([0, 1]);
+  expect(() => withNotes(1e8)).toThrow(/the header takes 100000\d+ bytes, past the limit/);
+});
+
+test.each(["ArrayBuffer", "SharedArrayBuffer"])("an %s from another realm is read", (kind) => {
+  const bytes = io.encodeNpy(arange(3));
+  const buffer = runInNewContext(`new ${kind}(${bytes.length})`);
+  new Uint8Array(buffer).set(bytes);
+  expect(numbersIn(io.decodeNpy(buffer))).toEqual([0, 1, 2]);
 });
