@@ -1,6 +1,7 @@
 /** What rewritten operators do: the array function beside an array, and otherwise just what JavaScript does. */
 import * as cotangent from "cotangent";
 import { NDArray, type Operand } from "cotangent";
+import { checked } from "./collections.js";
 
 type Binary = (a: unknown, b: unknown) => unknown;
 
@@ -12,41 +13,50 @@ const isCondition = (x: unknown): x is NDArray => isArray(x) && (x.dtype === "bo
 
 /** `plain` is typed for numbers, but gets whatever the user wrote. */
 const binary =
-  (onArrays: (a: NDArray, b: NDArray) => NDArray, plain: (a: number, b: number) => unknown): Binary =>
+  (symbol: string, onArrays: (a: NDArray, b: NDArray) => NDArray, plain: (a: number, b: number) => unknown): Binary =>
   (a, b) =>
-    isArray(a) || isArray(b) ? onArrays(a as NDArray, b as NDArray) : plain(a as number, b as number);
+    isArray(a) || isArray(b)
+      ? onArrays(a as NDArray, b as NDArray)
+      : plain(checked(symbol, a) as number, checked(symbol, b) as number);
 
-/** Comparing an array with `null`, say, is a question about the object. */
+const isNumeric = (x: unknown): boolean => isArray(x) || typeof x === "number";
+
+/** Comparing an array with `null`, or two lists, is a question about the objects. A list beside a number was meant for an array. */
 const equality =
-  (onArrays: (a: NDArray, b: NDArray) => NDArray, plain: Binary): Binary =>
-  (a, b) =>
-    (isArray(a) || isArray(b)) && isOperand(a) && isOperand(b) ? onArrays(a as NDArray, b as NDArray) : plain(a, b);
+  (symbol: string, onArrays: (a: NDArray, b: NDArray) => NDArray, plain: Binary): Binary =>
+  (a, b) => {
+    if ((isArray(a) || isArray(b)) && isOperand(a) && isOperand(b)) return onArrays(a as NDArray, b as NDArray);
+    if (Array.isArray(a) && isNumeric(b)) checked(symbol, a);
+    if (Array.isArray(b) && isNumeric(a)) checked(symbol, b);
+    return plain(a, b);
+  };
 
-const sum = binary(cotangent.add, (a, b) => a + b);
-const besideText = (x: unknown): unknown => (isArray(x) ? String(x) : x);
+const sum = binary("+", cotangent.add, (a, b) => a + b);
+const besideText = (x: unknown): string => (isArray(x) ? String(x) : (x as string));
 
 export const BINARY = {
-  "+": (a, b) => (typeof a === "string" || typeof b === "string" ? sum(besideText(a), besideText(b)) : sum(a, b)),
-  "-": binary(cotangent.sub, (a, b) => a - b),
-  "*": binary(cotangent.mul, (a, b) => a * b),
-  "/": binary(cotangent.div, (a, b) => a / b),
-  "%": binary(cotangent.mod, (a, b) => a % b),
-  "**": binary(cotangent.pow, (a, b) => a ** b),
-  "<": binary(cotangent.less, (a, b) => a < b),
-  "<=": binary(cotangent.lessEqual, (a, b) => a <= b),
-  ">": binary(cotangent.greater, (a, b) => a > b),
-  ">=": binary(cotangent.greaterEqual, (a, b) => a >= b),
-  "&": binary(cotangent.bitwiseAnd, (a, b) => a & b),
-  "|": binary(cotangent.bitwiseOr, (a, b) => a | b),
-  "^": binary(cotangent.bitwiseXor, (a, b) => a ^ b),
-  "<<": binary(cotangent.leftShift, (a, b) => a << b),
-  ">>": binary(cotangent.rightShift, (a, b) => a >> b),
+  "+": (a, b) => (typeof a === "string" || typeof b === "string" ? besideText(a) + besideText(b) : sum(a, b)),
+  "-": binary("-", cotangent.sub, (a, b) => a - b),
+  "*": binary("*", cotangent.mul, (a, b) => a * b),
+  "/": binary("/", cotangent.div, (a, b) => a / b),
+  "%": binary("%", cotangent.mod, (a, b) => a % b),
+  "**": binary("**", cotangent.pow, (a, b) => a ** b),
+  "<": binary("<", cotangent.less, (a, b) => a < b),
+  "<=": binary("<=", cotangent.lessEqual, (a, b) => a <= b),
+  ">": binary(">", cotangent.greater, (a, b) => a > b),
+  ">=": binary(">=", cotangent.greaterEqual, (a, b) => a >= b),
+  "&": binary("&", cotangent.bitwiseAnd, (a, b) => a & b),
+  "|": binary("|", cotangent.bitwiseOr, (a, b) => a | b),
+  "^": binary("^", cotangent.bitwiseXor, (a, b) => a ^ b),
+  "<<": binary("<<", cotangent.leftShift, (a, b) => a << b),
+  ">>": binary(">>", cotangent.rightShift, (a, b) => a >> b),
+  ">>>": (a, b) => (checked(">>>", a) as number) >>> (checked(">>>", b) as number),
   // oxlint-disable-next-line eqeqeq -- the user wrote it
-  "==": equality(cotangent.equal, (a, b) => a == b),
+  "==": equality("==", cotangent.equal, (a, b) => a == b),
   // oxlint-disable-next-line eqeqeq -- the user wrote it
-  "!=": equality(cotangent.notEqual, (a, b) => a != b),
-  "===": equality(cotangent.equal, (a, b) => a === b),
-  "!==": equality(cotangent.notEqual, (a, b) => a !== b),
+  "!=": equality("!=", cotangent.notEqual, (a, b) => a != b),
+  "===": equality("===", cotangent.equal, (a, b) => a === b),
+  "!==": equality("!==", cotangent.notEqual, (a, b) => a !== b),
 } satisfies Record<string, Binary>;
 
 function complement(x: NDArray): NDArray {
@@ -55,9 +65,9 @@ function complement(x: NDArray): NDArray {
 }
 
 export const UNARY = {
-  "-": (x) => (isArray(x) ? cotangent.neg(x) : -(x as number)),
-  "+": (x) => (isArray(x) ? x : +(x as string)),
-  "~": (x) => (isArray(x) ? complement(x) : ~(x as number)),
+  "-": (x) => (isArray(x) ? cotangent.neg(x) : -(checked("-", x) as number)),
+  "+": (x) => (isArray(x) ? x : +(checked("+", x) as string)),
+  "~": (x) => (isArray(x) ? complement(x) : ~(checked("~", x) as number)),
   "!": (x) => (isCondition(x) ? cotangent.logicalNot(x) : !x),
 } satisfies Record<string, (x: unknown) => unknown>;
 
@@ -108,13 +118,20 @@ export function choose(test: unknown, a: () => unknown, b: () => unknown): unkno
   return cotangent.where(test as NDArray, a() as NDArray, b() as NDArray);
 }
 
+interface Place {
+  update(operator: Binary, b: unknown): unknown;
+  updateUnless(operator: Logical, b: () => unknown): unknown;
+  /** For `++` and `--`. `step` gives the value of the expression, and the one to store. */
+  count(symbol: string, step: (old: unknown) => [value: unknown, stored: unknown]): unknown;
+}
+
 /** The target of an assignment, whose object and key are evaluated once, and which is read before the right side runs. */
 export function place(
   object: unknown,
   key: unknown,
   read: (object: unknown, key: unknown) => unknown,
   write: (object: unknown, key: unknown, value: unknown) => unknown,
-): { update(operator: Binary, b: unknown): unknown; updateUnless(operator: Logical, b: () => unknown): unknown } {
+): Place {
   const old = read(object, key);
   return {
     update: (operator, b) => write(object, key, operator(old, b)),
@@ -122,6 +139,11 @@ export function place(
       let isWritten = false;
       const value = operator(old, () => ((isWritten = true), b()));
       return isWritten ? write(object, key, value) : value;
+    },
+    count(symbol, step) {
+      const [value, stored] = step(checked(symbol, old));
+      write(object, key, stored);
+      return value;
     },
   };
 }

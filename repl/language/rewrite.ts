@@ -1,5 +1,5 @@
 /** Rewrites operators as calls, since JavaScript cannot overload them. Line numbers stay as they are. */
-import type { AnyNode, AssignmentExpression, MemberExpression } from "acorn";
+import type { AnyNode, AssignmentExpression, MemberExpression, UpdateExpression } from "acorn";
 import { BINARY, LOGICAL, UNARY } from "./operators.js";
 import { RUNTIME } from "./runtime.js";
 
@@ -76,6 +76,14 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     return `${placeOf(target)}.update(${operator}, ${right()})`;
   }
 
+  /** `++` and `--` stay JavaScript's, once their operand is checked. */
+  function counting({ operator, prefix, argument }: UpdateExpression): string {
+    const target = unbracketed(argument);
+    const counted = (name: string): string => (prefix ? operator + name : name + operator);
+    if (target.type !== "Identifier") return `${placeOf(target)}.count("${operator}", ($v) => [${counted("$v")}, $v])`;
+    return `(${RUNTIME}.checked("${operator}", ${target.name}), ${counted(target.name)})`;
+  }
+
   function replaced(node: AnyNode): string | undefined {
     const testing = (test: AnyNode | null | undefined): string =>
       copied(node, (child) => (child === test ? ` ${RUNTIME}.truth((${text(child)}))` : text(child)));
@@ -86,6 +94,8 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
       case "UnaryExpression":
         if (!(node.operator in UNARY) || node.argument.type === "Literal") return undefined;
         return `${RUNTIME}.unary["${node.operator}"](${text(node.argument)})`;
+      case "UpdateExpression":
+        return counting(node);
       case "AssignmentExpression":
         return assignment(node);
       case "LogicalExpression":

@@ -3,6 +3,7 @@ import * as cotangent from "cotangent";
 import * as fp from "cotangent/fp";
 import * as props from "cotangent/props";
 import { flow, pipe } from "fp-ts/lib/function.js";
+import { checked } from "./collections.js";
 import { BINARY, choose, LOGICAL, place, truth, UNARY } from "./operators.js";
 
 /** The name of that global. */
@@ -70,7 +71,7 @@ export function installRuntime(host: Host): void {
     throw new SyntaxError(`The module "${specifier}" has no export named "${missing}"`);
   }
 
-  const operators = { binary: BINARY, unary: UNARY, logical: LOGICAL, truth, choose, place };
+  const operators = { binary: BINARY, unary: UNARY, logical: LOGICAL, truth, choose, place, checked };
   defineGlobal(RUNTIME, { ...operators, pause, load, link, declare, method, meta: host.meta });
   for (const [name, value] of Object.entries(SCOPE)) defineGlobal(name, value);
 }

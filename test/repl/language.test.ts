@@ -40,6 +40,8 @@ test.each([
   ["function swap() { let t = 0, i = 1, a = 1, b = 2\n t += i++\n [a, b] = [b, a]\n return [t, a, b] }; swap()"],
   ["let seen = 0; for (let k = 0; k < 3; k++) switch (k + 1) { case 1 + 1: seen += k\n default: seen *= 2 }; seen"],
   ["var z = 3; var z; z"],
+  ["const c = { n: '1', m: 5n }; let u = '4'; [c.n++, ++c.n, (c['m'])--, --c.m, u--, - --u, c, u]"],
+  ["const ring = { size: [2] }; ring.self = ring; [ring + 1, ring.size * 2, ring.size == 2, -[]]"],
 ])("operators keep their JavaScript meaning in %s", async (source) => {
   const expected = structuredClone(runInNewContext(source));
   expect(await asProgram(source)).toEqual(expected);
@@ -112,6 +114,30 @@ test("a branch on an array is never silently true", async () => {
 
 test("brackets on an array throw, where they would give a gradient of zero", async () => {
   await expect(evaluate("grad(v => v[0] * v[1])(ones([3]))")).rejects.toThrow("use slice(x, 0)");
+});
+
+test.each([
+  "grad(x => sum(x * x))([1, 2, 3])",
+  "grad(x => sum(x + 1))([[1], [2]])",
+  "grad(x => sum(-x))([1, 2])",
+  "jit(x => x > 0 ? 1 : 2)([1, 2])",
+  "jit(x => x === 1)([1, 2])",
+  "jit(x => { x *= 2; return x })([1, 2])",
+  "jit(x => { x++; return x })([1, 2])",
+  "({ list: [ones([])] }).list--",
+  "[ones([])] >>> 1",
+])("%s says to use array, where JavaScript would give NaN", async (source) => {
+  await expect(evaluate(source)).rejects.toThrow("but a list that holds arrays; pass array([...])");
+});
+
+test.each(["grad(p => p ** 2)({ w: 3 })", "1 - { layers: [{ w: ones([2]) }] }", "+new Map([['w', ones([])]])"])(
+  "%s points to tree.map",
+  (source) => expect(evaluate(source)).rejects.toThrow(/but an object that holds arrays; .* tree.map/),
+);
+
+test("a list of arrays can still be shown, tested for and told from another", async () => {
+  const source = "const xs = [ones([1])]; ['xs: ' + xs, xs === xs, xs != null, !xs, xs ? 1 : 2]";
+  expect(await evaluate(source)).toEqual(["xs: [1.]", true, true, false, 1]);
 });
 
 test("a name that Node relies on cannot be declared", async () => {
