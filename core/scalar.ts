@@ -1,5 +1,5 @@
 /** The elementwise functions, and what each one means on a single element. */
-import { isFloat, RANGES, STORED, type DType } from "./dtype.js";
+import { RANGES, STORED, TRAITS, type DType } from "./dtype.js";
 import type { Reduction } from "./primitive.js";
 import { erf, lgamma } from "./special.js";
 
@@ -117,8 +117,7 @@ export type ScalarFunction = keyof typeof DEFINITIONS;
 
 export const SCALAR_FUNCTIONS: Readonly<Record<ScalarFunction, Definition>> = DEFINITIONS;
 
-const meaningOf = (fn: ScalarFunction, dtype: DType): Meaning | undefined =>
-  SCALAR_FUNCTIONS[fn][isFloat(dtype) ? "float" : dtype === "bool" ? "bool" : "integer"];
+const meaningOf = (fn: ScalarFunction, dtype: DType): Meaning | undefined => SCALAR_FUNCTIONS[fn][TRAITS[dtype].kind];
 
 export const accepts = (fn: ScalarFunction, dtype: DType): boolean => meaningOf(fn, dtype) !== undefined;
 

@@ -115,7 +115,10 @@ export class IndexSpace {
       if (helps) this.wanted ??= { axis, inner };
     });
     const dividend = this.toExpr(index);
-    const quotient = this.exprs.apply("floorDiv", dividend, divisor);
+    const quotient = this.exprs.convert(
+      this.exprs.apply("floorDiv", this.exprs.convert(dividend, "uint32"), divisor),
+      "int32",
+    );
     const remainder = this.exprs.apply("sub", dividend, this.exprs.apply("mul", quotient, divisor));
     return [
       { ...this.constant(0), dynamic: quotient },

@@ -1,10 +1,11 @@
 /** Builds a kernel's expressions, so that equal ones are one object and constants are folded. */
-import { convertScalar, isInteger, type DType } from "../../core/dtype.js";
+import { convertScalar, isInteger, STORED, type DType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { resultDType, scalarFunction, type ScalarFunction } from "../../core/scalar.js";
+import { INTEGER_EXPANSIONS } from "./integers.js";
 import type { Address, Expr } from "./plan.js";
 
-/** A number stands for an int32 literal. */
+/** A number takes the dtype of the expressions beside it, or else int32. */
 type Argument = Expr | number;
 
 export const variesOf = ({ strides, dynamic }: Pick<Address, "strides" | "dynamic">): number =>
@@ -47,12 +48,22 @@ export class Expressions {
   }
 
   convert(arg: Expr, dtype: DType): Expr {
+    if (arg.dtype === dtype) return arg;
     if (arg.kind === "literal") return this.literal(convertScalar(arg.value, arg.dtype, dtype), dtype);
     return this.#share(`convert ${this.numberOf(arg)} ${dtype}`, { kind: "convert", dtype, varies: arg.varies, arg });
   }
 
+  /** Any function of core/scalar.ts. */
   apply(fn: ScalarFunction, ...given: readonly Argument[]): Expr {
-    const args = given.map((arg) => (typeof arg === "number" ? this.literal(arg | 0, "int32") : arg));
+    const beside = given.slice(fn === "select" ? 1 : 0).find((arg) => typeof arg !== "number");
+    const dtype = beside?.dtype ?? "int32";
+    const args = given.map((arg) => (typeof arg === "number" ? this.literal(STORED[dtype](arg), dtype) : arg));
+    const expand = isInteger(dtype) ? INTEGER_EXPANSIONS[fn] : undefined;
+    return expand ? expand(this, args[0], args[1]) : this.basic(fn, ...args);
+  }
+
+  /** A function that every emitter has, on operands for which it is defined. */
+  basic(fn: ScalarFunction, ...args: readonly Expr[]): Expr {
     const operandDType = args[args.length - 1].dtype;
     const dtype = resultDType(fn, operandDType);
     const values = args.flatMap((arg) => (arg.kind === "literal" ? [arg.value] : []));

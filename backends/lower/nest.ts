@@ -46,7 +46,7 @@ function mergeLoops<R>(nest: Nest<R>): Nest<R> {
     if (expr.kind === "index") return exprs.index(kept.indexOf(expr.axis));
     if (expr.kind === "load") return exprs.load(movedAddress(expr.address));
     if (expr.kind === "convert") return exprs.convert(moved(expr.arg), expr.dtype);
-    if (expr.kind === "apply") return exprs.apply(expr.fn, ...expr.args.map(moved));
+    if (expr.kind === "apply") return exprs.basic(expr.fn, ...expr.args.map(moved));
     return exprs.total(expr.dtype, variesOf({ strides: kept.map((loop) => expr.varies & (1 << loop)) }));
   };
   for (const expr of all) remade.set(expr, remake(expr));

@@ -36,7 +36,7 @@ export type Expr = {
   /** The int32 counter of a loop axis. */
   | { readonly kind: "index"; readonly axis: number }
   | { readonly kind: "load"; readonly address: Address }
-  /** With the meaning that core/scalar.ts gives it. The operands' dtype is that of the last one. */
+  /** As in core/scalar.ts, less what integers.ts rewrites. The operands' dtype is that of the last one. */
   | { readonly kind: "apply"; readonly fn: ScalarFunction; readonly args: readonly Expr[] }
   | { readonly kind: "convert"; readonly arg: Expr }
   /** The finished reduction or contraction, inside the elementwise work that follows it. */

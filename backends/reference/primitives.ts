@@ -1,5 +1,5 @@
 /** What each primitive computes, written as plainly as it can be: the oracle for the other backends. */
-import { allocate, convertScalar, isFloat, type DType, type Elements } from "../../core/dtype.js";
+import { allocate, convertScalar, isFloat, TRAITS, type DType, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import type { Graph, Node } from "../../core/graph.js";
 import type { Op, PrimitiveName, Reduction } from "../../core/primitive.js";
@@ -41,10 +41,8 @@ const pick = (type: ArrayType, { elements }: HostArray, places: Int32Array): Hos
 const stretched = (x: HostArray, shape: Shape): HostArray =>
   sameShape(x.shape, shape) ? x : pick({ shape, dtype: x.dtype }, x, broadcastOffsets(x.shape, shape));
 
-/** Floats accumulate in double precision, and are rounded once. */
-const accumulating = (dtype: DType): DType => (isFloat(dtype) ? "float64" : dtype);
 const combiner = (combine: Reduction, dtype: DType): ((a: number, b: number) => number) =>
-  scalarFunction(COMBINERS[combine], accumulating(dtype));
+  scalarFunction(COMBINERS[combine], TRAITS[dtype].accumulator);
 
 /** A sum of one term is that term, even if it is -0, as in JAX. */
 const startOfSum = (terms: number): number => (terms === 1 ? -0 : 0);
@@ -133,7 +131,7 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
   },
   scatter: ({ combine }, [x, update, ...indices]) => {
     const join = combine === "set" ? (_: number, next: number): number => next : combiner(combine, x.dtype);
-    const totals = allocate(accumulating(x.dtype), x.elements.length);
+    const totals = allocate(TRAITS[x.dtype].accumulator, x.elements.length);
     totals.set(x.elements);
     selectedOffsets(x, indices, update.shape).forEach((place, i) => {
       if (place >= 0) totals[place] = join(totals[place], update.elements[i]);

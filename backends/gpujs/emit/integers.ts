@@ -60,10 +60,6 @@ export class Integers extends Logic {
     return this.select(this.less(a, whole(b)), a, whole(b));
   }
 
-  abs(a: Value): Value {
-    return this.select(this.less(a, whole(0)), this.sub(0, a), a);
-  }
-
   /** An int32 that compares with others like it as this uint32 does. */
   unsignedRank(a: Value): Value {
     return this.add(a, SIGN_BIT);
@@ -85,29 +81,6 @@ export class Integers extends Logic {
     const shift = Math.log2((b.literal ?? 0) >>> 0);
     if (Number.isInteger(shift)) return this.shiftRightUnsigned(a, shift);
     return this.code.native("divideUnsigned", a, b) ?? this.#divideByEstimates(a, b);
-  }
-
-  /** The signed quotient, rounded down. `b` is not zero. */
-  floorDivide(a: Value, b: Value): Value {
-    if (b.literal !== undefined && b.literal > 0) {
-      // For a negative a, floor(a / b) = ~(~a / b).
-      const sign = this.shiftRight(a, 31);
-      return this.bitXor(this.divideUnsigned(this.bitXor(a, sign), b), sign);
-    }
-    const [dividend, divisor] = [this.abs(a), this.abs(b)];
-    const size = this.divideUnsigned(dividend, divisor);
-    const below = this.select(this.equal(this.mul(size, divisor), dividend), this.sub(0, size), this.sub(-1, size));
-    return this.select(this.less(this.bitXor(a, b), whole(0)), below, size);
-  }
-
-  /** `base` to an unsigned exponent, by squaring. */
-  power(base: Value, exponent: Value): Value {
-    const bits = 32 - Math.clz32(exponent.literal ?? -1);
-    const [result] = this.code.loop(bits, [whole(1), base], (bit, [product, square]) => {
-      const isClear = this.equal(this.bitAnd(this.shiftRight(exponent, bit), 1), whole(0));
-      return [this.select(isClear, product, this.mul(product, square)), this.mul(square, square)];
-    });
-    return result;
   }
 
   toFloat(a: Value): Value {

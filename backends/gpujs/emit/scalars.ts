@@ -7,8 +7,6 @@ import { Floats } from "./floats.js";
 import { Integers, whole } from "./integers.js";
 import { maskLiteral } from "./logic.js";
 
-const [ZERO, ONE] = [whole(0), whole(1)];
-
 function unsupported(fn: ScalarFunction, dtype: DType): never {
   throw new Error(`${fn} has no meaning on ${dtype}`);
 }
@@ -48,7 +46,7 @@ export class Scalars {
     const raised = floats.atLeast(a, floats.literal(least));
     const inRange = to === "int32" ? integers.fromFloat(raised) : integers.unsignedFromFloat(raised);
     const saturated = floats.select(floats.less(a, floats.literal(most + 1)), inRange, whole(most));
-    return floats.select(floats.isNaN(a), ZERO, saturated);
+    return floats.select(floats.isNaN(a), whole(0), saturated);
   }
 
   #onFloats(fn: ScalarFunction, operands: readonly Value[]): Value {
@@ -107,18 +105,7 @@ export class Scalars {
     const { integers } = this;
     const isSigned = dtype === "int32";
     const rank = (x: Value): Value => (isSigned ? x : integers.unsignedRank(x));
-    const isNegative = (x: Value): Value => (isSigned ? integers.less(x, ZERO) : maskLiteral(0));
-    /** `shift` by `b`, or `otherwise` where that is no count of bits. */
-    const shifted = (shift: (count: Value) => Value, otherwise: Value): Value =>
-      integers.select(integers.equal(integers.bitAnd(b, ~31), ZERO), shift(integers.bitAnd(b, 31)), otherwise);
-
     switch (fn) {
-      case "neg":
-        return integers.sub(0, a);
-      case "abs":
-        return isSigned ? integers.abs(a) : a;
-      case "sign":
-        return integers.select(isNegative(a), whole(-1), integers.select(integers.equal(a, ZERO), ZERO, ONE));
       case "add":
       case "sub":
       case "mul":
@@ -138,28 +125,11 @@ export class Scalars {
       case "xor":
         return integers.bitXor(a, b);
       case "shiftLeft":
-        return shifted((count) => integers.shiftLeft(a, count), ZERO);
+        return integers.shiftLeft(a, b);
       case "shiftRight":
-        return isSigned
-          ? integers.shiftRight(
-              a,
-              shifted((count) => count, whole(31)),
-            )
-          : shifted((count) => integers.shiftRightUnsigned(a, count), ZERO);
+        return isSigned ? integers.shiftRight(a, b) : integers.shiftRightUnsigned(a, b);
       case "floorDiv":
-      case "mod": {
-        const byZero = integers.equal(b, ZERO);
-        const divisor = integers.select(byZero, ONE, b);
-        const quotient = isSigned ? integers.floorDivide(a, divisor) : integers.divideUnsigned(a, divisor);
-        return fn === "mod"
-          ? integers.sub(a, integers.mul(quotient, divisor))
-          : integers.select(byZero, ZERO, quotient);
-      }
-      case "pow": {
-        // A negative power is a fraction, unless the base is ±1, when only the exponent's last bit matters.
-        const isFraction = integers.and(isNegative(b), integers.not(integers.equal(integers.abs(a), ONE)));
-        return integers.select(isFraction, ZERO, integers.power(a, b));
-      }
+        return integers.divideUnsigned(a, b);
       default:
         return unsupported(fn, dtype);
     }

@@ -31,37 +31,10 @@ const extreme =
 
 const equal: Rule = ({ type }, a, b) => (type === "f32" && a === b ? `!${isNaNBits(a)}` : `${a} == ${b}`);
 
-/** The quotient rounded down, and 0 for a divisor of 0. It avoids `%`, which some drivers get wrong below zero. */
-const floorDivision = ({ shader, type }: Context): string =>
-  shader.define(`floor_div_${type}`, `(a: ${type}, b: ${type}) -> ${type}`, (code) => {
-    const truncated = code.value("a / b");
-    const overshoots = type === "i32" ? ` - i32(${truncated} * b != a && (a ^ b) < 0)` : "";
-    return `select(${truncated}${overshoots}, 0, b == 0)`;
-  });
-
-const integerPower = ({ shader, type }: Context): string =>
-  shader.define(`pow_${type}`, `(a: ${type}, b: ${type}) -> ${type}`, (code) => {
-    if (type === "i32") code.when(["b < 0", "a != 1", "a != -1"], () => code.line("return 0;"));
-    const [result, square] = [code.variable(`${type}(1)`), code.variable("a")];
-    code.block("for (var rest = u32(b); rest != 0u; rest >>= 1u)", () => {
-      code.when(["(rest & 1u) != 0u"], () => code.line(`${result} *= ${square};`));
-      code.line(`${square} *= ${square};`);
-    });
-    return result;
-  });
-
-/** The math functions that integers have too. */
-const INTEGER_RULES: Partial<Record<MathFunction, Rule>> = {
-  pow: (context, a, b) => `${integerPower(context)}(${a}, ${b})`,
-  floorDiv: (context, a, b) => `${floorDivision(context)}(${a}, ${b})`,
-  mod: (context, a, b) => `select(${a} - ${floorDivision(context)}(${a}, ${b}) * ${b}, 0, ${b} == 0)`,
-};
-
 const RULES: Record<Exclude<ScalarFunction, MathFunction>, Rule> = {
-  neg: ({ type }, a) => (type === "u32" ? `0u - ${a}` : `-${a}`),
+  neg: (_, a) => `-${a}`,
   abs: builtin("abs"),
-  sign: ({ type }, a) =>
-    ({ f32: `select(sign(${a}), ${a}, ${isNaNBits(a)} || ${a} == 0)`, i32: `sign(${a})`, u32: `min(${a}, 1u)` })[type],
+  sign: (_, a) => `select(sign(${a}), ${a}, ${isNaNBits(a)} || ${a} == 0)`,
   sqrt: builtin("sqrt"),
   floor: builtin("floor"),
   ceil: builtin("ceil"),
@@ -82,9 +55,8 @@ const RULES: Record<Exclude<ScalarFunction, MathFunction>, Rule> = {
   and: infix("&"),
   or: infix("|"),
   xor: infix("^"),
-  shiftLeft: (_, a, b) => `select(0, ${a} << u32(${b}), u32(${b}) < 32u)`,
-  shiftRight: ({ type }, a, b) =>
-    type === "i32" ? `${a} >> min(u32(${b}), 31u)` : `select(0, ${a} >> ${b}, ${b} < 32u)`,
+  shiftLeft: (_, a, b) => `${a} << u32(${b})`,
+  shiftRight: (_, a, b) => `${a} >> u32(${b})`,
   select: (_, test, ifTrue, ifFalse) => `select(${ifFalse}, ${ifTrue}, ${test} != 0)`,
 };
 
@@ -93,7 +65,7 @@ export function apply(shader: Shader, fn: ScalarFunction, dtype: DType, ...args:
   const context = { shader, type: wgslType(dtype) };
   const [a, b, c] = args;
   if (!isMathFunction(fn)) return RULES[fn](context, a, b, c);
-  if (dtype !== "float32") return INTEGER_RULES[fn]!(context, a, b, c);
+  if (fn === "floorDiv" && dtype === "uint32") return `${a} / ${b}`;
   return `${mathFunction(shader, fn, args.length)}(${args.join(", ")})`;
 }
 
