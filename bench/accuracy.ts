@@ -39,7 +39,7 @@ async function evaluate(
       { dtype },
     ),
   );
-  const apply = cotangent[fn] as (...operands: cotangent.NDArray[]) => cotangent.NDArray;
+  const apply = { ...cotangent, ...cotangent.special }[fn] as (...operands: cotangent.NDArray[]) => cotangent.NDArray;
   return apply(...columns).data();
 }
 

@@ -33,6 +33,14 @@ function erf(x: Decimal): Decimal {
   return total.mul(square.neg().exp()).mul(2).div(PI.sqrt());
 }
 
+/** Beyond 4, Laplace's continued fraction. */
+function erfc(x: Decimal): Decimal {
+  if (x.lt(4)) return ONE.sub(erf(x));
+  let tail = x;
+  for (let n = 120; n > 0; n--) tail = x.add(Digits.div(n / 2, tail));
+  return x.mul(x).neg().exp().div(PI.sqrt()).div(tail);
+}
+
 /** The reciprocals of the coefficients of Stirling's series. */
 const STIRLING = [12, -360, 1260, -1680, 1188, Digits.div(-360360, 691), 156, Digits.div(-122400, 3617)];
 
@@ -77,6 +85,8 @@ const FORMULAS: Record<Measured, (a: Decimal, b: Decimal) => Decimal> = {
   acosh: (x) => x.add(x.mul(x).sub(1).sqrt()).ln(),
   atanh: (x) => log1p(x).sub(log1p(x.neg())).div(2),
   erf,
+  erfc,
+  cbrt: (x) => x.cbrt(),
   lgamma,
   pow: (x, y) => x.pow(y),
   atan2: (y, x) => Digits.atan2(y, x),

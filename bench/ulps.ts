@@ -78,6 +78,8 @@ const DOMAINS = {
   acosh: each(positive),
   atanh: each(unit),
   erf: each(real),
+  erfc: each(oneOf(real, uniform(0, 28))),
+  cbrt: each(real),
   lgamma: each(oneOf(positive, real)),
   pow: oneOf(pair, finitePower),
   atan2: pair,

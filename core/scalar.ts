@@ -1,7 +1,7 @@
 /** The elementwise functions, and what each one means on a single element. */
 import { RANGES, STORED, TRAITS, type DType } from "./dtype.js";
 import type { Reduction } from "./primitive.js";
-import { erf, lgamma } from "./special.js";
+import { erf, erfc, lgamma } from "./special.js";
 
 type Meaning = (a: number, b: number, c: number) => number;
 
@@ -61,6 +61,7 @@ const DEFINITIONS = {
   abs: signed(Math.abs),
   sign: signed(Math.sign),
   sqrt: real(Math.sqrt),
+  cbrt: real(Math.cbrt),
   floor: real(Math.floor),
   ceil: real(Math.ceil),
   round: real(roundHalfEven),
@@ -84,6 +85,7 @@ const DEFINITIONS = {
   acosh: real(Math.acosh),
   atanh: real(Math.atanh),
   erf: real(erf),
+  erfc: real(erfc),
   lgamma: real(lgamma),
   not: { arity: 1, bool: (a) => 1 - a },
   add: numeric((a, b) => a + b),

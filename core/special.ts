@@ -13,11 +13,19 @@ export function erf(x: number): number {
   return x + x * (ERF_SLOPE_EXCESS + (1 + ERF_SLOPE_EXCESS) * tail);
 }
 
+/** 1 - erf x, which keeps its relative accuracy for large x. */
+export function erfc(x: number): number {
+  if (!(x >= 0.5)) return 1 - erf(x);
+  return x < 28 ? erfcOfLarge(x) : 0;
+}
+
 /** Laplace's continued fraction: erfc x = e^(-x²)/√π / (x + ½/(x + 1/(x + ³⁄₂/(x + …)))). */
 function erfcOfLarge(x: number): number {
   let tail = x;
-  for (let n = Math.ceil(200 / (x * x)); n > 0; n--) tail = x + n / 2 / tail;
-  return Math.exp(-x * x) / Math.sqrt(Math.PI) / tail;
+  for (let n = Math.ceil(10 + 220 / (x * x)); n > 0; n--) tail = x + n / 2 / tail;
+  // The head's square is exact.
+  const head = Math.fround(x);
+  return Math.exp(-head * head) * (Math.exp((head - x) * (head + x)) / Math.sqrt(Math.PI) / tail);
 }
 
 /** The Bernoulli numbers B₂, B₄, …, B₁₆. */

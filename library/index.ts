@@ -4,3 +4,4 @@ export * as linalg from "./linalg/index.js";
 export * as nn from "./nn/index.js";
 export * as optim from "./optim/index.js";
 export * as random from "./random/index.js";
+export * as special from "./special/index.js";

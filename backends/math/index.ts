@@ -3,10 +3,10 @@ import type { ScalarFunction } from "../../core/scalar.js";
 import type { Arithmetic } from "./arithmetic.js";
 import { cosh, exp, expm1, sinh, tanh } from "./exponential.js";
 import { acosh, asinh, atanh, log, log10, log1p, log2, logaddexp } from "./logarithm.js";
-import { hypot, pow } from "./power.js";
+import { cbrt, hypot, pow } from "./power.js";
 import { Real } from "./real.js";
 import { floorDiv, mod } from "./remainder.js";
-import { erf, lgamma } from "./special.js";
+import { erf, erfc, lgamma } from "./special.js";
 import { acos, asin, atan, atan2, cos, sin, tan } from "./trigonometric.js";
 
 export { HOST_FUNCTIONS, type Arithmetic, type FloatType, type HostFunction } from "./arithmetic.js";
@@ -31,7 +31,9 @@ const ALGORITHMS = {
   acosh,
   atanh,
   erf,
+  erfc,
   lgamma,
+  cbrt,
   pow,
   atan2,
   hypot,

@@ -1,4 +1,4 @@
-/** Powers and the hypotenuse. */
+/** Powers, the cube root and the hypotenuse. */
 import { ATANH, EXP } from "./coefficients.js";
 import { LN2_PARTS } from "./exponential.js";
 import { pairwise } from "./polynomial.js";
@@ -78,6 +78,23 @@ export function pow(x: Real, y: Real): Real {
     const signed = isUndefined.select(NaN, isOdd.select(unsigned.copySign(x), unsigned));
     return y.equal(0).or(x.equal(1)).select(1, signed);
   });
+}
+
+/** The root of the mantissa, by Halley's iteration from 1 and one step of Newton's, which leaves only its own rounding. */
+export function cbrt(x: Real): Real {
+  const size = x.abs();
+  const { mantissa, exponent } = decomposeAny(size);
+  const third = exponent.mul(1 / 3).round();
+  const a = mantissa.mul(third.mulAdd(-3, exponent).powerOfTwo());
+  const halley = (y: Real, cube = y.square().mul(y)): Real => y.mul(a.mulAdd(2, cube)).div(cube.mulAdd(2, a));
+  const rough = halley(a.mulAdd(2, 1).div(a.add(2)));
+  const near = x.dtype === "float32" ? rough : halley(rough);
+  const root = a
+    .div(near.square())
+    .sub(near)
+    .opaque()
+    .mulAdd(1 / 3, near);
+  return size.greater(0).and(size.less(Infinity)).select(root.mul(third.powerOfTwo()).copySign(x), x);
 }
 
 export function hypot(a: Real, b: Real): Real {

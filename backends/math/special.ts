@@ -1,8 +1,9 @@
 /** The error function and the logarithm of the gamma function. */
-import { ERF, ERF_SMALL, ERFC, LGAMMA, SIN, STIRLING } from "./coefficients.js";
-import { moderateExp } from "./exponential.js";
+import { ERF, ERF_SMALL, ERFC, ERFC_DOUBLE, ERFC_SINGLE, LGAMMA, SIN, STIRLING } from "./coefficients.js";
+import { exp, moderateExp } from "./exponential.js";
 import { log } from "./logarithm.js";
 import { horner, pairwise, rational, sigmoidal } from "./polynomial.js";
+import { residual } from "./precision.js";
 import type { Real } from "./real.js";
 
 export function erf(x: Real): Real {
@@ -12,6 +13,16 @@ export function erf(x: Real): Real {
   const inner = size.mulAdd(pairwise(square, ERF_SMALL.float64), size);
   const outer = moderateExp(square.neg()).mul(rational(size, ERFC.float64)).subFrom(1);
   return size.less(1).select(inner, outer).copySign(x);
+}
+
+/** The rounding error of x² would be a relative error of exp(-x²), and is put back. erfc(-x) = 2 - erfc x. */
+export function erfc(x: Real): Real {
+  const [fit, vanishesFrom] = x.dtype === "float32" ? [ERFC_SINGLE.float32, 10.1] : [ERFC_DOUBLE.float64, 27.3];
+  const size = x.abs().atMost(vanishesFrom);
+  const square = size.square().opaque();
+  const scaled = rational(size, fit);
+  const tail = scaled.mulAdd(residual(square, size, size), scaled).mul(exp(square.neg()));
+  return x.less(0).select(tail.subFrom(2), tail);
 }
 
 /** Below ½ it is log Γ(x + 1) - log x, and from 8 on it is Stirling's series. The zeros at 1 and 2 are factored out. */

@@ -12,6 +12,7 @@ import type { Paired } from "../types/broadcast.js";
 import type { Checked, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkStatic } from "./arguments.js";
+import { formula } from "./formula.js";
 import { checkBroadcast, commonDType, storedAs } from "./promotion.js";
 
 /** `a` is close to `b` where `|a - b| <= atol + rtol * |b|`. */
@@ -33,6 +34,14 @@ function settings(
   return { dtype: isFloat(common) ? common : "float64", rtol, atol };
 }
 
+const closeness = /* @__PURE__ */ formula(([x, y, relative, absolute]) => {
+  // Where the difference overflows, half of it does not.
+  const unit = op.select(op.less(op.apply("abs", op.sub(x, y)), Infinity), 1, op.literal(0.5, x.dtype));
+  const [gap, size] = [op.sub(op.mul(x, unit), op.mul(y, unit)), op.mul(y, unit)].map((each) => op.apply("abs", each));
+  const within = op.lessEqual(gap, op.add(op.mul(absolute, unit), op.mul(relative, size)));
+  return op.apply("or", op.equal(x, y), op.apply("and", within, op.less(gap, Infinity)));
+});
+
 /**
  * Whether `|a - b| <= atol + rtol * |b|` for each pair. An infinity is close only to itself, and NaN to nothing.
  * @example isclose(array([1, 2]), array([1.000001, 2.1]));
@@ -47,9 +56,7 @@ export function isclose(a: Operand, b: Operand, options?: Tolerance): NDArray {
   const [x, y] = [a, b].map((operand) => valueAs("isclose", operand, dtype));
   const [relative, absolute] = [rtol, atol].map((tolerance) => storedAs("isclose", tolerance, dtype));
   checkBroadcast("isclose", [x, y, relative, absolute]);
-  const gap = op.apply("abs", op.sub(x, y));
-  const within = op.lessEqual(gap, op.add(absolute, op.mul(relative, op.apply("abs", y))));
-  return new NDArray(op.apply("or", op.equal(x, y), op.apply("and", within, op.less(gap, Infinity))));
+  return new NDArray(closeness([x, y, relative, absolute]));
 }
 
 const heldValue = (x: Operand): Value => (typeof x === "object" ? x[VALUE] : scalarTensor(Number(x), "float64"));
@@ -85,8 +92,10 @@ export function allclose(a: Operand, b: Operand, options?: Tolerance): boolean {
   const [left, right] = values.map((value) => broadcastReader(value, shape));
   for (let i = 0, size = sizeOf(shape); i < size; i++) {
     const [x, y] = [stored(left(i)), stored(right(i))];
-    const gap = stored(Math.abs(x - y));
-    if (x !== y && !(gap < Infinity && gap <= stored(absolute + stored(relative * Math.abs(y))))) return false;
+    const unit = Number.isFinite(stored(x - y)) ? 1 : 0.5;
+    const gap = stored(Math.abs(x * unit - y * unit));
+    const allowed = stored(absolute * unit + stored(relative * Math.abs(y * unit)));
+    if (x !== y && !(gap < Infinity && gap <= allowed)) return false;
   }
   return true;
 }

@@ -182,7 +182,9 @@ export function linspace(start: Operand, stop: Operand, n: number, options?: DTy
   const intervals = Math.max(count - 1, 1);
   const [from, to] = [knownNumber(start), knownNumber(stop)];
   if (from !== undefined && to !== undefined) {
-    const point = (i: number): number => (i === intervals ? to : from + i * ((to - from) / intervals));
+    const unit = Number.isFinite(to - from) ? 1 : 2;
+    const step = (to / unit - from / unit) / intervals;
+    const point = (i: number): number => (i === intervals ? to : unit * (from / unit + i * step));
     return new NDArray(tabulated(count, dtype, isInteger(dtype) ? (i) => Math.floor(point(i)) : point));
   }
   const working = isFloat(dtype) && !(isWeak(start) && isWeak(stop)) ? dtype : "float64";
@@ -190,7 +192,10 @@ export function linspace(start: Operand, stop: Operand, n: number, options?: DTy
   const shape = op.jointShape("linspace", [a, b]);
   checkSize("linspace", [count, ...shape]);
   const i = op.reshape(op.iota(count), [count, ...repeated(shape.length, 1)]);
-  const inner = op.add(a, op.mul(op.convert(i, working), op.div(op.sub(b, a), intervals)));
+  // Where the span overflows, half of it does not.
+  const unit = op.select(op.less(op.apply("abs", op.sub(b, a)), Infinity), 1, op.literal(2, working));
+  const step = op.div(op.sub(op.div(b, unit), op.div(a, unit)), intervals);
+  const inner = op.mul(unit, op.add(op.div(a, unit), op.mul(op.convert(i, working), step)));
   const points = op.select(op.equal(i, intervals), b, inner);
   return new NDArray(op.convert(isInteger(dtype) ? op.apply("floor", points) : points, dtype));
 }

@@ -5,12 +5,13 @@ import type { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkFlag, checkOptions } from "../options.js";
-import { showShape, sizeOf, type Shape } from "../shape.js";
+import { showShape, sizeOf } from "../shape.js";
 import type { Value } from "../trace.js";
 import type { Rule } from "../types/dtypes.js";
 import type { Reduction, Swept } from "../types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxesOrAll, checkAxis, checkStatic, isAbsent, type Axes } from "./arguments.js";
+import { countOf, deviationOf, logSumExpOf, meanOf, varianceOf } from "./moments.js";
 import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
 
 /** The options of a reduction. */
@@ -54,8 +55,6 @@ function reduction(caller: string, x: Operand, options: ReduceOptions | undefine
   });
 }
 
-const countOf = (shape: Shape, axes: readonly number[]): number => sizeOf(axes.map((axis) => shape[axis]));
-
 /**
  * The sum. Bools are counted in int32, and integers wrap.
  * @example sum(array([[1, 2], [3, 4]]), { axis: 0 });
@@ -73,13 +72,9 @@ export const prod = ((x: Operand, options?: ReduceOptions) =>
   "prod"
 >;
 
-const meanOf: Reducer = (x, axes) => op.div(op.reduce("sum", asFloats(x), axes), countOf(x.shape, axes));
-
 /** The arithmetic mean, which is NaN of no elements. Integers and bools give float32. */
-export const mean = ((x: Operand, options?: ReduceOptions) => reduction("mean", x, options, meanOf)) as Reducing<
-  "float",
-  "mean"
->;
+export const mean = ((x: Operand, options?: ReduceOptions) =>
+  reduction("mean", x, options, (value, axes) => meanOf([asFloats(value)], axes))) as Reducing<"float", "mean">;
 
 function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: readonly number[]): Value {
   if (countOf(x.shape, axes) > 0) return viaNumbers(x, (numbers) => op.reduce(combine, numbers, axes));
@@ -112,23 +107,16 @@ export const all = ((x: Operand, options?: ReduceOptions) =>
 
 /** `log(sum(exp(x)))`, with no overflow on the way. */
 export const logsumexp = ((x: Operand, options?: ReduceOptions) =>
-  reduction("logsumexp", x, options, (value, axes) => {
-    // Any finite shift gives the same function, so the shift has no part in the derivative.
-    const floats = asFloats(value);
-    const peak = op.reduce("max", op.stopGradient(floats), axes);
-    const shift = op.select(op.less(op.apply("abs", peak), Infinity), peak, 0);
-    const terms = op.apply("exp", op.sub(floats, op.keepAxes(shift, value.shape, axes)));
-    return op.add(op.apply("log", op.reduce("sum", terms, axes)), shift);
-  })) as Reducing<"float", "logsumexp">;
+  reduction("logsumexp", x, options, (value, axes) => logSumExpOf([asFloats(value)], axes))) as Reducing<
+  "float",
+  "logsumexp"
+>;
 
-function spread(caller: string, x: Operand, options: SpreadOptions | undefined, finish: (x: Value) => Value): NDArray {
+function spread(caller: string, x: Operand, options: SpreadOptions | undefined, measure: typeof varianceOf): NDArray {
   const { ddof = 0, ...rest } = checkOptions(caller, options, ["axis", "keepDims", "ddof"]);
-  return reduction(caller, x, rest, (value, axes) => {
-    const floats = asFloats(value);
-    const deviations = op.sub(floats, op.keepAxes(meanOf(floats, axes), value.shape, axes));
-    const freedom = countOf(value.shape, axes) - checkStatic(caller, "ddof", ddof);
-    return finish(op.div(op.reduce("sum", op.mul(deviations, deviations), axes), freedom > 0 ? freedom : NaN));
-  });
+  return reduction(caller, x, rest, (value, axes) =>
+    measure([asFloats(value)], axes, checkStatic(caller, "ddof", ddof)),
+  );
 }
 
 /**
@@ -136,11 +124,14 @@ function spread(caller: string, x: Operand, options: SpreadOptions | undefined, 
  * @example variance(array([1, 2, 4]), { ddof: 1 });
  */
 export const variance = ((x: Operand, options?: SpreadOptions) =>
-  spread("variance", x, options, (value) => value)) as Reducing<"float", "variance", SpreadOptions>;
+  spread("variance", x, options, varianceOf)) as Reducing<"float", "variance", SpreadOptions>;
 
 /** The standard deviation: the square root of `variance`. */
-export const std = ((x: Operand, options?: SpreadOptions) =>
-  spread("std", x, options, (value) => op.apply("sqrt", value))) as Reducing<"float", "std", SpreadOptions>;
+export const std = ((x: Operand, options?: SpreadOptions) => spread("std", x, options, deviationOf)) as Reducing<
+  "float",
+  "std",
+  SpreadOptions
+>;
 
 /** An array and one of its axes. With no axis named, that is the flattened array's only one. */
 export function alongAxis(caller: string, x: Value, axis: unknown): [Value, number] {

@@ -12,6 +12,7 @@ import { checkSize } from "../typing.js";
 import { checkCount } from "./arguments.js";
 import { dtypeOption, type DTypeOptions } from "./create.js";
 import { positionsOf, type Indices } from "./indices.js";
+import { headroom } from "./moments.js";
 import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
 
 function idsBelow(caller: string, ids: Indices, count: number): Value {
@@ -75,8 +76,9 @@ export function segmentMean<X extends Operand, const I extends Indices, N extend
 ): Result<Segments<G, "segmentMean", "float", X, I, N>>;
 export function segmentMean(data: Operand, ids: Indices, count: number): NDArray {
   return segmented("segmentMean", data, ids, count, (rows, join, given) => {
-    const totals = join("sum", asFloats(rows));
-    const sizes = op.convert(join("sum", op.full(given, 1)), totals.dtype);
+    const share = headroom(sizeOf(given.shape));
+    const totals = join("sum", op.mul(asFloats(rows), share));
+    const sizes = op.mul(op.convert(join("sum", op.full(given, 1)), totals.dtype), share);
     return op.div(totals, op.reshape(sizes, [...sizes.shape, ...repeated(totals.shape.length - 1, 1)]));
   });
 }

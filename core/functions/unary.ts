@@ -38,6 +38,9 @@ export const square = ((x: Operand) => {
 /** The square root. */
 export const sqrt = ((x: Operand) => unary("sqrt", x)) as Unary<"float">;
 
+/** The real cube root, which has the sign of `x`. */
+export const cbrt = ((x: Operand) => unary("cbrt", x)) as Unary<"float">;
+
 /** `1 / x`. */
 export const reciprocal = ((x: Operand) => elementwise("reciprocal", "div", [1, x])) as Unary<"float">;
 

@@ -1,7 +1,7 @@
 /** Elementwise activations, each written so that its value and its derivatives hold at 0 and far from it. */
 import { ShapeError } from "../../core/errors.js";
 import { asNumbers, onValue } from "../../core/functions/promotion.js";
-import { abs, erf, exp, expm1, less, lessEqual, logaddexp, where } from "../../core/index.js";
+import { abs, exp, expm1, less, lessEqual, logaddexp, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap, type Operand } from "../../core/operand.js";
 import { absorb } from "../../core/operations.js";
@@ -10,6 +10,7 @@ import { broadcastsTo, showShape } from "../../core/shape.js";
 import type { Mapped } from "../../core/types/broadcast.js";
 import type { Result } from "../../core/types/verdict.js";
 import { fused, onFloats } from "../fused.js";
+import { erfc } from "../special/normal.js";
 
 /** `x · gate`, which is 0 where the gate is shut even if `x` is infinite. */
 const gated = (x: NDArray, gate: NDArray): NDArray => wrap(absorb(valueOf(x), valueOf(gate)));
@@ -25,7 +26,7 @@ const leaky = fused((x: NDArray, slope: NDArray): NDArray => where(less(x, 0), x
 const saturating = fused((x: NDArray, alpha: NDArray): NDArray => where(less(0, x), x, expm1(x).mul(alpha)));
 const swish = fused((x: NDArray): NDArray => gated(x, logistic(x)));
 const logLogistic = fused((x: NDArray): NDArray => logaddexp(x.neg(), 0).neg());
-const exactGelu = fused((x: NDArray): NDArray => gated(x, erf(x.mul(Math.SQRT1_2)).add(1).mul(0.5)));
+const exactGelu = fused((x: NDArray): NDArray => gated(x, erfc(x.mul(-Math.SQRT1_2)).mul(0.5)));
 
 /** (1 + tanh u) / 2 is the logistic function of 2u, which does not cancel for negative u. */
 const tanhGelu = fused((x: NDArray): NDArray => {

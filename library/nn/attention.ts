@@ -10,7 +10,7 @@ import { broadcastsTo, showShape, type Shape } from "../../core/shape.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Attention } from "../types/nn.js";
-import { probabilities } from "./normalise.js";
+import { probabilities } from "./softmax.js";
 
 const CALLER = "nn.attention";
 

@@ -2,5 +2,7 @@
 export { elu, gelu, leakyRelu, logSigmoid, relu, sigmoid, silu, softplus } from "./activations.js";
 export { attention } from "./attention.js";
 export { conv } from "./conv.js";
-export { crossEntropy, layerNorm, logSoftmax, softmax } from "./normalise.js";
+export { crossEntropy } from "./losses.js";
+export { layerNorm } from "./normalise.js";
 export { avgPool, maxPool } from "./pool.js";
+export { logSoftmax, softmax } from "./softmax.js";

@@ -1,12 +1,13 @@
 import { RANGES } from "../../core/dtype.js";
 import { describeValue, DTypeError } from "../../core/errors.js";
 import { isList } from "../../core/functions/arguments.js";
+import { headroom } from "../../core/functions/moments.js";
 import { checkedValue } from "../../core/functions/promotion.js";
 import { ones } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
-import { range, type Shape } from "../../core/shape.js";
+import { range, sizeOf, type Shape } from "../../core/shape.js";
 import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Pool } from "../types/windows.js";
@@ -19,7 +20,11 @@ const greatest = specialised((slides: readonly Slide[], x: NDArray): NDArray =>
 );
 
 const average = specialised((slides: readonly Slide[], x: NDArray): NDArray => {
-  const totals = (of: NDArray): NDArray => wrap(windowsOf(valueOf(of), slides, 0)).sum(withinWindow(slides));
+  const share = headroom(sizeOf(slides.map(({ size }) => size)));
+  const totals = (of: NDArray): NDArray =>
+    wrap(windowsOf(valueOf(of), slides, 0))
+      .mul(share)
+      .sum(withinWindow(slides));
   return totals(x).div(totals(ones([1, ...x.shape.slice(1, -1), 1], { dtype: x.dtype })));
 });
 

@@ -1,4 +1,4 @@
-import { abs, div, equal, maximum, minimum, sqrt, square, where } from "../../core/index.js";
+import { abs, div, equal, less, maximum, sqrt, square, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import { rebuild, valuesOf } from "../../transforms/api/boundary.js";
@@ -15,8 +15,9 @@ const clipped = fused((leaves: readonly NDArray[], maxNorm: NDArray | number): N
   const largest = stopGradient(filled.map((leaf): NDArray => abs(leaf).max()).reduce((a, b) => maximum(a, b)));
   const unit = where(equal(largest, 0), 1, largest);
   const squares = filled.map((leaf): NDArray => square(leaf.div(unit)).sum()).reduce((a, b) => a.add(b));
-  const factor = minimum(1, div(maxNorm, unit).div(sqrt(squares)));
-  return leaves.map((leaf) => leaf.mul(factor.astype(leaf.dtype)));
+  const clippedUnit = div(maxNorm, sqrt(squares));
+  const exceeds = less(clippedUnit, unit);
+  return leaves.map((leaf) => where(exceeds, leaf.div(unit).mul(clippedUnit).astype(leaf.dtype), leaf));
 });
 
 /**

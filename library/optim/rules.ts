@@ -20,14 +20,13 @@ const lookAhead = compiled<"momentum">(({ grad, moments: [earlier], settings: { 
 /** It takes 1 - b and log b, as a float32 `b` close to 1 would lose their digits. */
 const adaptive = compiled<"rate1" | "rate2" | "log1" | "log2" | "eps" | "weightDecay">(
   ({ param, grad, moments, count, settings }) => {
-    const towards = (average: NDArray, value: NDArray, rate: NDArray): NDArray =>
-      average.sub(average.mul(rate)).add(value.mul(rate));
-    const unbiased = (average: NDArray, log: NDArray): NDArray => average.div(expm1(count.mul(log)).neg());
-    const [first, second] = [
-      towards(moments[0], grad, settings.rate1),
-      towards(moments[1], grad.mul(grad), settings.rate2),
-    ];
-    const ratio = unbiased(first, settings.log1).div(sqrt(unbiased(second, settings.log2)).add(settings.eps));
+    const decayed = (average: NDArray, rate: NDArray): NDArray => average.sub(average.mul(rate));
+    const weight = (log: NDArray): NDArray => expm1(count.mul(log)).neg();
+    // The gradient's square is never formed whole, as it overflows long before its average does.
+    const first = decayed(moments[0], settings.rate1).add(grad.mul(settings.rate1));
+    const second = decayed(moments[1], settings.rate2).add(grad.mul(settings.rate2).mul(grad));
+    const root = sqrt(second).div(sqrt(weight(settings.log2)));
+    const ratio = first.div(weight(settings.log1)).div(root.add(settings.eps));
     return [ratio.add(param.mul(settings.weightDecay)), first, second];
   },
 );

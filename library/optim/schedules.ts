@@ -1,5 +1,5 @@
 /** Learning rates that change with the step. Names and formulas are those of Optax. */
-import { astype, clip, cos, less, pow, where } from "../../core/index.js";
+import { astype, clip, less, pow, sin, square, sub, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -16,9 +16,15 @@ const rates =
   (step) =>
     formula(astype(step, "float32")) as ReturnType<Rates>;
 
-const shareOf = (step: NDArray, steps: number): NDArray => clip(step.div(steps), 0, 1);
-const blend = (share: NDArray, from: number, to: number): NDArray => share.mul(to).add(share.neg().add(1).mul(from));
-const halfWave = (share: NDArray): NDArray => cos(share.mul(Math.PI)).mul(-0.5).add(0.5);
+/** Each end is weighted by `ramp` of the share of the steps that lies towards the other, so no weight is a difference. */
+function blend(step: NDArray, steps: number, from: number, to: number, ramp = (share: NDArray) => share): NDArray {
+  const weight = (count: NDArray): NDArray => ramp(clip(count.div(steps), 0, 1));
+  return weight(step)
+    .mul(to)
+    .add(weight(sub(steps, step)).mul(from));
+}
+
+const halfWave = (share: NDArray): NDArray => square(sin(share.mul(Math.PI / 2)));
 
 /**
  * From `initial` to `end` in a straight line over `steps`, and then level.
@@ -31,7 +37,7 @@ export function linearSchedule(initial: number, end: number, steps: number): Rat
     checkSetting(caller, "end", end, NON_NEGATIVE),
   ];
   const span = checkSetting(caller, "steps", steps, POSITIVE);
-  return rates((step) => blend(shareOf(step, span), from, to));
+  return rates((step) => blend(step, span, from, to));
 }
 
 /** `initial · rate ^ (step / steps)`. */
@@ -58,7 +64,7 @@ export function cosineDecaySchedule(
     checkSetting(caller, "alpha", alpha, NON_NEGATIVE),
   ];
   const span = checkSetting(caller, "steps", steps, POSITIVE);
-  return rates((step) => blend(halfWave(shareOf(step, span)), from, from * floor));
+  return rates((step) => blend(step, span, from, from * floor, halfWave));
 }
 
 /**
@@ -82,10 +88,6 @@ export function warmupCosineDecaySchedule(
   const span =
     checkSetting(caller, "steps", steps, [`greater than warmupSteps, ${warmup}`, (value) => value > warmup]) - warmup;
   return rates((step) =>
-    where(
-      less(step, warmup),
-      blend(step.div(warmup), from, top),
-      blend(halfWave(shareOf(step.sub(warmup), span)), top, to),
-    ),
+    where(less(step, warmup), blend(step, warmup, from, top), blend(step.sub(warmup), span, top, to, halfWave)),
   );
 }

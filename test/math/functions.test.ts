@@ -6,7 +6,16 @@ import { SCALAR_FUNCTIONS, scalarFunction } from "../../core/scalar.js";
 import { functionOn, MACHINES, type Machine } from "./machine.js";
 
 /** The most ulps that a function may be off, where that is not 2.5. */
-const BOUNDS: Partial<Record<Measured, number>> = { exp: 1.1, pow: 1, tan: 3, tanh: 6, erf: 6, lgamma: 7, mod: 0.5 };
+const BOUNDS: Partial<Record<Measured, number>> = {
+  exp: 1.1,
+  pow: 1,
+  tan: 3,
+  tanh: 6,
+  erf: 6,
+  erfc: 7,
+  lgamma: 7,
+  mod: 0.5,
+};
 const boundOf = (fn: Measured): number => BOUNDS[fn] ?? 2.5;
 
 const range = (from: number, to: number): number[] => Array.from({ length: to - from + 1 }, (_, i) => from + i);
@@ -59,6 +68,7 @@ describe.each(MACHINES)("$dtype, $fusion, with a host: $hasHost", (machine) => {
       .filter(([, , power]) => Math.abs(power) <= (dtype === "float32" ? 2 ** 24 : 2 ** 53));
     expect(powers.filter(([base, n, power]) => pow(base, n) !== power)).toEqual([]);
     expect(range(1, 4000).filter((n) => pow(n * n, 0.5) !== n)).toEqual([]);
+    expect(range(-255, 255).filter((n) => on("cbrt")(n ** 3) !== n)).toEqual([]);
     expect(range(-149, 127).filter((n) => pow(2, n) !== 2 ** n)).toEqual([]);
     expect(samplesOf("log", dtype, 2000).filter(([x]) => pow(x, 1) !== x)).toEqual([]);
   });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { exactValue } from "../../bench/exact.js";
 import { samplesOf, ulpError } from "../../bench/ulps.js";
-import { erf, lgamma } from "../../core/special.js";
+import { erf, erfc, lgamma } from "../../core/special.js";
 
-const REFERENCE = { erf, lgamma };
+const REFERENCE = { erf, erfc, lgamma };
 
 /** Computed by mpmath at fifty digits. */
 const KNOWN = [
@@ -42,6 +42,7 @@ test.each(KNOWN)("%s(%d) agrees with mpmath", (fn, x, value) => {
 
 test.each([
   ["erf", 1.5],
+  ["erfc", 4],
   ["lgamma", 6],
 ] as const)("the reference %s is within %d ulps", (fn, bound) => {
   const errors = samplesOf(fn, "float64", 400)

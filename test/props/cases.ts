@@ -76,7 +76,8 @@ const STRUCTURED: Record<string, Case["f"]> = {
 
 export const CASES: readonly Case[] = [
   ...elementwise("neg abs sign floor ceil round trunc exp expm1 sin cos atan sinh cosh tanh asinh erf", 1, REAL),
-  ...elementwise("sqrt log log1p log2 log10 lgamma", 1, POSITIVE),
+  ...elementwise("sqrt cbrt log log1p log2 log10 lgamma", 1, POSITIVE),
+  { name: "erfc", f: c.special.erfc, arity: 1, domain: REAL, broadcasts: true },
   ...elementwise("tan asin acos atanh", 1, [-0.9, 0.9]),
   ...elementwise("acosh", 1, [1.1, 4]),
   ...elementwise("lgamma", 1, [-2.9, -2.1]),

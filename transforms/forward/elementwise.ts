@@ -25,6 +25,7 @@ const CONSTANT: readonly Contribution[] = [];
 
 const sqrt = (x: Value): Value => apply("sqrt", x);
 const oneMinusSquare = (x: Value): Value => mul(sub(1, x), add(1, x));
+const gaussian = (height: number, x: Value): Value => mul(height, apply("exp", neg(mul(x, x))));
 const orOne = (x: Value): Value => select(equal(x, 0), 1, x);
 
 /** 1 where `a` is the greater, and a half at a tie. */
@@ -47,6 +48,7 @@ export const CONTRIBUTIONS: Record<ScalarFunction, readonly (Contribution | unde
   neg: [neg],
   abs: [(t, { x }) => select(less(x, 0), neg(t), t)],
   sqrt: [slope(({ out }) => div(0.5, out))],
+  cbrt: [slope(({ out }) => div(1 / 3, mul(out, out)))],
   exp: [slope(({ out }) => out)],
   expm1: [slope(({ x }) => apply("exp", x))],
   log: [slope(({ x }) => div(1, x))],
@@ -65,7 +67,8 @@ export const CONTRIBUTIONS: Record<ScalarFunction, readonly (Contribution | unde
   asinh: [slope(({ x }) => div(1, apply("hypot", x, 1)))],
   acosh: [slope(({ x }) => div(1, mul(sqrt(sub(x, 1)), sqrt(add(x, 1)))))],
   atanh: [slope(({ x }) => div(1, oneMinusSquare(x)))],
-  erf: [slope(({ x }) => mul(2 / Math.sqrt(Math.PI), apply("exp", neg(mul(x, x)))))],
+  erf: [slope(({ x }) => gaussian(2 / Math.sqrt(Math.PI), x))],
+  erfc: [slope(({ x }) => gaussian(-2 / Math.sqrt(Math.PI), x))],
   lgamma: [slope(({ x }) => digamma(x))],
   add: [same, same],
   sub: [same, neg],

@@ -9,6 +9,7 @@ type Spellings = Partial<Record<ScalarFunction, string>>;
 /** The functions whose public name differs from their own. */
 const PUBLIC_NAMES: Spellings = {
   absorb: "primitive.absorb",
+  erfc: "special.erfc",
   not: "logicalNot",
   and: "bitwiseAnd",
   or: "bitwiseOr",

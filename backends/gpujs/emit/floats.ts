@@ -15,7 +15,16 @@ const MANTISSA_LENGTH = 23;
 const ALL_WHOLE = 2 ** MANTISSA_LENGTH;
 
 /** Those that the kernel language lacks. On the CPU the others are JavaScript's own. */
-const MISSING: ReadonlySet<MathFunction> = new Set(["erf", "lgamma", "hypot", "logaddexp", "mod", "floorDiv"]);
+const MISSING: ReadonlySet<MathFunction> = new Set([
+  "cbrt",
+  "erf",
+  "erfc",
+  "lgamma",
+  "hypot",
+  "logaddexp",
+  "mod",
+  "floorDiv",
+]);
 
 export class Floats extends Logic implements Arithmetic<Value> {
   readonly dtype = "float32";

@@ -1,0 +1,2 @@
+/** Special functions, as in `scipy.special`. */
+export { erfc } from "./normal.js";

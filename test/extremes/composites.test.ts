@@ -1,0 +1,75 @@
+import * as c from "cotangent";
+import { array, full, grad, nn, optim, type NDArray } from "cotangent";
+import { expect, test } from "vitest";
+import { largest, REAL, sweepElements, sweepRows, type Formula, type RowBound } from "./sweep.js";
+
+const ACTIVATIONS: Record<string, Formula> = {
+  relu: nn.relu,
+  leakyRelu: nn.leakyRelu,
+  elu: nn.elu,
+  gelu: nn.gelu,
+  "exact gelu": (x) => nn.gelu(x, { approximate: false }),
+  silu: nn.silu,
+  sigmoid: nn.sigmoid,
+  logSigmoid: nn.logSigmoid,
+  softplus: nn.softplus,
+};
+
+test.each(Object.entries(ACTIVATIONS))("%s is accurate everywhere", (_, f) => sweepElements(f, [REAL]));
+
+/** A sum of either sign is as accurate as its terms. */
+const OF_SUM: RowBound = { terms: (row) => [largest(row), 0] };
+/** A softmax's slope p (1 - p) is accurate beside 1. */
+const OF_SHARES: RowBound = { terms: () => [0, 1] };
+
+const OF_ROWS: Record<string, [Formula, RowBound?]> = {
+  mean: [c.mean, OF_SUM],
+  variance: [c.variance],
+  std: [c.std],
+  logsumexp: [c.logsumexp],
+  "logsumexp near 0": [(x) => c.logsumexp(x.sub(c.stopGradient(x.max())))],
+  segmentMean: [(x) => c.segmentMean(x, c.mod(c.arange(x.size), 3), 3), OF_SUM],
+  linspace: [(x) => c.linspace(x.slice([0, 12]), x.slice([12, 24]).mul(1.9), 5), OF_SUM],
+  softmax: [nn.softmax, OF_SHARES],
+  logSoftmax: [nn.logSoftmax, OF_SHARES],
+  "the greatest logSoftmax": [(x) => c.take(nn.logSoftmax(x), c.argmax(x)), OF_SHARES],
+  crossEntropy: [(x) => nn.crossEntropy(x, 3)],
+  "a confident crossEntropy": [(x) => nn.crossEntropy(x, c.argmax(x))],
+  layerNorm: [nn.layerNorm],
+  "layerNorm with no eps": [(x) => nn.layerNorm(x, { eps: 0 })],
+  avgPool: [(x) => nn.avgPool(x.reshape([1, -1, 1]), [5], { padding: "same" }), OF_SUM],
+  clipByGlobalNorm: [(x) => optim.clipByGlobalNorm(x, 1e-3)],
+};
+
+test.each(Object.entries(OF_ROWS))("%s is accurate at huge, tiny and offset inputs", (_, [f, bound]) =>
+  sweepRows(f, bound),
+);
+
+const doubles = (...xs: number[]): NDArray => array(xs, { dtype: "float64" });
+
+function firstAdamStep(gradient: number): NDArray {
+  const { init, update } = optim.adam(0.1);
+  return update(array(0), array(gradient), init(array(0)))[0];
+}
+
+test.each([
+  [() => c.abs(nn.layerNorm(full([768], 10000.1))).max(), 0],
+  [() => c.abs(nn.layerNorm(full([768], 3e38))).max(), 0],
+  [() => nn.layerNorm(doubles(-1e308, 1e308)).slice(1), 1],
+  [() => nn.gelu(array(-5.25), { approximate: false }), -3.9926043e-7],
+  [() => nn.gelu(-30, { approximate: false }), -1.472014178e-196],
+  [() => c.variance(full([1000], 1e30)), 0],
+  [() => c.std(doubles(1e-300, 3e-300)), 1e-300],
+  [() => c.mean(doubles(1.5e308, 1.7e308)), 1.6e308],
+  [() => c.logsumexp(array([0, -20])), 2.0611536e-9],
+  [() => grad((x: NDArray) => nn.crossEntropy(x, 0))(array([20, 0])).slice(0), -2.0611536e-9],
+  [() => c.linspace(-1e308, 1e308, 5, { dtype: "float64" }).slice(3), 5e307],
+  [() => c.linspace(array(-3e38), array(3e38), 5).slice(3), 1.5e38],
+  [() => c.isclose(array(-3e38), array(3e38), { rtol: 2.5 }).astype("float32"), 1],
+  [() => array(Number(c.allclose(array(-3e38), array(3e38), { rtol: 2.5 }))), 1],
+  [() => optim.cosineDecaySchedule(1, 10_000)(9999), 2.4674011e-8],
+  [() => optim.linearSchedule(1, 0, 1e6)(999_999), 1e-6],
+  [() => firstAdamStep(1e20), -0.1],
+] as [() => NDArray, number][])("%s is %d", (f, wanted) => {
+  expect(Math.abs(Number(f().item()) - wanted)).toBeLessThanOrEqual(3e-6 * Math.abs(wanted));
+});
