@@ -1,4 +1,6 @@
 /** The public part of core. */
+import "./methods.js";
+
 export { currentBackend, useBackend, type BackendName, type Explanation } from "./backend.js";
 export type { DType, FloatDType } from "./dtype.js";
 export { BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceError } from "./errors.js";

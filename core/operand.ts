@@ -2,17 +2,16 @@
 import { isFloat, RANGES, type DType } from "./dtype.js";
 import { describeValue, DTypeError } from "./errors.js";
 import { Variable } from "./graph.js";
-import { NDArray, VALUE, WEAKNESS, type NumberCheck, type NumberSource, type Weakness } from "./ndarray.js";
+import { NDArray, VALUE, WEAKNESS } from "./ndarray.js";
 import { convert, literal } from "./operations.js";
 import { scalarTensor, Tensor } from "./tensor.js";
 import { escapeError, mayBeUsed, type Value } from "./trace.js";
+import { checkSources, FRACTION, INTEGER, type NumberCheck, type NumberSource, type Weakness } from "./weakness.js";
+
+export { FRACTION };
 
 /** Whatever is accepted where an array is. */
 export type Operand = NDArray | number | boolean;
-
-/** What a computed weak scalar counts as. */
-export const FRACTION: Weakness = { whole: false };
-const WHOLE: Weakness = { whole: true };
 
 export const isOperand = (x: unknown): x is Operand =>
   x instanceof NDArray || typeof x === "number" || typeof x === "boolean";
@@ -32,7 +31,7 @@ export const wrap = (value: Value, weakness?: Weakness): NDArray =>
 export const weakScalar = (value: number): NDArray => new NDArray(scalarTensor(value, "float64"), FRACTION);
 
 export function weaknessOf(x: Operand): Weakness | undefined {
-  if (typeof x === "number") return Number.isInteger(x) ? WHOLE : FRACTION;
+  if (typeof x === "number") return Number.isInteger(x) ? INTEGER : FRACTION;
   return typeof x === "boolean" ? undefined : x[WEAKNESS];
 }
 
@@ -46,22 +45,14 @@ export function knownNumber(x: Operand): number | undefined {
 export function sourcesOf(x: Operand): readonly NumberSource[] {
   const [known, weakness] = [knownNumber(x), weaknessOf(x)];
   if (known !== undefined) return [known];
-  return weakness?.checks ? [weakness.checks] : (weakness?.sources ?? []);
-}
-
-export function checkSources(sources: readonly NumberSource[], check: NumberCheck): void {
-  for (const source of sources) {
-    if (typeof source === "number") check(source);
-    else source.push(check);
-  }
+  return weakness?.parameter ? [weakness.parameter] : (weakness?.sources ?? []);
 }
 
 /** Runs a check on a weak operand's number: now, or at each call of the `jit` function that it was passed to. */
 export function checkNumber(x: Operand, check: NumberCheck): void {
   const known = knownNumber(x);
   if (known !== undefined) check(known);
-  else if (check.isStrict) checkSources(sourcesOf(x), check);
-  else weaknessOf(x)?.checks?.push(check);
+  else if (check.isStrict || weaknessOf(x)?.parameter) checkSources(sourcesOf(x), check);
 }
 
 /** An operand as it is: a plain number gives a float64. */

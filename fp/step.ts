@@ -15,7 +15,7 @@ import type { Pad, Repeat, Tile } from "../core/types/extend.js";
 import type { At, OneHot, Segments, Take, TakeAlong } from "../core/types/gather.js";
 import type { Concatenate, Split, Stack } from "../core/types/join.js";
 import type * as Layout from "../core/types/layout.js";
-import type { Mismatch } from "../core/types/members.js";
+import type { Mismatch } from "../core/types/assert.js";
 import type { Bounded, Concrete, IsConcrete, Lazy, Once, Proves } from "../core/types/proof.js";
 import type { Reduction, SearchSorted, Swept, TopK } from "../core/types/reduce.js";
 import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js";

@@ -2,7 +2,7 @@
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { showShape, type Shape } from "../shape.js";
-import type { Assertable, Asserted } from "../types/members.js";
+import type { Assertable, Asserted } from "../types/assert.js";
 import type { Checked } from "../types/verdict.js";
 import { checkCount, isList } from "./arguments.js";
 

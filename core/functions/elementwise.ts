@@ -25,7 +25,7 @@ function widened(caller: string, fn: ScalarFunction, dtype: DType, operands: rea
   if (dtype === "bool" && REFUSING_BOOLS.includes(fn)) {
     throw new DTypeError(`${caller}: does not take bool; use logicalNot or notEqual, or convert with astype`);
   }
-  if (!isFloat(dtype) || operands.every((x) => weaknessOf(x)?.whole)) return "int32";
+  if (!isFloat(dtype) || operands.every((x) => weaknessOf(x)?.isInteger)) return "int32";
   const kinds = operands.map((x) => (typeof x === "number" ? x : dtypeOf(x)));
   throw new DTypeError(`${caller}: needs integers or bools, got ${kinds.join(" and ")}; convert with astype`);
 }

@@ -44,8 +44,8 @@ function leafPositions(caller: string, leaf: unknown, place: Placement): Value {
   const [value, weakness] = [valueOf(index), weaknessOf(index)];
   if (weakness) {
     checkNumber(index, (number) => placed(caller, number, place));
-    const whole = op.convert(value, "int32");
-    return weakness.whole ? whole : op.select(op.equal(op.apply("trunc", value), value), whole, MAX_SIZE);
+    const integer = op.convert(value, "int32");
+    return weakness.isInteger ? integer : op.select(op.equal(op.apply("trunc", value), value), integer, MAX_SIZE);
   }
   if (!isInteger(value.dtype)) {
     const cure = value.dtype === "bool" ? "choose by a mask with where" : 'convert with astype(x, "int32")';

@@ -29,16 +29,16 @@ export function joinDTypes(caller: string, dtypes: readonly DType[]): DType {
 /** Checks the operands and gives the dtype that they meet in, which is `alone` if all are weak. */
 export function commonDType(caller: string, operands: readonly Operand[], alone: DType = "float64"): DType {
   const strong: DType[] = [];
-  let whole = true;
+  let areIntegers = true;
   for (const x of operands) {
     const weakness = weaknessOf(checkOperand(caller, x));
-    if (weakness) whole &&= weakness.whole;
+    if (weakness) areIntegers &&= weakness.isInteger;
     else strong.push(dtypeOf(x));
   }
   if (strong.length === 0) return alone;
   const joined = joinDTypes(caller, strong);
   if (strong.length === operands.length || isFloat(joined)) return joined;
-  return whole ? countable(joined) : "float32";
+  return areIntegers ? countable(joined) : "float32";
 }
 
 /** The dtype in which elements can be counted and ordered: bools become int32. */
@@ -75,7 +75,7 @@ export const onValue = (caller: string, x: Operand, f: (value: Value) => Value):
 /** An operand to be written into an array of `dtype`. Floats may round, and nothing else may be lost. */
 export function storedAs(caller: string, x: Operand, dtype: DType): Value {
   const weakness = weaknessOf(checkOperand(caller, x, "the value"));
-  const fits = isFloat(dtype) || (weakness ? weakness.whole : dtypeOf(x) === dtype || dtypeOf(x) === "bool");
+  const fits = isFloat(dtype) || (weakness ? weakness.isInteger : dtypeOf(x) === dtype || dtypeOf(x) === "bool");
   if (fits) return valueAs(caller, x, dtype);
   const what = typeof x === "number" ? x : weakness ? "a fraction" : dtypeOf(x);
   throw new DTypeError(`${caller}: cannot write ${what} into an array of ${dtype}; convert one of them with astype`);

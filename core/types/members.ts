@@ -4,9 +4,8 @@ import type { Nested } from "../read.js";
 import type { Shape } from "../shape.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Axes, IsRanked, Known, Run, Show, Unknown } from "./axes.js";
-import type { Equated } from "./broadcast.js";
 import type { Count, Reversed } from "./positions.js";
-import type { Bounded, Concrete, Is, IsConcrete, Once, Sealed } from "./proof.js";
+import type { Bounded, Concrete, IsConcrete, Once, Sealed } from "./proof.js";
 import type { Fault, Joined } from "./verdict.js";
 
 /**
@@ -29,20 +28,6 @@ export type RowEntries<E> = E extends [infer First, ...infer Rest] ? (First exte
 
 /** The shape of a subarray along the first axis. */
 export type RowShape<This, S, G = Gate<This, S>> = ShapeFrom<G, RowEntries<Axes<G, S>>>;
-
-/** The shape that `assertShape` narrows to. */
-export type Asserted<G, S> = Sealed<Joined<Axes<G, S>>, G>;
-
-type Literals<E> = { [I in keyof E]: E[I] extends Run ? E[I] : Known<E[I]> };
-
-/** A fault where literal sizes, or the number of axes, keep the entries `Own` from being `Wanted`. */
-export type Mismatch<Own, Wanted> = Own extends unknown
-  ? Is<Equated<Literals<Own>, Literals<Wanted>>, null> extends true
-    ? Fault<`assertShape: expected shape ${Show<Wanted>}, got ${Show<Own>}`>
-    : null
-  : never;
-
-export type Assertable<G, Own, S> = Mismatch<Axes<G, Own>, Axes<G, S>>;
 
 interface Buffers {
   float32: Float32Array<ArrayBuffer>;

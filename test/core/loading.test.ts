@@ -1,14 +1,37 @@
-import { expect, test, vi } from "vitest";
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { expect, test } from "vitest";
 
-test.each(["ndarray", "operand", "functions/unary", "functions/promotion", "functions/slice", "functions/tree"])(
-  "the package works when core/%s is the first of its import cycle to load",
-  async (first) => {
-    vi.resetModules();
-    await import(/* @vite-ignore */ `../../core/${first}.js`);
-    const { array } = await import("cotangent");
-    expect(array([1, 2]).neg().slice(1).item()).toBe(-2);
-  },
-);
+/** The files of core/ that lead back to themselves through the imports that match. */
+function inCircles(pattern) {
+  const files = readdirSync("core", { recursive: true }).map((file) => file.replaceAll("\\", "/"));
+  const importsOf = (file) =>
+    [...readFileSync(`core/${file}`, "utf8").matchAll(pattern)].map(([, to]) => posix.join(file, "..", `${to}.ts`));
+  const imports = new Map(files.filter((file) => file.endsWith(".ts")).map((file) => [file, importsOf(file)]));
+  return [...imports.keys()].filter((file) => {
+    const reached = new Set(imports.get(file));
+    for (const other of reached) for (const next of imports.get(other)) reached.add(next);
+    return reached.has(file);
+  });
+}
+
+test("no file of core needs itself in order to load", () => {
+  expect(inCircles(/^(?:import|export) (?!type )[^;]*?"(\.[^"]+)\.js"/gm)).toEqual([]);
+});
+
+test("NDArray shares a circle only with the types of its own members", () => {
+  // A graph holds operations, which hold graphs.
+  const others = /^(graph|graph-text|primitive|scalar)\.ts$/;
+  const circle = inCircles(/^(?:import|export) [^;]*?"(\.[^"]+)\.js"/gm).filter((file) => !others.test(file));
+  expect(circle.sort()).toEqual([
+    "ndarray.ts",
+    "types/arguments.ts",
+    "types/dtypes.ts",
+    "types/members.ts",
+    "types/positions.ts",
+    "types/verdict.ts",
+  ]);
+});
 
 test("every export can name a parameter", async () => {
   const names = Object.keys(await import("cotangent"));

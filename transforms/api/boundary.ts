@@ -1,21 +1,12 @@
 /** Where a user's function over trees of arrays meets a graph over a flat list of values. */
 import { isFloat } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError, TraceError } from "../../core/errors.js";
-import type { NumberSource, Weakness } from "../../core/ndarray.js";
-import {
-  checkOperand,
-  FRACTION,
-  isOperand,
-  sourcesOf,
-  valueAs,
-  valueOf,
-  weaknessOf,
-  wrap,
-} from "../../core/operand.js";
+import { checkOperand, isOperand, sourcesOf, valueAs, valueOf, weaknessOf, wrap } from "../../core/operand.js";
 import type { Operand } from "../../core/operand.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
 import { isTracing, traceClosure, type Closure, type Value } from "../../core/trace.js";
 import { checkStructure, flatten, leafPaths, unflatten, type TreeDef } from "../../core/tree.js";
+import { FRACTION, type NumberSource, type Weakness } from "../../core/weakness.js";
 import { stage } from "../stage/stage.js";
 
 /** A function of trees. The exported signatures say more. */
@@ -91,7 +82,7 @@ export const rebuild = ({ def, leaves }: TreeType, values: readonly Value[]): un
     leaves.map(({ weakness }, i) => wrap(values[i], weakness)),
   );
 
-/** The type of a tree that leaves a trace, where it stands for no plain argument. A whole number keeps its sources. */
+/** The type of a tree that leaves a trace, where it stands for no plain argument. An integer keeps its sources. */
 export const settledType = (
   { def, leaves }: TreeType,
   sourcesAt: (leaf: number) => readonly NumberSource[],
@@ -99,7 +90,7 @@ export const settledType = (
   def,
   leaves: leaves.map((leaf, i) => {
     if (!leaf.weakness) return leaf;
-    return { ...leaf, weakness: leaf.weakness.whole ? { whole: true, sources: sourcesAt(i) } : FRACTION };
+    return { ...leaf, weakness: leaf.weakness.isInteger ? { isInteger: true, sources: sourcesAt(i) } : FRACTION };
   }),
 });
 

@@ -1,14 +1,14 @@
 import { isFloat } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
-import type { Weakness } from "../../core/ndarray.js";
-import { checkOperand, checkSources, fitCheck, FRACTION, valueOf, type Operand } from "../../core/operand.js";
+import { checkOperand, fitCheck, valueOf, type Operand } from "../../core/operand.js";
 import { convert } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
 import type { Annotated } from "../../core/types/agree.js";
 import type { Tree } from "../../core/types/tree.js";
+import { checkSources, FRACTION, type Weakness } from "../../core/weakness.js";
 import { takingAll } from "../nesting.js";
 import type { Adopted, AnnotationFault, BranchFault, Returned, Operands, ScalarFault } from "../types/control.js";
 import type { Callback, Unless } from "../types/function.js";
@@ -25,14 +25,16 @@ export function predicateOf(caller: string, what: string, given: unknown): Value
 }
 
 const either = (a: Weakness, b: Weakness): Weakness =>
-  a.whole && b.whole ? { whole: true, sources: [...new Set([a, b].flatMap(({ sources = [] }) => sources))] } : FRACTION;
+  a.isInteger && b.isInteger
+    ? { isInteger: true, sources: [...new Set([a, b].flatMap(({ sources = [] }) => sources))] }
+    : FRACTION;
 
 /** The type that both branches' results have, once a plain number has taken the dtype that the other branch gives. */
 function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
   const { def } = onTrue;
   checkStructure("cond", "the false branch's result", def, onFalse.def);
   const givesWay = (weak: LeafType, other: LeafType): boolean =>
-    weak.weakness !== undefined && (isFloat(other.dtype) || (weak.weakness.whole && other.dtype !== "bool"));
+    weak.weakness !== undefined && (isFloat(other.dtype) || (weak.weakness.isInteger && other.dtype !== "bool"));
   const leaves = onTrue.leaves.map((a, i) => {
     const b = onFalse.leaves[i];
     if (a.weakness && b.weakness) return { ...a, weakness: either(a.weakness, b.weakness) };

@@ -146,7 +146,7 @@ function boundOf(name: string, given: unknown): [Value, number | undefined] {
   const [type, known] = [leafTypeOf(bound), knownNumber(bound)];
   if (type.shape.length > 0) throw new ShapeError(`foriLoop: ${name} should be a scalar, but is ${showType(type)}`);
   // A number computed from the arguments of `jit` cannot be checked, so it bounds the index as it would in JavaScript.
-  if (known === undefined && type.weakness && !type.weakness.checks)
+  if (known === undefined && type.weakness && !type.weakness.parameter)
     return [convert(apply("ceil", valueOf(bound)), "int32"), known];
   if (known === undefined ? type.weakness || isInteger(type.dtype) : Number.isInteger(known)) {
     return [valueAs("foriLoop", bound, "int32"), known];

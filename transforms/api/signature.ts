@@ -2,9 +2,11 @@
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
 import { showNumber } from "../../core/graph-text.js";
-import { NDArray, VALUE, type NumberCheck, type NumberSource } from "../../core/ndarray.js";
+import { NDArray, VALUE } from "../../core/ndarray.js";
 import { checkNumber, sourcesOf } from "../../core/operand.js";
+import type { Value } from "../../core/trace.js";
 import { flatten, treeKey } from "../../core/tree.js";
+import { collectChecks, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
 import { flattenArrays, invoke, rebuild, settledType, traceTrees } from "./boundary.js";
 import type { Flat, Traced, TreeFunction, TreeType } from "./boundary.js";
 
@@ -17,7 +19,7 @@ export interface Call extends Flat {
 
 export interface TracedCall extends Traced {
   /** What each plain number among the arguments must satisfy, such as being in range as an index. */
-  readonly checks: readonly (readonly [leaf: number, check: NumberCheck])[];
+  readonly checks: readonly DeferredCheck[];
   /** For each leaf of the arguments that is a plain number, the source that stands for it in the result's type. */
   readonly parameters: readonly (NumberSource | undefined)[];
 }
@@ -56,7 +58,7 @@ export function describeCall(caller: string, args: readonly unknown[], staticArg
   );
   let key = treeKey(def);
   for (const { shape, dtype, weakness } of leaves) {
-    key += weakness ? (weakness.whole ? "whole" : "weak") : dtype;
+    key += weakness ? (weakness.isInteger ? "integer" : "weak") : dtype;
     for (const extent of shape) key += `,${extent}`;
   }
   if (hasStatics)
@@ -70,28 +72,26 @@ export function describeCall(caller: string, args: readonly unknown[], staticArg
 export function traceCall(caller: string, f: TreeFunction, { def, leaves: given, args, isStatic }: Call): TracedCall {
   const leaves = given.map((leaf) => ({
     ...leaf,
-    weakness: leaf.weakness && { whole: leaf.weakness.whole, checks: [] },
+    weakness: leaf.weakness && { isInteger: leaf.weakness.isInteger, parameter: Symbol() },
   }));
-  const traced = traceTrees(caller, leaves, (inputs) => {
+  const parameters = leaves.map(({ weakness }) => weakness?.parameter);
+  const call = (inputs: readonly Value[]): unknown => {
     const dynamic = rebuild({ def, leaves }, inputs) as readonly unknown[];
     return invoke(
       caller,
       f,
       dynamic.map((arg, i) => (isStatic(i) ? args[i] : arg)),
     );
-  });
-  return {
-    ...traced,
-    checks: leaves.flatMap(({ weakness }, i) => weakness?.checks.map((check) => [i, check] as const) ?? []),
-    parameters: leaves.map(({ weakness }) => weakness?.checks),
   };
+  const [traced, checks] = collectChecks(parameters, () => traceTrees(caller, leaves, call));
+  return { ...traced, checks, parameters };
 }
 
 export function checkNumbers({ checks }: TracedCall, { operands }: Call): void {
   for (const [leaf, check] of checks) checkNumber(operands[leaf], check);
 }
 
-/** The result's type at one call, where a whole number that was passed through has the sources of its argument. */
+/** The result's type at one call, where an integer that was passed through has the sources of its argument. */
 export const resultTypeAt = ({ result, parameters }: TracedCall, { operands }: Call): TreeType =>
   settledType(result, (i) => {
     const resolved = (source: NumberSource): readonly NumberSource[] =>
