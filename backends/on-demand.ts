@@ -1,10 +1,15 @@
 /** Stands in for the GPU backends, whose code a page loads only when it asks for one. */
-import type { Backend, BackendName, BackendSource, Executable } from "../core/backend.js";
+import {
+  deferredStorages,
+  type Backend,
+  type BackendName,
+  type BackendSource,
+  type Executable,
+} from "../core/backend.js";
 import { once } from "../core/cache.js";
 import { BackendError } from "../core/errors.js";
 import type { Graph } from "../core/graph.js";
 import type { Storage } from "../core/tensor.js";
-import { failedStorage, Promised } from "./device/storage.js";
 
 type Sources = Partial<Record<BackendName, BackendSource>>;
 
@@ -28,17 +33,14 @@ async function load(name: BackendName): Promise<BackendSource> {
 let backlog: Promise<void> | undefined;
 
 function runLater(name: BackendName, count: number, run: () => readonly Storage[]): Storage[] {
-  const results = Array.from({ length: count }, () => new Promised());
-  const turn: Promise<void> = Promise.resolve(backlog)
+  const pending = Promise.resolve(backlog)
     .then(() => loaded[name] ?? load(name))
-    .then(run)
-    .catch((error: unknown) => results.map(() => failedStorage(error)))
-    .then((storages) => {
-      results.forEach((result, i) => result.settle(storages[i]));
-      if (backlog === turn) backlog = undefined;
-    });
-  backlog = turn;
-  return results;
+    .then(run);
+  const leave = (): void => {
+    if (backlog === place) backlog = undefined;
+  };
+  const place = (backlog = pending.then(leave, leave));
+  return deferredStorages(count, pending);
 }
 
 function compile(name: BackendName, graph: Graph): Executable {

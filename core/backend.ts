@@ -1,4 +1,4 @@
-import type { Elements } from "./dtype.js";
+import { Deferred, failedStorage } from "./deferred.js";
 import { BackendError, describeValue } from "./errors.js";
 import type { Graph } from "./graph.js";
 import type { Storage } from "./tensor.js";
@@ -70,33 +70,14 @@ export async function useBackend(name: BackendName): Promise<void> {
 /** The name of the default backend. */
 export const currentBackend = (): BackendName => chosen;
 
-class Deferred implements Storage {
-  #arrived: Storage | undefined;
-  #waiting: Promise<void> | undefined;
-
-  constructor(pending: Promise<Storage>) {
-    // A result may be an input that was itself deferred. Seeing through it keeps a loop from building a chain.
-    this.#waiting = pending.then((storage) => {
-      this.#arrived = storage instanceof Deferred ? (storage.#arrived ?? storage) : storage;
-      this.#waiting = undefined;
-    });
-    this.#waiting.catch(() => {}); // A failure belongs to whoever reads the result.
-  }
-
-  peek(): Elements | undefined {
-    return this.#arrived?.peek();
-  }
-
-  async load(): Promise<void> {
-    await this.#waiting;
-    await this.#arrived!.load();
-  }
-}
-
 /** Results of work that can start only after something asynchronous. */
 export function deferredStorages(count: number, pending: Promise<readonly Storage[]>): Storage[] {
-  pending.catch(() => {}); // There may be no result to report it.
-  return Array.from({ length: count }, (_, i) => new Deferred(pending.then((results) => results[i])));
+  const results = Array.from({ length: count }, () => new Deferred());
+  pending.then(
+    (storages) => results.forEach((result, i) => result.settle(storages[i])),
+    (error: unknown) => results.forEach((result) => result.settle(failedStorage(error))),
+  );
+  return results;
 }
 
 /** For a backend on the CPU: `run` right after peeking at every input, which is now if they all can be. */

@@ -1,9 +1,10 @@
 /** Calls to an asynchronous device: each returns at once, and they run in order, under a memory budget. */
+import { Deferred, failedStorage } from "../../core/deferred.js";
 import { bytesPerElement, type Elements } from "../../core/dtype.js";
 import type { Storage } from "../../core/tensor.js";
 import type { Buffer } from "../lower/plan.js";
 import { MemoryBudget } from "./budget.js";
-import { failedStorage, Promised, Resident } from "./storage.js";
+import { Resident } from "./storage.js";
 
 /** Work that yields a promise where it has to wait. Unlike an async function, it may also finish at once. */
 export type Task<T> = Generator<Promise<unknown>, T, void>;
@@ -40,7 +41,7 @@ export type Job<D> = (driver: D) => Task<readonly Storage[]>;
 
 interface Waiting<D> {
   readonly job: Job<D>;
-  readonly results: readonly Promised[];
+  readonly results: readonly Deferred[];
   /** Set if the job has begun: the task, and what it waits for. */
   readonly begun?: readonly [Task<readonly Storage[]>, Promise<unknown>] | undefined;
   next?: Waiting<D> | undefined;
@@ -108,7 +109,7 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
 
   /** For a job: an array's handle, if it is on this device already. It is good for as long as `storage` is held. */
   find(storage: Storage): Handle | undefined {
-    const known = Promised.resolve(storage);
+    const known = Deferred.resolve(storage);
     if (known instanceof Resident && known.home === this) return (known as Resident<Handle>).handle;
     return this.#uploads.get(known)?.handle;
   }
@@ -118,17 +119,17 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
     const found = this.find(storage);
     if (found !== undefined) return found;
     const handle = this.#open!.driver.upload(yield* elementsOf(storage), buffer);
-    this.#uploads.set(Promised.resolve(storage), this.adopt(handle, buffer));
+    this.#uploads.set(Deferred.resolve(storage), this.adopt(handle, buffer));
     return handle;
   }
 
   /** Drops the copy of an array whose upload failed. */
   forget(storage: Storage): void {
-    this.#uploads.delete(Promised.resolve(storage));
+    this.#uploads.delete(Deferred.resolve(storage));
   }
 
   #enqueue(count: number, job: Job<D>, begun?: Waiting<D>["begun"]): readonly Storage[] {
-    const waiting = { job, begun, results: Array.from({ length: count }, () => new Promised()) };
+    const waiting = { job, begun, results: Array.from({ length: count }, () => new Deferred()) };
     if (this.#last) this.#last = this.#last.next = waiting;
     else {
       this.#first = this.#last = waiting;

@@ -1,8 +1,9 @@
 /** The one WebGPU device of the process, which "webgpu" and "gpujs:webgpu" share, and with it their arrays. */
+import type { Elements } from "../../core/dtype.js";
 import type { Storage } from "../../core/tensor.js";
-import type { Buffer } from "../lower/index.js";
+import { bytesIn, type Buffer } from "../lower/index.js";
 import { openDevice } from "./adapter.js";
-import { Gpu, type Allocation } from "./gpu.js";
+import { Gpu, writeElements, type Allocation } from "./gpu.js";
 import { DeviceQueue, type Task } from "./queue.js";
 
 export type GpuQueue = DeviceQueue<Allocation, Gpu>;
@@ -28,13 +29,36 @@ export async function openGpu(backend: string): Promise<Gpu> {
   return gpuQueue(backend).opened;
 }
 
-/** For a job, between `beginCall` and `endCall`: an input's buffer on the device. */
-export function* bringInput(queue: GpuQueue, gpu: Gpu, storage: Storage, buffer: Buffer): Task<Allocation> {
-  let allocation = queue.find(storage);
-  if (!allocation || allocation.health === "broken") {
-    queue.forget(storage);
-    allocation = yield* queue.bring(storage, buffer);
+/** How values cross to and from the device, for a job, between `beginCall` and `endCall`. */
+export class GpuMemory {
+  protected readonly queue: GpuQueue;
+  protected readonly gpu: Gpu;
+
+  constructor(queue: GpuQueue, gpu: Gpu) {
+    this.queue = queue;
+    this.gpu = gpu;
   }
-  gpu.dependOn(allocation);
-  return allocation;
+
+  *bring(storage: Storage, buffer: Buffer): Task<Allocation> {
+    let allocation = this.queue.find(storage);
+    if (!allocation || allocation.health === "broken") {
+      this.queue.forget(storage);
+      allocation = yield* this.queue.bring(storage, buffer);
+    }
+    this.gpu.dependOn(allocation);
+    return allocation;
+  }
+
+  write(allocation: Allocation, elements: Elements): void {
+    writeElements(this.gpu.handOver(), allocation, elements);
+  }
+
+  read(allocation: Allocation, buffer: Buffer): Promise<Elements> {
+    return this.gpu.download(allocation, buffer);
+  }
+
+  copy(from: Allocation, fromRow: number, to: Allocation, toRow: number, row: Buffer): void {
+    const bytes = bytesIn(row);
+    this.gpu.batch.encoder.copyBufferToBuffer(from.buffer, fromRow * bytes, to.buffer, toRow * bytes, bytes);
+  }
 }

@@ -1,4 +1,4 @@
-/** An array that a device holds, or is yet to compute. */
+/** An array that a device holds. */
 import type { Elements } from "../../core/dtype.js";
 import type { Storage } from "../../core/tensor.js";
 
@@ -32,35 +32,3 @@ export class Resident<Handle> implements Storage {
     ));
   }
 }
-
-/** The result of a call that waits in a queue. */
-export class Promised implements Storage {
-  #storage: Storage | undefined;
-  #wake: (() => void) | undefined;
-  #settled: Promise<void> | undefined;
-
-  /** What `storage` stands for, as far as that is known yet. */
-  static resolve(storage: Storage): Storage {
-    return storage instanceof Promised ? (storage.#storage ?? storage) : storage;
-  }
-
-  settle(storage: Storage): void {
-    this.#storage = Promised.resolve(storage);
-    this.#wake?.();
-  }
-
-  peek(): Elements | undefined {
-    return this.#storage?.peek();
-  }
-
-  async load(): Promise<void> {
-    if (!this.#storage) await (this.#settled ??= new Promise((resolve) => (this.#wake = resolve)));
-    await this.#storage!.load();
-  }
-}
-
-/** The result of a call that failed. Reading it, or anything computed from it, gives the error. */
-export const failedStorage = (error: unknown): Storage => ({
-  peek: () => undefined,
-  load: () => Promise.reject(error),
-});

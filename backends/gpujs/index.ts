@@ -8,8 +8,8 @@ import type { Storage } from "../../core/tensor.js";
 import { awaited } from "../device/queue.js";
 import { gpuQueue, openGpu } from "../device/session.js";
 import { DIALECTS, type Mode } from "./emit/index.js";
-import { compileProgram, explainProgram, type Program } from "./program.js";
-import type { Run, Runtime } from "./runtime/index.js";
+import { compileProgram, explainProgram, type Program, type Run } from "./program.js";
+import type { Runtime } from "./runtime/index.js";
 
 /** The way into one mode. `open` makes sure that it works, replacing a device that was lost. */
 interface Engine {

@@ -1,10 +1,10 @@
 /** The `"webgpu"` backend: the shared lowering's kernels, written straight to WGSL. */
 import type { Backend, BackendSource, Executable } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
+import { launchesIn } from "../device/command.js";
 import type { Gpu } from "../device/gpu.js";
 import { currentGpu, gpuQueue, openGpu } from "../device/session.js";
-import { Call, type Linked } from "./call.js";
-import { bindingsOf, dispatchesIn } from "./command.js";
+import { SlotMachine, type Linked } from "./machine.js";
 import { Pipelines } from "./pipelines.js";
 import { BASELINE, profileOf } from "./profile.js";
 import { compileProgram, explainProgram, type Program } from "./program.js";
@@ -30,15 +30,11 @@ class Linking {
     const { gpu, program } = this;
     const pipelines = pipelinesByGpu.get(gpu) ?? new Pipelines(gpu);
     pipelinesByGpu.set(gpu, pipelines);
-    const dispatches = dispatchesIn(program.commands);
-    if (dispatches.length === 0) this.linked = { program, pipelines, launches: new Map() };
+    const dispatches = launchesIn(program.body).map(({ kernel }) => kernel);
+    if (dispatches.length === 0) this.linked = { program, pipelines, built: new Map() };
     return (this.#pending ??= Promise.all(dispatches.map((dispatch) => pipelines.get(dispatch))).then(
       (built) => {
-        const launches = dispatches.map((dispatch, i) => {
-          const places = bindingsOf(dispatch).map((buffer) => program.places.get(buffer)!);
-          return [dispatch, { pipeline: built[i], places }] as const;
-        });
-        this.linked = { program, pipelines, launches: new Map(launches) };
+        this.linked = { program, pipelines, built: new Map(dispatches.map((dispatch, i) => [dispatch, built[i]])) };
       },
       (error: unknown) => {
         this.#pending = undefined;
@@ -65,7 +61,7 @@ function compile(graph: Graph): Executable {
       return queue.call(graph.outputs.length, function* (gpu) {
         const linking = linkingFor(gpu);
         if (!linking.linked) yield linking.start();
-        return yield* new Call(linking.linked!, gpu).run(queue, inputs);
+        return yield* new SlotMachine(linking.linked!, queue, gpu).run(inputs);
       });
     },
     // Until a device is open, the kernels are those that any device can run.

@@ -38,23 +38,15 @@ export class Pipelines {
     }));
   }
 
-  /** The bind group of the buffers at these places among `allocations`. */
-  bindGroup(
-    { id, layout, isGated }: Pipeline,
-    allocations: readonly Allocation[],
-    places: readonly number[],
-  ): GPUBindGroup {
+  bindGroup({ id, layout, isGated }: Pipeline, bindings: readonly Allocation[]): GPUBindGroup {
     let key = String(id);
-    for (const place of places) key += `,${allocations[place].id}`;
+    for (const allocation of bindings) key += `,${allocation.id}`;
     const known = this.#bindGroups.get(key);
     if (known) return known;
-    const entries = places.map((place, binding): GPUBindGroupEntry => {
-      const { buffer } = allocations[place];
-      return {
-        binding,
-        resource: isGated && binding === places.length - 1 ? { buffer, size: GATE_BYTES } : { buffer },
-      };
-    });
+    const entries = bindings.map(({ buffer }, binding): GPUBindGroupEntry => ({
+      binding,
+      resource: isGated && binding === bindings.length - 1 ? { buffer, size: GATE_BYTES } : { buffer },
+    }));
     return this.#bindGroups.set(key, this.#gpu.device.createBindGroup({ layout, entries }));
   }
 

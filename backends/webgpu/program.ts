@@ -1,43 +1,34 @@
 /** A graph compiled for one kind of device: its commands, and where each of their buffers lives. */
 import type { Explanation } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
+import { allCommands, launchesIn, type Block, type HostCommand } from "../device/command.js";
 import { gatherHostSteps } from "../device/host-steps.js";
+import type { DeviceProgram } from "../device/interpreter.js";
 import { needsHostIn } from "../device/placement.js";
-import { bytesIn, lowerPrepared, prepare, type Buffer, type Plan } from "../lower/index.js";
-import { allCommands, bindingsOf, dispatchesIn, type Command, type HostCommand } from "./command.js";
+import { bytesIn, lowerPrepared, prepare, type Buffer } from "../lower/index.js";
 import type { Profile } from "./profile.js";
 import { schedule } from "./schedule.js";
-import { assignSlots } from "./slots.js";
+import { assignSlots, type Slots } from "./slots.js";
+import type { Dispatch } from "./wgsl/shader.js";
 
-export interface Program {
-  readonly plan: Plan;
-  readonly commands: readonly Command[];
-  /** The positions of the inputs that kernels read. */
-  readonly deviceInputs: readonly number[];
+export interface Program extends DeviceProgram<Dispatch> {
   /** The outputs that kernels write, once each. */
   readonly results: readonly Buffer[];
-  /** The sizes of the buffers that a call borrows. */
-  readonly scratchBytes: readonly number[];
-  /** Each device buffer's position in the list of the device inputs, the results and the scratch buffers. */
-  readonly places: ReadonlyMap<Buffer, number>;
-  /** What each CPU command writes that a kernel goes on to use. */
-  readonly uploads: ReadonlyMap<HostCommand, readonly Buffer[]>;
+  /** Where the other buffers that kernels use live, but for the inputs. */
+  readonly slots: Slots;
 }
 
-function uploadsOf(commands: readonly Command[]): Map<HostCommand, Buffer[]> {
-  const uploads = new Map<HostCommand, Buffer[]>();
+/** A value goes up as soon as it is known, if a later kernel uses it: an upload between kernels would cost a submit. */
+function uploadsOf(body: Block<Dispatch>, inputs: readonly Buffer[]): Program["uploads"] {
+  const uploads = new Map<"start" | HostCommand, Buffer[]>();
   const usedLater = new Set<Buffer>();
-  for (const command of commands.toReversed()) {
-    for (const buffer of dispatchesIn([command]).flatMap(bindingsOf)) usedLater.add(buffer);
-    for (const inner of allCommands([command])) {
-      if (inner.kind === "host")
-        uploads.set(
-          inner,
-          inner.writes.filter((buffer) => usedLater.has(buffer)),
-        );
-    }
+  const isUsedLater = (buffer: Buffer): boolean => usedLater.has(buffer);
+  for (const command of body.toReversed()) {
+    for (const buffer of launchesIn([command]).flatMap(({ reads }) => reads)) usedLater.add(buffer);
+    for (const inner of allCommands([command]))
+      if (inner.kind === "host") uploads.set(inner, inner.writes.filter(isUsedLater));
   }
-  return uploads;
+  return uploads.set("start", inputs.filter(isUsedLater));
 }
 
 export function compileProgram(graph: Graph, profile: Profile): Program {
@@ -45,31 +36,34 @@ export function compileProgram(graph: Graph, profile: Profile): Program {
   const limits = { maxReads: profile.maxBindings - 2, maxOperations: 400, writesInPlace: true };
   const prepared = prepare(graph, limits);
   const plan = gatherHostSteps(lowerPrepared(prepared, { ...limits, needsHost: needsHostIn(prepared) }));
-  const commands = schedule(plan, plan.steps, { profile, gate: undefined });
+  const body = schedule(plan, plan.steps, { profile, gate: undefined });
 
-  const dispatches = dispatchesIn(commands);
-  const used = new Set(dispatches.flatMap(bindingsOf));
-  const written = new Set(dispatches.flatMap((dispatch) => dispatch.written));
-  const deviceInputs = plan.inputs.flatMap((input, i) => (input && used.has(input) ? [i] : []));
+  const [inputs, launches] = [plan.inputs.filter((input) => input !== undefined), launchesIn(body)];
+  const written = new Set(launches.flatMap(({ writes }) => writes));
   const results = [...new Set(plan.outputs)].flatMap((output) => (output && written.has(output) ? [output] : []));
-  const own = [...deviceInputs.map((i) => plan.inputs[i]!), ...results];
-  for (const buffer of own) used.delete(buffer);
-  const { bytes, slotOf } = assignSlots(commands, used);
-  const places = new Map([
-    ...own.map((buffer, place) => [buffer, place] as const),
-    ...[...slotOf].map(([buffer, slot]) => [buffer, own.length + slot] as const),
-  ]);
-  return { plan, commands, deviceInputs, results, scratchBytes: bytes, places, uploads: uploadsOf(commands) };
+  const intermediates = new Set(launches.flatMap(({ reads }) => reads));
+  for (const buffer of [...inputs, ...results]) intermediates.delete(buffer);
+  return {
+    inputs: plan.inputs,
+    outputs: plan.outputs,
+    outputTypes: graph.outputs.map(({ dtype }) => dtype),
+    body,
+    uploads: uploadsOf(body, inputs),
+    results,
+    slots: assignSlots(body, intermediates),
+  };
 }
 
-export function explainProgram({ commands, results, scratchBytes }: Program): Explanation {
-  const parts = allCommands(commands).map((command): Omit<Explanation, "backend"> => {
-    if (command.kind === "host") return command.compiled.explain();
+export function explainProgram({ body, results, slots }: Program): Explanation {
+  const parts = allCommands(body).map((command): Omit<Explanation, "backend"> => {
+    if (command.kind === "host") return command.compiled().explain();
     const kernels =
-      command.kind === "dispatch" ? [{ name: command.name, on: "webgpu", source: command.source } as const] : [];
+      command.kind === "launch"
+        ? [{ name: command.kernel.name, on: "webgpu", source: command.kernel.source } as const]
+        : [];
     return { kernels, peakBytes: 0 };
   });
-  const onDevice = [...results.map(bytesIn), ...scratchBytes].reduce((sum, bytes) => sum + bytes, 0);
+  const onDevice = [...results.map(bytesIn), ...slots.bytes].reduce((sum, bytes) => sum + bytes, 0);
   return {
     backend: "webgpu",
     kernels: parts.flatMap(({ kernels }) => kernels),

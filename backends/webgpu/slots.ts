@@ -2,30 +2,28 @@
  * Shares device buffers among a call's intermediate values. They are separate buffers rather than parts of one, since
  * a kernel may not bind one buffer both to read and to write.
  */
+import { innerCommands, type Block, type Command } from "../device/command.js";
 import { roomFor } from "../device/gpu.js";
 import { bytesIn, type Buffer, type Span } from "../lower/index.js";
-import { bindingsOf, innerCommands, type Command } from "./command.js";
 
 /** A value may take a free buffer of up to this many times its size. */
 const LOOSEST_FIT = 4;
 
-function spansOf(commands: readonly Command[]): Map<Buffer, Span> {
+function spansOf(commands: Block<unknown>): Map<Buffer, Span> {
   const spans = new Map<Buffer, Span>();
   let now = 0;
   const touch = (buffer: Buffer): void => void spans.set(buffer, { first: spans.get(buffer)?.first ?? now, last: now });
   const loops: Span[] = [];
-  const visit = (command: Command): void => {
+  const visit = (command: Command<unknown>): void => {
     const first = ++now;
-    if (command.kind === "dispatch") bindingsOf(command).forEach(touch);
-    if (command.kind === "host") [...command.reads, ...command.writes].forEach(touch);
+    if (command.kind === "launch" || command.kind === "host") [...command.reads, ...command.writes].forEach(touch);
     if (command.kind === "branch") touch(command.flag);
     innerCommands(command).forEach(visit);
-    if (command.kind === "while") touch(command.flag);
-    if (command.kind === "gatedLoop") touch(command.gate);
+    if (command.kind === "while" || command.kind === "gatedLoop") touch(command.flag);
     if (now > first && command.kind !== "branch") loops.push({ first, last: now });
   };
   commands.forEach(visit);
-  // A value that is used both inside a loop and outside it lives through all of its turns. Inner loops come first.
+  // A value that is used both inside a loop and outside it lives through all of its iterations. Inner loops come first.
   for (const loop of loops) {
     for (const [buffer, { first, last }] of spans) {
       const crosses = (first <= loop.first && last > loop.first) || (first <= loop.last && last > loop.last);
@@ -41,7 +39,7 @@ export interface Slots {
   readonly slotOf: ReadonlyMap<Buffer, number>;
 }
 
-export function assignSlots(commands: readonly Command[], intermediates: ReadonlySet<Buffer>): Slots {
+export function assignSlots(commands: Block<unknown>, intermediates: ReadonlySet<Buffer>): Slots {
   const spans = [...spansOf(commands)].filter(([buffer]) => intermediates.has(buffer));
   const slots: { readonly bytes: number; readonly number: number; busyUntil: number }[] = [];
   const slotOf = new Map<Buffer, number>();

@@ -3,10 +3,11 @@ import { runWhenLoaded } from "../../../core/backend.js";
 import type { Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
-import type { Task } from "../../device/queue.js";
+import { interpret, type Machine } from "../../device/interpreter.js";
+import { elementsOf, type Task } from "../../device/queue.js";
 import type { Buffer } from "../../lower/index.js";
 import { DIALECTS, wordsIn, type KernelSource } from "../emit/index.js";
-import { interpret, type Machine, type Run } from "./interpreter.js";
+import type { Run } from "../program.js";
 import { buildFailure, createKernel, KernelCache, type Library } from "./library.js";
 import { fromWords, toWords } from "./words.js";
 
@@ -27,13 +28,7 @@ function lend(slot: Slot): Float32Array {
   return slot.words!;
 }
 
-/** A task that has nothing to wait for. */
-function* immediately<T>(value: T): Task<T> {
-  yield* [];
-  return value;
-}
-
-class Memory implements Machine<Slot> {
+class Memory implements Machine<KernelSource, Slot> {
   readonly #kernels: KernelCache<Launch>;
   readonly #arguments = new WeakMap<Storage, Slot>();
 
@@ -51,31 +46,32 @@ class Memory implements Machine<Slot> {
     return new HostStorage(fromWords(lend(slot), buffer));
   }
 
-  bring(storage: Storage, buffer: Buffer): Task<Slot> {
+  *bring(storage: Storage, buffer: Buffer): Task<Slot> {
     if (!this.#arguments.has(storage)) {
       // Other storages only lend their elements.
-      const elements = storage instanceof HostStorage ? storage.peek() : storage.peek()!.slice();
+      const elements = storage instanceof HostStorage ? storage.peek() : (yield* elementsOf(storage)).slice();
       this.#arguments.set(storage, holding(toWords(elements, buffer)));
     }
-    return immediately(this.#arguments.get(storage)!);
+    return this.#arguments.get(storage)!;
   }
 
   write(slot: Slot, elements: Elements, buffer: Buffer): void {
     Object.assign(slot, holding(toWords(elements, buffer)));
   }
 
-  read(slot: Slot, buffer: Buffer): Task<Elements> {
-    return immediately(fromWords(lend(slot), buffer));
+  read(slot: Slot, buffer: Buffer): Elements {
+    return fromWords(lend(slot), buffer);
   }
 
-  copy(from: Slot, fromStart: number, to: Slot, toStart: number, count: number): void {
-    const words = count === from.length ? lend(from) : from.words!.slice(fromStart, fromStart + count);
+  copy(from: Slot, fromRow: number, to: Slot, toRow: number, row: Buffer): void {
+    const count = wordsIn(DIALECTS.cpu, row);
+    const words = count === from.length ? lend(from) : from.words!.slice(fromRow * count, (fromRow + 1) * count);
     if (count === to.length) return void Object.assign(to, holding(words));
     if (!to.isPrivate) [to.words, to.isPrivate] = [to.words?.slice() ?? new Float32Array(to.length), true];
-    to.words!.set(words, toStart);
+    to.words!.set(words, toRow * count);
   }
 
-  launch(kernel: KernelSource, reads: readonly Slot[], target: Slot): void {
+  launch(kernel: KernelSource, reads: readonly Slot[], [target]: readonly Slot[]): void {
     Object.assign(target, holding(this.#kernels.get(kernel)(reads.map(lend))));
   }
 }

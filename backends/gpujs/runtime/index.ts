@@ -3,15 +3,12 @@ import type { Storage } from "../../../core/tensor.js";
 import type { Gpu } from "../../device/gpu.js";
 import type { Task } from "../../device/queue.js";
 import type { GpuQueue } from "../../device/session.js";
-import type { Program } from "../program.js";
+import type { Program, Run } from "../program.js";
 import { javaScriptKernels, runInMemory } from "./in-memory.js";
-import type { Run } from "./interpreter.js";
 import { loadLibrary } from "./library.js";
 import { webAssemblyKernels } from "./webasm.js";
 import { WebGlDevice } from "./webgl2.js";
 import { WebGpuDevice } from "./webgpu.js";
-
-export type { Run } from "./interpreter.js";
 
 export interface Runtime {
   /** Throws a `BackendError` where the mode cannot run. */

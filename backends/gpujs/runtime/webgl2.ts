@@ -3,10 +3,11 @@ import { deferredStorages } from "../../../core/backend.js";
 import type { Elements } from "../../../core/dtype.js";
 import type { BackendError } from "../../../core/errors.js";
 import type { Storage } from "../../../core/tensor.js";
-import { awaited, DeviceQueue, type Task } from "../../device/queue.js";
+import { interpret, type Machine } from "../../device/interpreter.js";
+import { DeviceQueue, type Task } from "../../device/queue.js";
 import type { Buffer } from "../../lower/index.js";
-import type { DeviceBuffer, KernelSource } from "../emit/index.js";
-import { interpret, type Machine, type Run } from "./interpreter.js";
+import { DIALECTS, wordsIn, type DeviceBuffer, type KernelSource } from "../emit/index.js";
+import type { Run } from "../program.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
 import { Textures, type Texture } from "./textures.js";
 
@@ -66,7 +67,7 @@ function kernelFor(library: Library, gl: WebGL2RenderingContext, source: KernelS
   };
 }
 
-export class WebGlDevice implements Machine<Texture> {
+export class WebGlDevice implements Machine<KernelSource, Texture> {
   readonly #textures: Textures;
   readonly #queue: DeviceQueue<Texture, Textures>;
   readonly #kernels: KernelCache<Launch>;
@@ -121,15 +122,16 @@ export class WebGlDevice implements Machine<Texture> {
     this.#textures.write(texture, elements, buffer);
   }
 
-  read(texture: Texture, buffer: Buffer): Task<Elements> {
-    return awaited(this.#textures.download(texture, buffer));
+  read(texture: Texture, buffer: Buffer): Promise<Elements> {
+    return this.#textures.download(texture, buffer);
   }
 
-  copy(from: Texture, fromStart: number, to: Texture, toStart: number, count: number): void {
-    this.#textures.copy(from, fromStart, to, toStart, count);
+  copy(from: Texture, fromRow: number, to: Texture, toRow: number, row: Buffer): void {
+    const words = wordsIn(DIALECTS.webgl2, row);
+    this.#textures.copy(from, fromRow * words, to, toRow * words, words);
   }
 
-  launch(source: KernelSource, reads: readonly Texture[], target: Texture): void {
+  launch(source: KernelSource, reads: readonly Texture[], [target]: readonly Texture[]): void {
     this.#kernels.get(source)(reads, target);
   }
 }

@@ -2,15 +2,15 @@
  * The webgpu mode, on the device and the pooled buffers that the "webgpu" backend uses. Left alone, gpu.js would open
  * a device of its own, make a buffer for every result, submit every kernel by itself, and give zeros for a failure.
  */
-import type { Elements } from "../../../core/dtype.js";
 import type { Storage } from "../../../core/tensor.js";
-import { writeElements, type Allocation, type Gpu } from "../../device/gpu.js";
-import { awaited, type Task } from "../../device/queue.js";
-import { bringInput, type GpuQueue } from "../../device/session.js";
+import { launchesIn } from "../../device/command.js";
+import type { Allocation, Gpu } from "../../device/gpu.js";
+import { interpret, type Machine } from "../../device/interpreter.js";
+import type { Task } from "../../device/queue.js";
+import { GpuMemory, type GpuQueue } from "../../device/session.js";
 import { bytesIn, type Buffer } from "../../lower/index.js";
 import type { KernelSource } from "../emit/index.js";
-import { kernelsIn, type Program } from "../program.js";
-import { interpret, type Machine } from "./interpreter.js";
+import type { Program } from "../program.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
 
 interface Internals {
@@ -99,74 +99,55 @@ async function buildKernel(library: Library, gpu: Gpu, source: KernelSource): Pr
   }
 }
 
-export class WebGpuDevice implements Machine<Allocation> {
+export class WebGpuDevice extends GpuMemory implements Machine<KernelSource, Allocation> {
   readonly #library: Library;
-  readonly #queue: GpuQueue;
-  readonly #gpu: Gpu;
   readonly #kernels = new KernelCache<Building>(() => ({}));
   readonly #linked = new WeakSet<Program>();
 
   constructor(library: Library, queue: GpuQueue, gpu: Gpu) {
+    super(queue, gpu);
     this.#library = library;
-    this.#queue = queue;
-    this.#gpu = gpu;
   }
 
   *run(program: Program, inputs: readonly Storage[]): Task<readonly Storage[]> {
-    if (!this.#linked.has(program) && this.#gpu.lost === undefined) {
-      const pending = kernelsIn(program).flatMap((source) => this.#build(source) ?? []);
+    if (!this.#linked.has(program) && this.gpu.lost === undefined) {
+      const pending = launchesIn(program.body).flatMap(({ kernel }) => this.#build(kernel) ?? []);
       if (pending.length > 0) yield Promise.all(pending);
       this.#linked.add(program);
     }
-    this.#gpu.beginCall();
+    this.gpu.beginCall();
     try {
       return yield* interpret(this, program, inputs);
     } finally {
-      this.#gpu.endCall();
+      this.gpu.endCall();
     }
   }
 
   allocate(buffer: Buffer, isResult: boolean): Allocation {
-    return isResult ? this.#gpu.allocate(bytesIn(buffer)) : this.#gpu.borrow(bytesIn(buffer));
+    return isResult ? this.gpu.allocate(bytesIn(buffer)) : this.gpu.borrow(bytesIn(buffer));
   }
 
   free(allocation: Allocation): void {
     allocation.outcome = undefined;
-    this.#gpu.giveBack(allocation);
+    this.gpu.giveBack(allocation);
   }
 
   adopt(allocation: Allocation, buffer: Buffer): Storage {
-    return this.#queue.adopt(allocation, buffer);
+    return this.queue.adopt(allocation, buffer);
   }
 
-  bring(storage: Storage, buffer: Buffer): Task<Allocation> {
-    return bringInput(this.#queue, this.#gpu, storage, buffer);
-  }
-
-  write(allocation: Allocation, elements: Elements): void {
-    writeElements(this.#gpu.handOver(), allocation, elements);
-  }
-
-  read(allocation: Allocation, buffer: Buffer): Task<Elements> {
-    return awaited(this.#gpu.download(allocation, buffer));
-  }
-
-  copy(from: Allocation, fromStart: number, to: Allocation, toStart: number, count: number): void {
-    this.#gpu.batch.encoder.copyBufferToBuffer(from.buffer, 4 * fromStart, to.buffer, 4 * toStart, 4 * count);
-  }
-
-  launch(source: KernelSource, reads: readonly Allocation[], target: Allocation): void {
-    const { batch } = this.#gpu;
+  launch(source: KernelSource, reads: readonly Allocation[], [target]: readonly Allocation[]): void {
+    const { batch } = this.gpu;
     this.#kernels.get(source).launch!(reads, target);
     batch.micros += source.reads.reduce((sum, { size }) => sum + size, source.target.size) / ELEMENTS_PER_MICRO;
     batch.micros += MICROS_PER_LAUNCH;
-    if (batch.micros > MOST_MICROS_UNSUBMITTED) this.#gpu.submit();
+    if (batch.micros > MOST_MICROS_UNSUBMITTED) this.gpu.submit();
   }
 
   #build(source: KernelSource): Promise<void> | undefined {
     const building = this.#kernels.get(source);
     if (building.launch) return undefined;
-    return (building.pending ??= buildKernel(this.#library, this.#gpu, source)
+    return (building.pending ??= buildKernel(this.#library, this.gpu, source)
       .then((launch) => void (building.launch = launch))
       .finally(() => (building.pending = undefined)));
   }

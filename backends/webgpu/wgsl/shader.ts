@@ -18,7 +18,6 @@ export interface Site {
 
 /** A kernel, ready to compile and launch. */
 export interface Dispatch {
-  readonly kind: "dispatch";
   readonly name: string;
   readonly source: string;
   /** The storage buffers, by binding. The gate, if there is one, is a uniform at the next binding. */
@@ -133,7 +132,6 @@ export class Shader {
       "}",
     ];
     return {
-      kind: "dispatch",
       name,
       source: lines.filter((line) => typeof line === "string").join("\n"),
       buffers: this.#bound,
