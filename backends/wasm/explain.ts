@@ -1,19 +1,17 @@
 import type { Explanation } from "../../core/backend.js";
 import { showShape } from "../../core/shape.js";
 import { allSteps, isKernel, planMemory, showKernel, type Kernel, type Plan } from "../lower/index.js";
-import { ModuleBuilder } from "./assembly/module.js";
+import { compileKernel } from "../cpu/program/kernel.js";
+import { signatureOf } from "../cpu/program/signature.js";
+import { wasmProcessor } from "./assembly/processor.js";
 import { showFunction } from "./assembly/text.js";
-import { schedule } from "./kernels/schedule.js";
-import { routineFunctions } from "./program/routines.js";
-import { signatureOf } from "./program/signature.js";
 
 /** A kernel's routines as functions of their own, although a small one is compiled into its caller. */
 function kernelSource(kernel: Kernel, threads: number): string {
-  const scheduled = schedule(kernel, threads);
-  const functions = routineFunctions(new ModuleBuilder(), kernel, scheduled, signatureOf(kernel).buffers);
+  const { routines } = compileKernel(kernel, signatureOf(kernel).buffers, wasmProcessor(threads));
   return [
     ...showKernel(kernel).map((line) => `;; ${line}`),
-    ...functions.map((fn, i) => `;; tiles: ${scheduled.routines[i].tiles}\n${showFunction(kernel.kind, fn)}`),
+    ...routines.map(({ fn, tiles }) => `;; tiles: ${tiles}\n${showFunction(kernel.kind, fn)}`),
   ].join("\n");
 }
 

@@ -188,6 +188,25 @@ describe("stays accurate over many terms", () => {
     expect(relativeError((x) => ct.sum(ramp(x, [4e6, 8]), { axis: 0 }), 4e6)).toBeLessThan(1e-6);
   });
 
+  test.each([
+    ["elements into few", 1e6, 4000, []],
+    ["elements into as many", 1e5, 1e5, []],
+    ["a few elements into a large array", 20_000, 1e6, []],
+    ["rows", 1e5, 4000, [37]],
+    ["a few rows into a large array", 5000, 1e5, [5]],
+  ])("in a scatter of %s, with skewed ids", (_, count, segments, row) => {
+    // Half of the updates meet in one place, a quarter in the next, and so on.
+    const ids = Int32Array.from({ length: count }, (_, i) => Math.clz32((i + 1) & -(i + 1)) * 101);
+    const [totals] = onWasm(
+      (x, i) => ct.segmentSum(ct.broadcastTo(x, [count, ...row]), i, segments),
+      [ct.array([tenth]), ct.array(ids)],
+    )();
+    const counts = new Float64Array(segments);
+    for (const id of ids) counts[id]++;
+    const wanted = (i) => tenth * counts[Math.floor(i / (row[0] ?? 1))];
+    expect(totals.findIndex((total, i) => !(Math.abs(total - wanted(i)) <= 1e-6 * wanted(i)))).toBe(-1);
+  });
+
   test("in a scatter into few places", () => {
     const count = 2 ** 24 + 1000;
     const [[total]] = onWasm(

@@ -1,16 +1,16 @@
 /** The part of WebAssembly's instruction set that the kernels use, and its binary form. */
 
-export const VALUE_TYPES = { i32: 0x7f, i64: 0x7e, f64: 0x7c, v128: 0x7b } as const;
+export const VALUE_TYPES = { i32: 0x7f, f64: 0x7c, v128: 0x7b } as const;
 export type ValueType = keyof typeof VALUE_TYPES;
 
 // prettier-ignore
 const PLAIN = {
-  "block": 0x02, "loop": 0x03, "if": 0x04, "else": 0x05, "end": 0x0b, "br": 0x0c, "br_if": 0x0d, "return": 0x0f,
+  "block": 0x02, "loop": 0x03, "if": 0x04, "else": 0x05, "end": 0x0b, "br_if": 0x0d, "return": 0x0f,
   "call": 0x10, "select": 0x1b, "local.get": 0x20, "local.set": 0x21,
-  "i32.load": 0x28, "i64.load": 0x29, "i32.store": 0x36, "i64.store": 0x37, "i32.const": 0x41,
-  "i32.eqz": 0x45, "i32.eq": 0x46, "i32.ne": 0x47, "i32.lt_s": 0x48, "i32.lt_u": 0x49, "i32.le_u": 0x4d,
+  "i32.load": 0x28, "i32.store": 0x36, "i32.const": 0x41,
+  "i32.eq": 0x46, "i32.ne": 0x47, "i32.lt_u": 0x49, "i32.le_u": 0x4d,
   "i32.add": 0x6a, "i32.sub": 0x6b, "i32.mul": 0x6c, "i32.div_u": 0x6e, "i32.rem_u": 0x70,
-  "i32.and": 0x71, "i32.or": 0x72, "i32.xor": 0x73, "i32.shl": 0x74, "i32.shr_s": 0x75, "i32.shr_u": 0x76,
+  "i32.and": 0x71, "i32.xor": 0x73, "i32.shr_u": 0x76,
 } as const;
 
 // prettier-ignore
@@ -22,7 +22,7 @@ const SIMD = {
 
   "i32x4.splat": 17, "i32x4.extract_lane": 27, "i32x4.relaxed_laneselect": 267,
   "i32x4.eq": 55, "i32x4.ne": 56, "i32x4.lt_s": 57, "i32x4.lt_u": 58, "i32x4.le_s": 61, "i32x4.le_u": 62,
-  "i32x4.abs": 160, "i32x4.neg": 161, "i32x4.shl": 171, "i32x4.shr_s": 172, "i32x4.shr_u": 173,
+  "i32x4.neg": 161, "i32x4.shl": 171, "i32x4.shr_s": 172, "i32x4.shr_u": 173,
   "i32x4.add": 174, "i32x4.sub": 177, "i32x4.mul": 181,
   "i32x4.min_s": 182, "i32x4.min_u": 183, "i32x4.max_s": 184, "i32x4.max_u": 185,
   "i32x4.trunc_sat_f32x4_s": 248, "i32x4.trunc_sat_f32x4_u": 249,
@@ -31,7 +31,7 @@ const SIMD = {
 
   "f32x4.eq": 65, "f32x4.ne": 66, "f32x4.lt": 67, "f32x4.le": 69,
   "f32x4.ceil": 103, "f32x4.floor": 104, "f32x4.trunc": 105, "f32x4.nearest": 106,
-  "f32x4.abs": 224, "f32x4.neg": 225, "f32x4.sqrt": 227, "f32x4.relaxed_madd": 261,
+  "f32x4.sqrt": 227, "f32x4.relaxed_madd": 261,
   "f32x4.add": 228, "f32x4.sub": 229, "f32x4.mul": 230, "f32x4.div": 231,
   "f32x4.min": 232, "f32x4.max": 233, "f32x4.pmin": 234, "f32x4.pmax": 235,
   "f32x4.convert_i32x4_s": 250, "f32x4.convert_i32x4_u": 251, "f32x4.demote_f64x2_zero": 94,
@@ -39,7 +39,7 @@ const SIMD = {
   "f64x2.splat": 20, "f64x2.extract_lane": 33, "f64x2.replace_lane": 34,
   "f64x2.eq": 71, "f64x2.ne": 72, "f64x2.lt": 73, "f64x2.le": 75,
   "f64x2.ceil": 116, "f64x2.floor": 117, "f64x2.trunc": 122, "f64x2.nearest": 148,
-  "f64x2.abs": 236, "f64x2.neg": 237, "f64x2.sqrt": 239, "f64x2.relaxed_madd": 263,
+  "f64x2.sqrt": 239, "f64x2.relaxed_madd": 263,
   "f64x2.add": 240, "f64x2.sub": 241, "f64x2.mul": 242, "f64x2.div": 243,
   "f64x2.min": 244, "f64x2.max": 245, "f64x2.pmin": 246, "f64x2.pmax": 247,
   "f64x2.convert_low_i32x4_s": 254, "f64x2.convert_low_i32x4_u": 255, "f64x2.promote_low_f32x4": 95,
@@ -48,13 +48,6 @@ const SIMD = {
 const ATOMIC = { "i32.atomic.rmw.add": 0x1e } as const;
 
 export type Mnemonic = keyof typeof PLAIN | keyof typeof SIMD | keyof typeof ATOMIC;
-
-export interface Instruction {
-  readonly name: string;
-  readonly bytes: readonly number[];
-  /** The type of its result, if it has one. */
-  readonly gives: ValueType;
-}
 
 /** Appends `value` in unsigned LEB128. */
 export function pushUnsigned(bytes: number[], value: number): number[] {
@@ -72,20 +65,14 @@ export function pushSigned(bytes: number[], value: number): number[] {
   return bytes;
 }
 
-function resultType(name: string): ValueType {
-  if (name === "f64x2.extract_lane") return "f64";
-  if (/^i32\.|^select|extract_lane|any_true/.test(name)) return "i32";
-  return name.startsWith("i64.") ? "i64" : "v128";
-}
-
-const describe = (opcodes: Readonly<Record<string, number>>, prefix?: number): [string, Instruction][] =>
+const encodings = (opcodes: Readonly<Record<string, number>>, prefix?: number): [string, number[]][] =>
   Object.entries(opcodes).map(([name, opcode]) => [
     name,
-    { name, bytes: prefix === undefined ? [opcode] : pushUnsigned([prefix], opcode), gives: resultType(name) },
+    prefix === undefined ? [opcode] : pushUnsigned([prefix], opcode),
   ]);
 
-export const INSTRUCTIONS: ReadonlyMap<string, Instruction> = new Map([
-  ...describe(PLAIN),
-  ...describe(SIMD, 0xfd),
-  ...describe(ATOMIC, 0xfe),
+export const OPCODES: ReadonlyMap<string, readonly number[]> = new Map([
+  ...encodings(PLAIN),
+  ...encodings(SIMD, 0xfd),
+  ...encodings(ATOMIC, 0xfe),
 ]);

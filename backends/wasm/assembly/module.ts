@@ -1,5 +1,6 @@
 /** Gathers functions into a module's binary form. */
-import type { Callee, Code, FunctionBuilder } from "./function.js";
+import type { Callee, FunctionBuilder } from "../../cpu/code/function.js";
+import { encodeFunction, WASM_TYPES, type Code } from "./encode.js";
 import { pushUnsigned, VALUE_TYPES, type ValueType } from "./instructions.js";
 
 const HEADER = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
@@ -44,32 +45,17 @@ export class ModuleBuilder {
   readonly #signatures = new Map<string, { readonly index: number; readonly bytes: number[] }>();
   readonly #imports: number[][] = [];
   readonly #functions: { readonly signature: number; readonly body: Code }[] = [];
-  readonly #exports: Callee[] = [];
-  readonly #callees = new Map<string, Callee>();
+  readonly #exports: number[] = [];
+  readonly #indices = new Map<Callee, number>();
 
-  /** The function known by `key`, made on first use. */
-  once(key: string, make: () => Callee): Callee {
-    let callee = this.#callees.get(key);
-    if (!callee) this.#callees.set(key, (callee = make()));
-    return callee;
+  /** Adds the function and all that it calls, and gives the number by which it is exported. */
+  export(fn: FunctionBuilder): number {
+    return this.#exports.push(this.#indexOf(fn, [])) - 1;
   }
 
-  import(name: string, params: readonly ValueType[], result?: ValueType): Callee {
-    return this.once(`import ${name}`, () => {
-      const entry = [...encodeName("env"), ...encodeName(name), KINDS.function];
-      return { index: this.#imports.push(pushUnsigned(entry, this.#signature(params, result))) - 1, result };
-    });
-  }
-
-  define({ params, result, types, code }: FunctionBuilder): Callee {
-    const signature = this.#signature(types.slice(0, params.length), result);
-    const body = encodeLocals(types.slice(params.length)).concat(code, END);
-    return { index: ~(this.#functions.push({ signature, body }) - 1), result };
-  }
-
-  /** Gives the number by which the function is exported. */
-  export(callee: Callee): number {
-    return this.#exports.push(callee) - 1;
+  /** Adds what the function calls. */
+  codeOf(fn: FunctionBuilder): Code {
+    return encodeFunction(fn, (callee, params, result) => this.#indexOf(callee, params, result));
   }
 
   encode(sharedMemory: boolean): Uint8Array<ArrayBuffer> {
@@ -85,7 +71,7 @@ export class ModuleBuilder {
     const memory = [...encodeName("env"), ...encodeName("memory"), KINDS.memory, ...limits];
     const signatures = Array.from(this.#signatures.values(), ({ bytes }) => bytes);
     const declarations = this.#functions.map(({ signature }) => pushUnsigned([], signature));
-    const exports = this.#exports.map(({ index }, i) => link([...encodeName(String(i)), KINDS.function, index]));
+    const exports = this.#exports.map((index, i) => link([...encodeName(String(i)), KINDS.function, index]));
     const bodies = this.#functions.map(({ body }) => counted(link(body)));
     return concatenate([
       HEADER,
@@ -95,6 +81,28 @@ export class ModuleBuilder {
       ...section(SECTIONS.export, exports),
       ...section(SECTIONS.code, bodies),
     ]);
+  }
+
+  #indexOf(callee: Callee, params: readonly ValueType[], result?: ValueType): number {
+    if (!this.#indices.has(callee)) {
+      this.#indices.set(
+        callee,
+        typeof callee === "string" ? this.#import(callee, params, result) : this.#define(callee),
+      );
+    }
+    return this.#indices.get(callee)!;
+  }
+
+  #import(name: string, params: readonly ValueType[], result: ValueType | undefined): number {
+    const entry = [...encodeName("env"), ...encodeName(name), KINDS.function];
+    return this.#imports.push(pushUnsigned(entry, this.#signature(params, result))) - 1;
+  }
+
+  #define(fn: FunctionBuilder): number {
+    const types = fn.types.map((type) => WASM_TYPES[type]);
+    const signature = this.#signature(types.slice(0, fn.params.length), fn.result && WASM_TYPES[fn.result]);
+    const body = encodeLocals(types.slice(fn.params.length)).concat(this.codeOf(fn), END);
+    return ~(this.#functions.push({ signature, body }) - 1);
   }
 
   #signature(params: readonly ValueType[], result: ValueType | undefined): number {

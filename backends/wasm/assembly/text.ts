@@ -1,10 +1,12 @@
 /** A function in WebAssembly's text format, one statement to a line. */
 import { once } from "../../../core/cache.js";
 import { range } from "../../../core/shape.js";
-import type { Code, FunctionBuilder } from "./function.js";
-import { INSTRUCTIONS } from "./instructions.js";
+import type { FunctionBuilder } from "../../cpu/code/function.js";
+import { WASM_TYPES, type Code } from "./encode.js";
+import { OPCODES } from "./instructions.js";
+import { ModuleBuilder } from "./module.js";
 
-const namesByOpcode = once(() => new Map(Array.from(INSTRUCTIONS.values(), ({ name, bytes }) => [bytes.join(), name])));
+const namesByOpcode = once(() => new Map(Array.from(OPCODES, ([name, bytes]) => [bytes.join(), name])));
 
 class Reader {
   readonly #code: Code;
@@ -51,7 +53,8 @@ function readImmediates(reader: Reader, name: string): (string | number)[] {
   return [...(offset ? [`offset=${offset}`] : []), ...(name.endsWith("_lane") ? [reader.byte()] : [])];
 }
 
-export function showFunction(name: string, { params, types, code }: FunctionBuilder): string {
+export function showFunction(name: string, fn: FunctionBuilder): string {
+  const [params, types, code] = [fn.params, fn.types.map((type) => WASM_TYPES[type]), new ModuleBuilder().codeOf(fn)];
   const declare = (kind: string, list: readonly string[]): string => `(${[kind, ...list].join(" ")})`;
   const lines = [
     `(func $${name} ${declare("param", types.slice(0, params.length))}`,

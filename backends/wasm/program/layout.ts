@@ -1,12 +1,12 @@
 /** Where each of a plan's buffers lies while it runs. */
 import { BackendError } from "../../../core/errors.js";
 import { bytesIn, planMemory, readsOf, timelineOf, type Buffer, type Plan } from "../../lower/index.js";
-import { roundUp } from "../kernels/loops.js";
+import { roundUp } from "../../cpu/kernels/loops.js";
+import { CACHE_LINE } from "../../cpu/processor.js";
 import { FRAME, HEAP } from "../runtime/address-map.js";
 
 /** An argument or result of this size has a block of the heap, where it can stay between calls. */
 const LARGE_BYTES = 2 ** 15;
-export const CACHE_LINE = 64;
 
 /** Holds the address of the workspace: the temporaries that the frame cannot hold, then the kernels' scratch. */
 export const WORKSPACE_SLOT = FRAME;
@@ -25,7 +25,7 @@ export interface Port {
   readonly index: number;
 }
 
-export interface Layout {
+export interface Placement {
   readonly locations: ReadonlyMap<Buffer, Location>;
   /** The bytes of the workspace that temporaries take. */
   readonly temporaryBytes: number;
@@ -37,7 +37,7 @@ export interface Layout {
   readonly outputs: readonly { readonly from: "input" | "result" | "nothing"; readonly index: number }[];
 }
 
-export function layOut(plan: Plan): Layout {
+export function placeBuffers(plan: Plan): Placement {
   const locations = new Map<Buffer, Location>();
   let top = WORKSPACE_SLOT + 4;
   const claim = (bytes: number, alignment: number): number => (top = roundUp(top, alignment) + bytes) - bytes;
@@ -78,7 +78,7 @@ export function layOut(plan: Plan): Layout {
   }
 
   const resultIndices = new Map([...smallResults, ...largeResults].map(({ buffer }, index) => [buffer, index]));
-  const outputs = plan.outputs.map((buffer): Layout["outputs"][number] => {
+  const outputs = plan.outputs.map((buffer): Placement["outputs"][number] => {
     if (!buffer) return { from: "nothing", index: 0 };
     const index = inputIndices.get(buffer);
     return index === undefined ? { from: "result", index: resultIndices.get(buffer)! } : { from: "input", index };

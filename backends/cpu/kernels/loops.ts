@@ -1,10 +1,15 @@
 /** Cuts loops into tiles, walks a tile in blocks, and lists the vectors of a block. */
 import { range, repeated } from "../../../core/shape.js";
-import type { FunctionBuilder, Value } from "../assembly/function.js";
-import { LANES } from "../vector/lanes.js";
+import type { FunctionBuilder, Value } from "../code/function.js";
 
 /** Stands for the vector axis of code that handles one element at a time. */
 export const NO_AXIS = -1;
+
+/** How a kernel's points lie in vectors: `lanes` at a time along `axis`. */
+export interface Vectoring {
+  readonly axis: number;
+  readonly lanes: number;
+}
 
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 export const productOf = (values: readonly number[], axes: readonly number[]): number =>
@@ -54,13 +59,13 @@ export function moveTile(fn: FunctionBuilder, tile: Tile, axes: readonly number[
   let rest = index;
   for (const axis of cut.toReversed()) {
     const count = Math.ceil(extents[axis] / sizes[axis]);
-    starts[axis] = fn.times(axis === cut[0] ? rest : fn.op("i32.rem_u", rest, count), sizes[axis]);
-    if (axis !== cut[0]) rest = fn.op("i32.div_u", rest, count);
+    starts[axis] = fn.times(axis === cut[0] ? rest : fn.op("int.rem_u", rest, count), sizes[axis]);
+    if (axis !== cut[0]) rest = fn.op("int.div_u", rest, count);
   }
   return { extents, sizes, starts };
 }
 
-/** The points that one turn of the loops handles: `widths[a]` of them from `at[a]`, along each axis. */
+/** The points that one iteration of the loops handles: `widths[a]` of them from `at[a]`, along each axis. */
 export interface Block {
   readonly at: readonly Value[];
   readonly widths: Sizes;
@@ -68,7 +73,7 @@ export interface Block {
 
 export const cornerOf = ({ starts }: Tile): Block => ({ at: starts, widths: repeated(starts.length, 1) });
 
-/** Whole steps in a loop, then what the extent leaves over, whose width is known as it can only end the last tile. */
+/** Full steps in a loop, then what the extent leaves over, whose width is known as it can only end the last tile. */
 function sweep(
   fn: FunctionBuilder,
   tile: Tile,
@@ -79,20 +84,21 @@ function sweep(
   const [extent, size, start] = [tile.extents[axis], tile.sizes[axis], tile.starts[axis]];
   if (size === 1) return body(start, 1);
   const rest = extent % step;
-  const whole = extent - rest;
+  const stepped = extent - rest;
   const limit = fn.add(start, size);
   const steps = (): void => {
     if (size === step) body(start, step);
-    else fn.loop(start, extent % size === 0 && rest === 0 ? limit : fn.min(limit, whole), step, (at) => body(at, step));
+    else
+      fn.loop(start, extent % size === 0 && rest === 0 ? limit : fn.min(limit, stepped), step, (at) => body(at, step));
   };
   if (size === extent) {
-    if (whole > 0) steps();
-    if (rest > 0) body(whole, rest);
+    if (stepped > 0) steps();
+    if (rest > 0) body(stepped, rest);
     return;
   }
-  if (rest > 0 && whole % size === 0) fn.when(fn.op("i32.lt_u", start, whole), steps);
+  if (rest > 0 && stepped % size === 0) fn.when(fn.op("int.lt_u", start, stepped), steps);
   else steps();
-  if (rest > 0) fn.when(fn.op("i32.lt_u", whole, limit), () => body(whole, rest));
+  if (rest > 0) fn.when(fn.op("int.lt_u", stepped, limit), () => body(stepped, rest));
 }
 
 /** Loops over `axes` of the tile, outermost first. The other axes stay as `outer` has them. */
@@ -120,13 +126,13 @@ export interface Vector {
 }
 
 /** The vectors that cover a block, in row-major order. */
-export function vectorsOf(block: Block, axis: number): Vector[] {
+export function vectorsOf({ lanes }: FunctionBuilder, block: Block, axis: number): Vector[] {
   let shifts: number[][] = [[]];
   block.widths.forEach((width, each) => {
-    const stride = each === axis ? LANES : 1;
+    const stride = each === axis ? lanes : 1;
     shifts = shifts.flatMap((shift) => range(Math.ceil(width / stride)).map((i) => [...shift, i * stride]));
   });
-  const countAt = (shift: Sizes): number => (axis === NO_AXIS ? 1 : Math.min(LANES, block.widths[axis] - shift[axis]));
+  const countAt = (shift: Sizes): number => (axis === NO_AXIS ? 1 : Math.min(lanes, block.widths[axis] - shift[axis]));
   return shifts.map((shift) => ({ block, shift, axis, count: countAt(shift) }));
 }
 

@@ -1,16 +1,16 @@
 /**
- * Contractions. A tile of the result takes the inner axes a stretch at a time: it packs that stretch of the wide
+ * Contractions. A tile of the result takes the inner axes a chunk at a time: it packs that chunk of the wide
  * operand into panels, then runs a block of registers, a few rows by one panel, over each strip of the tall one.
  * Operands are read through their strides, so transposes, batches and convolution patches are never copied whole.
  */
 import { bytesPerElement } from "../../../core/dtype.js";
-import { sizeOf } from "../../../core/shape.js";
 import type { Buffer, ContractKernel, Expr, ReduceKernel } from "../../lower/index.js";
-import type { Value } from "../assembly/function.js";
+import type { Value } from "../code/function.js";
+import { MIN_LANES, type Processor } from "../processor.js";
 import { addProduct, apply } from "../vector/elementwise.js";
-import { LANES, literal } from "../vector/lanes.js";
-import { Accumulator } from "./accumulator.js";
-import { assignRoles, BLOCK_ROWS, lastOf, layOut, type Layout } from "./contract-layout.js";
+import { literal } from "../vector/lanes.js";
+import { Accumulator } from "../vector/accumulator.js";
+import { assignRoles, lastOf, tileContraction, type ContractTiling } from "./contract-tiling.js";
 import { exprCost } from "./cost.js";
 import { Evaluator, readView, siteOf, viewFrom, viewOf, writeView, type View } from "./evaluate.js";
 import { cornerOf, countTiles, firstTile, moveTile, productOf, roundUp, stepsOf, vectorsOf, walk } from "./loops.js";
@@ -27,45 +27,46 @@ const packedStrides = (sizes: Sizes, axes: readonly number[], unit: number): num
 function packedBytes({
   sizes,
   steps,
+  rows,
   columns,
   inner,
   wide,
   packsTall,
   packsWide,
-}: Layout): [panels: number, strip: number] {
-  const [axis, stretchBytes] = [lastOf(columns), productOf(sizes, inner) * bytesPerElement(wide.buffer.dtype)];
+}: ContractTiling): [panels: number, strip: number] {
+  const [axis, chunkBytes] = [lastOf(columns), productOf(sizes, inner) * bytesPerElement(wide.buffer.dtype)];
   const width = productOf(sizes, columns.slice(0, -1)) * roundUp(sizes[axis], steps[axis]);
-  return [packsWide ? width * stretchBytes : 0, packsTall ? BLOCK_ROWS * stretchBytes : 0];
+  return [packsWide ? width * chunkBytes : 0, packsTall ? steps[lastOf(rows)] * chunkBytes : 0];
 }
 
-/** One stretch of one tile, at one point of the batch. */
-class Stretch {
+/** One chunk of one tile, at one point of the batch. */
+class Chunk {
   readonly #context: Context;
-  readonly #layout: Layout;
+  readonly #tiling: ContractTiling;
   readonly #tile: Tile;
 
-  constructor(context: Context, layout: Layout, tile: Tile) {
-    [this.#context, this.#layout, this.#tile] = [context, layout, tile];
+  constructor(context: Context, tiling: ContractTiling, tile: Tile) {
+    [this.#context, this.#tiling, this.#tile] = [context, tiling, tile];
   }
 
   /** Adds its products to `totals`, or stores them there if `resumes` is 0. */
   multiply(outer: Block, totals: View, resumes: Value): void {
-    const [context, layout, tile] = [this.#context, this.#layout, this.#tile];
+    const [context, tiling, tile] = [this.#context, this.#tiling, this.#tile];
     const { fn } = context;
-    const wide = layout.packsWide ? this.#packPanels(outer) : viewOf(context, layout.wide);
-    walk(fn, tile, layout.rows, layout.steps, outer, (strip) => {
-      const tall = layout.packsTall ? this.#packStrip(strip) : viewOf(context, layout.tall);
+    const wide = tiling.packsWide ? this.#packPanels(outer) : viewOf(context, tiling.wide);
+    walk(fn, tile, tiling.rows, tiling.steps, outer, (strip) => {
+      const tall = tiling.packsTall ? this.#packStrip(strip) : viewOf(context, tiling.tall);
       const multiply = (block: Block): void => this.#multiplyBlock(block, tall, wide, totals, resumes);
-      fn.fence(() => walk(fn, tile, layout.columns, layout.steps, strip, multiply));
+      fn.fence(() => walk(fn, tile, tiling.columns, tiling.steps, strip, multiply));
     });
   }
 
   #multiplyBlock(block: Block, tall: View, wide: View, totals: View, resumes: Value): void {
     const { fn } = this.#context;
-    const site = siteOf(this.#context, LANES);
-    const vectors = vectorsOf(block, lastOf(this.#layout.columns));
+    const site = siteOf(this.#context, fn.lanes);
+    const vectors = vectorsOf(fn, block, lastOf(this.#tiling.columns));
     const registers = vectors.map(({ count }) => new Accumulator(fn, literal(fn, totals.dtype, 0), count));
-    walk(fn, this.#tile, this.#layout.inner, stepsOf(block.at.length), block, (terms) =>
+    walk(fn, this.#tile, this.#tiling.inner, stepsOf(block.at.length), block, (terms) =>
       registers.forEach((register, i) => {
         const term = { ...vectors[i], block: terms };
         register.set(addProduct(site, register.get(), readView(fn, tall, term), readView(fn, wide, term)));
@@ -81,7 +82,7 @@ class Stretch {
 
   #packPanels(outer: Block): View {
     const { fn, scratch } = this.#context;
-    const { sizes, steps, columns, inner, wide } = this.#layout;
+    const { sizes, steps, columns, inner, wide } = this.#tiling;
     const axis = lastOf(columns);
     const inPanel = packedStrides(sizes, inner, steps[axis]);
     const ofPanel = packedStrides(
@@ -101,9 +102,9 @@ class Stretch {
 
   #packStrip(strip: Block): View {
     const { fn, scratch } = this.#context;
-    const { sizes, rows, inner, tall } = this.#layout;
-    const strides = packedStrides(sizes, inner, BLOCK_ROWS);
-    const address = fn.add(scratch, packedBytes(this.#layout)[0]);
+    const { sizes, steps, rows, inner, tall } = this.#tiling;
+    const strides = packedStrides(sizes, inner, steps[lastOf(rows)]);
+    const address = fn.add(scratch, packedBytes(this.#tiling)[0]);
     const packed = {
       ...viewFrom(fn, this.#tile, address, tall.buffer.dtype, strides),
       blockStrides: strides.with(lastOf(rows), 1),
@@ -115,8 +116,8 @@ class Stretch {
   /** Walks `axes`, with vectors along `axis`. */
   #copy(outer: Block, axes: readonly number[], axis: number, from: View, to: View): void {
     const { fn } = this.#context;
-    walk(fn, this.#tile, axes, this.#layout.steps, outer, (block) => {
-      for (const vector of vectorsOf(block, axis)) writeView(fn, to, vector, readView(fn, from, vector));
+    walk(fn, this.#tile, axes, this.#tiling.steps, outer, (block) => {
+      for (const vector of vectorsOf(fn, block, axis)) writeView(fn, to, vector, readView(fn, from, vector));
     });
   }
 }
@@ -129,15 +130,16 @@ function asReduction({ extents, roles, left, right, target, value }: ContractKer
   return { kind: "reduce", combine: "sum", extents, kept: roles.indexOf("inner"), term, target, value };
 }
 
-export function scheduleContract(kernel: ContractKernel, threads: number): Schedule {
+export function scheduleContract(kernel: ContractKernel, processor: Processor): Schedule {
   const { extents, target, value } = kernel;
-  const roles = assignRoles(kernel);
+  const roles = assignRoles(kernel, processor);
   const axis = lastOf(roles.columns);
-  if (extents[axis] < LANES && productOf(extents, roles.inner) >= 2 * LANES) return scheduleReduce(asReduction(kernel));
+  const isThin = extents[axis] < MIN_LANES && productOf(extents, roles.inner) >= 2 * MIN_LANES;
+  if (isThin) return scheduleReduce(asReduction(kernel), processor);
 
-  const layout = layOut(kernel, roles, threads);
-  const { batch, rows, columns, inner, sizes, steps, segments } = layout;
-  const { dtype } = layout.wide.buffer;
+  const tiling = tileContraction(kernel, roles, processor);
+  const { lanes, batch, rows, columns, inner, sizes, steps, segments } = tiling;
+  const { dtype } = tiling.wide.buffer;
   const kept = [...batch, ...columns, ...rows];
   const tiles = countTiles(extents, sizes, kept);
   // The totals build up in the target itself wherever they can.
@@ -146,24 +148,28 @@ export function scheduleContract(kernel: ContractKernel, threads: number): Sched
 
   const emit = (context: Context, index: Value): void => {
     const { fn } = context;
-    const share = shareOf(fn, layout, tiles, index);
+    const share = shareOf(fn, tiling, tiles, index);
     const tile = moveTile(fn, firstTile(extents, sizes), kept, share.tile);
     const totals = partials ? segmentView(context, target, partials, share.segment) : viewOf(context, target);
     walk(fn, tile, batch, steps, cornerOf(tile), (outer) => {
-      fn.loop(share.first, share.end, 1, (stretch) => {
-        const resumes = stretch === share.first ? 0 : fn.op("i32.ne", stretch, share.first);
-        new Stretch(context, layout, moveTile(fn, tile, inner, stretch)).multiply(outer, totals, resumes);
+      fn.loop(share.first, share.end, 1, (chunk) => {
+        const resumes = chunk === share.first ? 0 : fn.op("int.ne", chunk, share.first);
+        new Chunk(context, tiling, moveTile(fn, tile, inner, chunk)).multiply(outer, totals, resumes);
       });
       if (partials || value.kind === "total") return;
-      walk(fn, tile, [...rows, ...columns], stepsOf(extents.length, [axis, LANES]), outer, (block) => {
-        const [vector] = vectorsOf(block, axis);
+      walk(fn, tile, [...rows, ...columns], stepsOf(extents.length, [axis, lanes]), outer, (block) => {
+        const [vector] = vectorsOf(fn, block, axis);
         const total = fn.fence(() => readView(fn, totals, vector));
         new Evaluator(context, vector, total).store(target, value);
       });
     });
   };
-  const work = (sizeOf(extents) * bytesPerElement(dtype)) / 4 + target.buffer.size * (exprCost(value, axis) + 2);
-  const [panels, strip] = packedBytes(layout);
-  const routine = { tiles: tiles * segments, work, scratchBytes: panels + strip, emit };
-  return { routines: partials ? [routine, combineSegments(kernel, kept.length, partials)] : [routine], partials };
+  const epilogue = ((exprCost(value, { axis, lanes }) + 2) * MIN_LANES) / lanes;
+  const work = tiling.work + target.buffer.size * epilogue;
+  const [panels, strip] = packedBytes(tiling);
+  const routine = { lanes, tiles: tiles * segments, work, scratchBytes: panels + strip, emit };
+  return {
+    routines: partials ? [routine, combineSegments(kernel, kept.length, partials, processor)] : [routine],
+    partials,
+  };
 }

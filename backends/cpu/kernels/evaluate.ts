@@ -2,11 +2,11 @@
 import { bytesPerElement, type DType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import { inOrder, type Address, type Expr } from "../../lower/index.js";
-import { depthOf, type FunctionBuilder, type Place, type Value } from "../assembly/function.js";
+import { depthOf, type FunctionBuilder, type Place, type Value } from "../code/function.js";
 import { convert } from "../vector/convert.js";
 import { apply } from "../vector/elementwise.js";
-import { constant, LANES, literal, loadLanes, recode, storeLanes, transposed } from "../vector/lanes.js";
-import type { Lanes, Site } from "../vector/lanes.js";
+import { constant, extract, literal, type Lanes, type Site } from "../vector/lanes.js";
+import { loadLanes, loadTransposed, SQUARE_BYTES, storeLanes } from "../vector/memory.js";
 import { NO_AXIS, type Sizes, type Tile, type Vector } from "./loops.js";
 import type { Context } from "./routine.js";
 
@@ -20,7 +20,7 @@ export interface View {
   readonly blockStrides?: Sizes;
 }
 
-export const siteOf = ({ module, fn, hot }: Context, count: number): Site => ({ module, fn, hot, count });
+export const siteOf = ({ fn, hot }: Context, count: number): Site => ({ fn, hot, count });
 
 export const variesAlong = ({ varies }: Expr, axis: number): boolean =>
   axis !== NO_AXIS && (varies & (1 << axis)) !== 0;
@@ -51,19 +51,18 @@ export function placesIn(fn: FunctionBuilder, view: View, { block, shift, axis, 
   return range(count).map((lane) => ({ base, delta: (first + lane * (blockStrides[axis] ?? 0)) * bytes }));
 }
 
-/** Where a block holds four vectors across the contiguous axis, they are read along it and transposed. */
+/** Where a block holds a square's worth of vectors across the contiguous axis, they are read along it and transposed. */
 export function readView(fn: FunctionBuilder, view: View, vector: Vector): Lanes {
   const { dtype, strides, blockStrides = strides } = view;
   const { block, shift, axis, count } = vector;
-  const across = blockStrides.indexOf(1);
-  const column = shift[across] % LANES;
-  const isStrided = count === LANES && Math.abs(blockStrides[axis]) > 1 && bytesPerElement(dtype) === 4;
-  if (!isStrided || across < 0 || shift[across] - column + LANES > block.widths[across]) {
+  const [across, side] = [blockStrides.indexOf(1), SQUARE_BYTES / bytesPerElement(dtype)];
+  const column = shift[across] % side;
+  const isStrided = side <= 4 && count % side === 0 && Math.abs(blockStrides[axis]) > 1;
+  if (!isStrided || across < 0 || shift[across] - column + side > block.widths[across]) {
     return loadLanes(fn, dtype, placesIn(fn, view, vector));
   }
   const starts = placesIn(fn, view, { ...vector, shift: shift.with(across, shift[across] - column) });
-  const rows = starts.map((place) => fn.load("v128.load", place));
-  return { dtype, parts: [recode(fn, dtype, transposed(fn, rows, column))] };
+  return loadTransposed(fn, dtype, starts, column);
 }
 
 export const writeView = (fn: FunctionBuilder, view: View, vector: Vector, value: Lanes): void =>
@@ -104,7 +103,7 @@ export class Evaluator {
   /** One lane of an int32 or bool expression, as a scalar. */
   lane(expr: Expr, lane: number): Value {
     const chosen = variesAlong(expr, this.#vector.axis) ? lane : 0;
-    return this.site.fn.laneOp("i32x4.extract_lane", chosen, this.value(expr).parts[0]);
+    return extract(this.site.fn, this.value(expr).parts[0], chosen);
   }
 
   places(address: Address): Place[] {
@@ -148,9 +147,9 @@ export class Evaluator {
   #index(axis: number): Lanes {
     const { fn, count } = this.site;
     const { block, shift } = this.#vector;
-    const lanes = range(axis === this.#vector.axis && count > 1 ? LANES : 1, shift[axis]);
-    const first = fn.op("i32x4.splat", block.at[axis]);
-    return { dtype: "int32", parts: [fn.op("i32x4.add", first, constant(fn, "int32", ...lanes))] };
+    const lanes = range(axis === this.#vector.axis && count > 1 ? fn.lanes : 1, shift[axis]);
+    const first = fn.op("i32.splat", block.at[axis]);
+    return { dtype: "int32", parts: [fn.op("i32.add", first, constant(fn, "int32", ...lanes))] };
   }
 
   #load(address: Address): Lanes {

@@ -1,10 +1,10 @@
 /**
- * A sum is taken a stretch of terms at a time. Where its results are too few to share among threads, the stretches are
+ * A sum is taken a chunk of terms at a time. Where its results are too few to share among threads, the chunks are
  * dealt into segments, each with partial results of its own. Both cuts depend on the shape alone.
  */
 import { bytesPerElement } from "../../../core/dtype.js";
 import type { Address, Buffer } from "../../lower/index.js";
-import type { FunctionBuilder, Value } from "../assembly/function.js";
+import type { FunctionBuilder, Value } from "../code/function.js";
 import { viewOf, type View } from "./evaluate.js";
 import type { Context } from "./routine.js";
 
@@ -12,17 +12,17 @@ import type { Context } from "./routine.js";
 export const ENOUGH_TILES = 64;
 
 export interface Cuts {
-  readonly stretches: number;
+  readonly chunks: number;
   readonly segments: number;
 }
 
 /** Even segments, no more than `most` and none of them empty. */
-export const cut = (stretches: number, most: number): Cuts => ({
-  stretches,
-  segments: Math.ceil(stretches / Math.ceil(stretches / Math.max(1, Math.floor(most)))),
+export const cut = (chunks: number, most: number): Cuts => ({
+  chunks,
+  segments: Math.ceil(chunks / Math.ceil(chunks / Math.max(1, Math.floor(most)))),
 });
 
-/** One thread's share: a tile of the results, over the stretches from `first` up to `end`. */
+/** One thread's share: a tile of the results, over the chunks from `first` up to `end`. */
 export interface Share {
   readonly tile: Value;
   readonly segment: Value;
@@ -30,11 +30,11 @@ export interface Share {
   readonly end: Value;
 }
 
-export function shareOf(fn: FunctionBuilder, { stretches, segments }: Cuts, tiles: number, index: Value): Share {
-  if (segments === 1) return { tile: index, segment: 0, first: 0, end: stretches };
-  const [segment, length] = [fn.op("i32.div_u", index, tiles), Math.ceil(stretches / segments)];
+export function shareOf(fn: FunctionBuilder, { chunks, segments }: Cuts, tiles: number, index: Value): Share {
+  if (segments === 1) return { tile: index, segment: 0, first: 0, end: chunks };
+  const [segment, length] = [fn.op("int.div_u", index, tiles), Math.ceil(chunks / segments)];
   const first = fn.times(segment, length);
-  return { tile: fn.op("i32.rem_u", index, tiles), segment, first, end: fn.min(fn.add(first, length), stretches) };
+  return { tile: fn.op("int.rem_u", index, tiles), segment, first, end: fn.min(fn.add(first, length), chunks) };
 }
 
 /** One segment's part of `partials`, laid out as the target is. */

@@ -5,7 +5,7 @@
 import { isFloat } from "../../../core/dtype.js";
 import type { ScalarFunction } from "../../../core/scalar.js";
 import { operandsOf, type Expr } from "../../lower/index.js";
-import type { FunctionBuilder, Value } from "../assembly/function.js";
+import type { FunctionBuilder, Value } from "../code/function.js";
 import { shapeOf } from "../vector/arithmetic.js";
 import { constant, type Lanes } from "../vector/lanes.js";
 import { orderOf } from "./evaluate.js";
@@ -46,5 +46,5 @@ export function watchForNaN(fn: FunctionBuilder, { dtype }: Expr, build: (watch:
     sum.set([...values.flatMap(({ parts }) => parts), sum.get()].reduce((a, b) => fn.op(`${shape}.add`, a, b))),
   );
   const total = sum.get();
-  return fn.op("v128.any_true", fn.op(`${shape}.ne`, total, total));
+  return fn.op("vec.any_true", fn.op(`${shape}.ne`, total, total));
 }

@@ -1,6 +1,6 @@
 /** What a kernel becomes: code for one tile, which any thread may run. */
 import type { Buffer } from "../../lower/index.js";
-import type { Value } from "../assembly/function.js";
+import type { Value } from "../code/function.js";
 import type { Lanes, Site } from "../vector/lanes.js";
 
 /** A one-element buffer's value, kept in a local as well as in memory. */
@@ -17,9 +17,11 @@ export interface Context extends Omit<Site, "count"> {
 }
 
 export interface Routine {
+  /** Those of the function that it must be written in. */
+  readonly lanes: number;
   /** They are independent, and how they are shared among threads has no bearing on the result. */
   readonly tiles: number;
-  /** An estimate for all the tiles. A unit is one plain operation on one lane. */
+  /** An estimate for all the tiles. A unit is a quarter of a plain vector instruction. */
   readonly work: number;
   readonly scratchBytes: number;
   readonly emit: (context: Context, tile: Value) => void;
@@ -27,7 +29,7 @@ export interface Routine {
   readonly attempt?: ((context: Context, tile: Value) => Value) | undefined;
 }
 
-/** Routines to run in turn. */
+/** Routines to run one after another. */
 export interface Schedule {
   readonly routines: readonly Routine[];
   /** A buffer of the schedule's own, which carries results from one routine to the next. */
@@ -38,6 +40,3 @@ export const WORK_PER_MICROSECOND = 30_000;
 
 /** Enough to hide the cost of taking a tile, and little enough that no thread waits long for another. */
 export const TILE_WORK = 2 ** 18;
-
-/** The least work that repays handing it to other threads. */
-export const PARALLEL_WORK = 2 ** 20;

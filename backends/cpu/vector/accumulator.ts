@@ -1,6 +1,6 @@
 import type { DType } from "../../../core/dtype.js";
-import type { FunctionBuilder, Variable } from "../assembly/function.js";
-import { partOf, type Lanes } from "../vector/lanes.js";
+import type { FunctionBuilder, Variable } from "../code/function.js";
+import { partOf, partsFor, type Lanes } from "./lanes.js";
 
 /** `count` lanes that may change. */
 export class Accumulator {
@@ -9,7 +9,7 @@ export class Accumulator {
 
   constructor(fn: FunctionBuilder, initial: Lanes, count: number) {
     this.#dtype = initial.dtype;
-    this.#parts = (initial.dtype === "float64" && count > 2 ? [0, 1] : [0]).map((i) => fn.variable(partOf(initial, i)));
+    this.#parts = partsFor(fn, initial.dtype, count).map((i) => fn.variable(partOf(initial, i)));
   }
 
   get(): Lanes {

@@ -1,4 +1,5 @@
 import type { Kernel } from "../../lower/index.js";
+import type { Processor } from "../processor.js";
 import { scheduleContract } from "./contract.js";
 import { cumulateRoutine } from "./cumulate.js";
 import { mapRoutine } from "./map.js";
@@ -8,19 +9,19 @@ import { scheduleScatter } from "./scatter.js";
 import { sortRoutine } from "./sort.js";
 
 /** The routines that carry out a kernel. */
-export function schedule(kernel: Kernel, threads: number): Schedule {
+export function schedule(kernel: Kernel, processor: Processor): Schedule {
   switch (kernel.kind) {
     case "map":
-      return { routines: [mapRoutine(kernel)] };
+      return { routines: [mapRoutine(kernel, processor)] };
     case "reduce":
-      return scheduleReduce(kernel);
+      return scheduleReduce(kernel, processor);
     case "contract":
-      return scheduleContract(kernel, threads);
+      return scheduleContract(kernel, processor);
     case "scatter":
-      return scheduleScatter(kernel, threads);
+      return scheduleScatter(kernel, processor);
     case "cumulate":
-      return { routines: [cumulateRoutine(kernel)] };
+      return { routines: [cumulateRoutine(kernel, processor)] };
     case "sort":
-      return { routines: [sortRoutine(kernel)] };
+      return { routines: [sortRoutine(kernel, processor)] };
   }
 }

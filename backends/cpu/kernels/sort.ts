@@ -5,17 +5,21 @@
 import { bytesPerElement, isFloat, type DType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { SortKernel } from "../../lower/index.js";
-import type { FunctionBuilder, Place, Value } from "../assembly/function.js";
+import type { FunctionBuilder, Place, Value } from "../code/function.js";
+import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
 import { apply } from "../vector/elementwise.js";
-import { blend, constant, LANES, literal, loadLanes, shuffle, type Site } from "../vector/lanes.js";
+import { blend, constant, extract, literal, type Site } from "../vector/lanes.js";
+import { loadLanes, storeLanes } from "../vector/memory.js";
+import { shuffle } from "../vector/shuffle.js";
 import { siteOf } from "./evaluate.js";
 import { roundUp } from "./loops.js";
 import { TILE_WORK, type Context, type Routine } from "./routine.js";
 
-/** Up to here, comparing every pair four at a time beats the passes of a radix sort. */
-const LONGEST_RANKED = 96;
+/** Comparing every pair beats the passes of a radix sort in rows of up to this many vectors. */
+const MOST_RANKED_VECTORS = 24;
 /** From here, three passes of 11 bits beat four of 8. */
 const SHORTEST_WIDE = 4096;
+/** The work for each element. */
 const COST = 400;
 
 const element = (fn: FunctionBuilder, array: Value, index: Value, bytes = 4): Place => ({
@@ -23,7 +27,7 @@ const element = (fn: FunctionBuilder, array: Value, index: Value, bytes = 4): Pl
   delta: 0,
 });
 
-const read = (fn: FunctionBuilder, place: Place): Value => fn.fence(() => fn.load("i32.load", place));
+const read = (fn: FunctionBuilder, place: Place): Value => fn.fence(() => fn.load("int.load", place));
 
 /** Keys and positions, in arrays of their own. */
 interface Entries {
@@ -35,37 +39,40 @@ interface Entries {
 function keyOf(site: Site, dtype: DType, place: Place, word: number): Value {
   const { fn } = site;
   const x = loadLanes(fn, dtype === "bool" ? "int32" : dtype, [place]);
-  const lane = (bits: (typeof x.parts)[number], index: number): Value => fn.laneOp("i32x4.extract_lane", index, bits);
-  if (!isFloat(dtype)) return fn.op("i32.xor", lane(x.parts[0], 0), dtype === "uint32" ? 1 << 31 : 0);
+  if (!isFloat(dtype)) return fn.op("int.xor", extract(fn, x.parts[0], 0), dtype === "uint32" ? 1 << 31 : 0);
   const [bits] = apply(site, "add", x, literal(fn, dtype, 0)).parts;
-  const greatest = fn.op("v128.not", constant(fn, dtype, -0));
+  const greatest = fn.op("vec.not", constant(fn, dtype, -0));
   const signs =
     dtype === "float32"
-      ? fn.op("i32x4.shr_s", bits, 31)
-      : fn.op("i32x4.shr_s", shuffle(fn, bits, bits, [1, 1, 3, 3]), 31);
-  const ordered = fn.op("v128.xor", bits, fn.op("v128.and", signs, greatest));
-  const key = lane(blend(fn, apply(site, "notEqual", x, x).parts[0], greatest, ordered), word);
-  return dtype === "float64" && word === 0 ? fn.op("i32.xor", key, 1 << 31) : key;
+      ? fn.op("i32.shr_s", bits, 31)
+      : fn.op(
+          "i32.shr_s",
+          shuffle(fn, bits, bits, (lane) => lane | 1),
+          31,
+        );
+  const ordered = fn.op("vec.xor", bits, fn.op("vec.and", signs, greatest));
+  const key = extract(fn, blend(fn, apply(site, "notEqual", x, x).parts[0], greatest, ordered), word);
+  return dtype === "float64" && word === 0 ? fn.op("int.xor", key, 1 << 31) : key;
 }
 
 /** An entry's rank is the number of lesser keys, and of equal keys before it. */
 function sortByRank(fn: FunctionBuilder, length: number, from: Entries, to: Entries): Entries {
   const number = (...values: number[]): Value => constant(fn, "int32", ...values);
-  fn.loop(0, length, LANES, (first) => {
-    const keys = fn.fence(() => fn.load("v128.load", element(fn, from.keys, first)));
-    const own = fn.op("i32x4.add", fn.op("i32x4.splat", first), number(...range(LANES)));
+  fn.loop(0, length, fn.lanes, (first) => {
+    const keys = fn.fence(() => fn.load("vec.load", element(fn, from.keys, first), 4 * fn.lanes));
+    const own = fn.op("i32.add", fn.op("i32.splat", first), number(...range(fn.lanes)));
     const [ranks, others] = [fn.variable(number(0)), fn.variable(number(0))];
     fn.loop(0, length, 1, (other) => {
-      const [key, index] = [fn.fence(() => fn.load("v128.load32_splat", element(fn, from.keys, other))), others.get()];
-      const ties = fn.op("v128.and", fn.op("i32x4.eq", key, keys), fn.op("i32x4.lt_s", index, own));
-      ranks.set(fn.op("i32x4.sub", ranks.get(), fn.op("v128.or", fn.op("i32x4.lt_s", key, keys), ties)));
-      others.set(fn.op("i32x4.add", index, number(1)));
+      const [key, index] = [fn.fence(() => fn.load("vec.load", element(fn, from.keys, other))), others.get()];
+      const ties = fn.op("vec.and", fn.op("i32.eq", key, keys), fn.op("i32.lt_s", index, own));
+      ranks.set(fn.op("i32.sub", ranks.get(), fn.op("vec.or", fn.op("i32.lt_s", key, keys), ties)));
+      others.set(fn.op("i32.add", index, number(1)));
     });
-    fn.store("v128.store", element(fn, to.keys, first), ranks.get());
+    fn.store(element(fn, to.keys, first), ranks.get(), 4 * fn.lanes);
   });
   fn.loop(0, length, 1, (i) => {
     const rank = read(fn, element(fn, to.keys, i));
-    fn.store("i32.store", element(fn, to.positions, rank), read(fn, element(fn, from.positions, i)));
+    fn.store(element(fn, to.positions, rank), read(fn, element(fn, from.positions, i)));
   });
   return to;
 }
@@ -75,16 +82,16 @@ function sortByRadix(fn: FunctionBuilder, length: number, entries: Entries, spar
   const bits = length >= SHORTEST_WIDE ? 11 : 8;
   const passes = range(Math.ceil(32 / bits));
   const counter = (pass: number, key: Value): Place => {
-    const digit = fn.op("i32.and", fn.op("i32.shr_u", fn.op("i32.xor", key, 1 << 31), pass * bits), (1 << bits) - 1);
+    const digit = fn.op("int.and", fn.op("int.shr_u", fn.op("int.xor", key, 1 << 31), pass * bits), (1 << bits) - 1);
     return { ...element(fn, counts, digit), delta: (4 * pass) << bits };
   };
   const take = (place: Place): Value => {
     const count = read(fn, place);
-    fn.store("i32.store", place, fn.add(count, 1));
+    fn.store(place, fn.add(count, 1));
     return count;
   };
-  fn.loop(0, passes.length << bits, LANES, (i) =>
-    fn.store("v128.store", element(fn, counts, i), constant(fn, "int32", 0)),
+  fn.loop(0, passes.length << bits, fn.lanes, (i) =>
+    fn.store(element(fn, counts, i), constant(fn, "int32", 0), 4 * fn.lanes),
   );
   fn.loop(0, length, 1, (i) => {
     const key = read(fn, element(fn, entries.keys, i));
@@ -95,7 +102,7 @@ function sortByRadix(fn: FunctionBuilder, length: number, entries: Entries, spar
     totals.forEach((total, pass) => {
       const place = { ...element(fn, counts, digit), delta: (4 * pass) << bits };
       const [before, count] = [total.get(), read(fn, place)];
-      fn.store("i32.store", place, before);
+      fn.store(place, before);
       total.set(fn.add(before, count));
     }),
   );
@@ -104,8 +111,8 @@ function sortByRadix(fn: FunctionBuilder, length: number, entries: Entries, spar
     fn.loop(0, length, 1, (i) => {
       const key = read(fn, element(fn, from.keys, i));
       const rank = take(counter(pass, key));
-      if (pass < passes.length - 1) fn.store("i32.store", element(fn, to.keys, rank), key);
-      fn.store("i32.store", element(fn, to.positions, rank), read(fn, element(fn, from.positions, i)));
+      if (pass < passes.length - 1) fn.store(element(fn, to.keys, rank), key);
+      fn.store(element(fn, to.positions, rank), read(fn, element(fn, from.positions, i)));
     });
     [from, to] = [to, from];
   }
@@ -113,7 +120,7 @@ function sortByRadix(fn: FunctionBuilder, length: number, entries: Entries, spar
 }
 
 /** The bytes of one scratch array. The extra line keeps the arrays from sharing cache sets. */
-const arrayBytes = (length: number): number => roundUp(4 * length, 64) + 64;
+const arrayBytes = (length: number): number => roundUp(4 * length, CACHE_LINE) + CACHE_LINE;
 
 function sortRow(context: Context, { extents: [, length], source, values, order }: SortKernel, row: Value): void {
   const { fn, pointerOf, scratch } = context;
@@ -128,28 +135,28 @@ function sortRow(context: Context, { extents: [, length], source, values, order 
     fn.loop(0, length, 1, (i) => {
       const position = word === 0 ? i : read(fn, element(fn, entries.positions, i));
       const key = keyOf(siteOf(context, 1), source.dtype, element(fn, elements, position, bytes), word);
-      fn.store("i32.store", element(fn, entries.keys, i), key);
-      if (word === 0) fn.store("i32.store", element(fn, entries.positions, i), i);
+      fn.store(element(fn, entries.keys, i), key);
+      if (word === 0) fn.store(element(fn, entries.positions, i), i);
     });
     sorted =
-      length <= LONGEST_RANKED
+      length <= MOST_RANKED_VECTORS * fn.lanes
         ? sortByRank(fn, length, entries, spare)
         : sortByRadix(fn, length, entries, spare, array(4));
   }
-  const type = bytes === 8 ? "i64" : "i32";
   fn.loop(0, length, 1, (i) => {
     const [position, index] = [read(fn, element(fn, sorted.positions, i)), fn.add(fn.times(row, length), i)];
-    if (order) fn.store("i32.store", element(fn, pointerOf(order), index), position);
+    if (order) fn.store(element(fn, pointerOf(order), index), position);
     if (!values) return;
-    const value = fn.load(`${type}.load`, element(fn, elements, position, bytes));
-    fn.store(`${type}.store`, element(fn, pointerOf(values), index, bytes), value);
+    const value = loadLanes(fn, source.dtype, [element(fn, elements, position, bytes)]);
+    storeLanes(fn, [element(fn, pointerOf(values), index, bytes)], value);
   });
 }
 
-export function sortRoutine(kernel: SortKernel): Routine {
+export function sortRoutine(kernel: SortKernel, { lanes }: Processor): Routine {
   const [rows, length] = kernel.extents;
   const tileRows = Math.min(rows, Math.ceil(TILE_WORK / COST / length));
   return {
+    lanes: length > MIN_LANES && length <= MOST_RANKED_VECTORS * lanes ? lanes : MIN_LANES,
     tiles: Math.ceil(rows / tileRows),
     work: rows * length * COST,
     scratchBytes: 4 * arrayBytes(length) + 3 * 4 * 2 ** 11,

@@ -1,0 +1,23 @@
+/** All that the scheduler knows of the hardware, or of the engine that stands in for it. */
+export interface Processor {
+  /** The 32-bit lanes in its widest vector: 4, 8 or 16. It has the narrower vectors too. */
+  readonly lanes: number;
+  /** The vector registers that a loop may fill. */
+  readonly registers: number;
+  /** Whether it has a multiply-add that rounds once. */
+  readonly fused: boolean;
+  /** The data caches of one core. */
+  readonly l1Bytes: number;
+  readonly l2Bytes: number;
+  /** The most copies of a costly loop body that repay the time to compile them. */
+  readonly interleave: number;
+  /** The least work that repays handing it to other threads, in the units of `Routine.work`. */
+  readonly parallelWork: number;
+  /** It bears on how work is shared, and never on a result. */
+  readonly threads: number;
+}
+
+/** The lanes of the narrowest vector, which has 128 bits. Scalar code uses it too. */
+export const MIN_LANES = 4;
+
+export const CACHE_LINE = 64;
