@@ -15,6 +15,8 @@ export interface Machine {
   readonly rowThreads: number;
   /** How many threads may share a running total. */
   readonly scanThreads: number;
+  /** Whether a workgroup gathers its part of a scatter-add first, which spares atomics and costs two barriers. */
+  readonly sharesSums: boolean;
   /** The sides that a contraction's tile may have, and its depths along the inner axis. */
   readonly edges: readonly Edge[];
   readonly depths: readonly number[];
@@ -28,6 +30,7 @@ export const LARGE_GPU: Machine = {
   busyThreads: 2 ** 17,
   rowThreads: 64,
   scanThreads: 256,
+  sharesSums: true,
   edges: [
     { cells: 128, quads: 2 },
     { cells: 64, quads: 1 },
@@ -44,6 +47,7 @@ const SOFTWARE: Machine = {
   busyThreads: 64,
   rowThreads: 1,
   scanThreads: 1,
+  sharesSums: false,
   edges: [
     { cells: 32, quads: 2 },
     { cells: 16, quads: 2 },

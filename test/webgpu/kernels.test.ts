@@ -2,8 +2,9 @@ import * as ct from "cotangent";
 import { add, arange, argsort, array, astype, at, cumprod, cumsum, max, min, mul, sort, sum } from "cotangent";
 import type { NDArray } from "cotangent";
 import { describe, expect, test } from "vitest";
+import { expectAccurateSums } from "../support/crowded-sums.js";
 import { describeOnGpu } from "../support/gpu.js";
-import { expectAgreement, kernelsOf, namesOf, whole } from "./agreement.js";
+import { expectAgreement, kernelsOf, whole } from "./agreement.js";
 import { useLargeGpu } from "./large-gpu.js";
 
 const ids = (shape: readonly number[], least: number, most: number): NDArray => whole(shape, least, most, "int32");
@@ -181,11 +182,15 @@ describeOnGpu("kernels", () => {
       await expectAgreement(f, whole([6, 10]), ids([6, 90], 0, 9), whole([6, 90], -99, 99));
     });
 
-    test("a sum uses atomics, and a crowded one spreads over copies", () => {
-      const f = (count: number) => (x: NDArray, rows: NDArray) => ct.segmentSum(x, rows, count);
-      const args = [whole([4096]), ids([4096], 0, 1)];
-      expect(kernelsOf(f(4096), ...args).at(-1)!.source).toContain("atomicExchange");
-      expect(namesOf(f(2), ...args).slice(-2)).toEqual(["scatter sum", "sum"]);
+    test("a workgroup gathers its part of a sum before it touches the target", async () => {
+      const f = (x: NDArray, rows: NDArray) => ct.segmentSum(x, rows, 2000);
+      for (const dtype of ["float32", "int32", "uint32"] as const) {
+        const args = [whole([140_000], 0, 99, dtype), ct.maximum(ids([140_000], -2000, 1999), 0)];
+        expect(kernelsOf(f, ...args).some(({ source }) => source.includes("addToTable"))).toBe(true);
+        await expectAgreement(f, ...args);
+      }
     });
+
+    test("a float sum is accurate however crowded", () => expectAccurateSums("webgpu", 20_000));
   });
 });

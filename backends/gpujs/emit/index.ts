@@ -1,4 +1,5 @@
 /** Writes the lowering's kernels in gpu.js's kernel language. Nothing here needs gpu.js itself. */
+import { isCrowdedSum, passesOf, type Pass } from "../../device/scatter-sum.js";
 import { loadsOf, type Kernel, type ReduceKernel, type ScatterKernel } from "../../lower/index.js";
 import { contractionKernels } from "./contraction.js";
 import { cumulationKernels } from "./cumulation.js";
@@ -40,8 +41,16 @@ function scatterKernel(dialect: Dialect, { combine, extents, target, value, guar
   return writer.finish(`scatter ${combine}`, target.buffer, undefined, combine === "set" ? "part" : "atomically");
 }
 
+function passKernel(dialect: Dialect, { action, extents, target, args, guard }: Pass): KernelSource {
+  const writer = new KernelWriter(dialect, extents);
+  const { valueOf, placeOf } = writer.at(writer.index);
+  const values = args.map(valueOf);
+  writer.code.perform(action, [writer.address(placeOf(target)), ...values], guard && valueOf(guard));
+  return writer.finish(`scatter sum: ${action}`, target.buffer, undefined, "atomically");
+}
+
 /** The gpu.js kernels that do a step, in order. The buffers between them are theirs alone. */
-export function kernelsFor(dialect: Dialect, kernel: Kernel): KernelSource[] {
+export function kernelsFor(dialect: Dialect, kernel: Kernel | Pass): KernelSource[] {
   switch (kernel.kind) {
     case "map":
       return [
@@ -56,7 +65,10 @@ export function kernelsFor(dialect: Dialect, kernel: Kernel): KernelSource[] {
     case "cumulate":
       return cumulationKernels(dialect, kernel);
     case "scatter":
+      if (isCrowdedSum(kernel)) return passesOf(kernel).flatMap((pass) => kernelsFor(dialect, pass));
       return [scatterKernel(dialect, kernel)];
+    case "pass":
+      return [passKernel(dialect, kernel)];
     case "sort":
       throw new Error("a sort runs on the CPU");
   }

@@ -1,4 +1,5 @@
 /** Functions in WGSL and GLSL, for what the kernel language lacks or gpu.js gets wrong. */
+import { addDigits, addRecord, DIGITS_OF, raiseExponent, SUM_WORDS } from "../../device/fixed-point.js";
 
 export type NumberKind = "float" | "integer";
 
@@ -27,6 +28,10 @@ export const NATIVE_SIGNATURES = {
   minInteger: [["integer", "integer"]],
   maxUnsigned: [["integer", "integer"]],
   minUnsigned: [["integer", "integer"]],
+  storeOwner: [["integer", "integer"]],
+  raiseExponent: [["integer", "float"]],
+  addTerm: [["integer", "float"]],
+  addRecord: [["integer", "integer", "integer", "integer", "integer"]],
 } as const satisfies Record<string, readonly [readonly NumberKind[], NumberKind?]>;
 
 export type NativeName = keyof typeof NATIVE_SIGNATURES;
@@ -71,6 +76,15 @@ export const WGSL_NATIVES: Partial<Record<NativeName, string>> = {
   minInteger: contest("minInteger", "i32", "value < seen"),
   maxUnsigned: contest("maxUnsigned", "i32", "u32(value) > u32(seen)"),
   minUnsigned: contest("minUnsigned", "i32", "u32(value) < u32(seen)"),
+  storeOwner: "fn fn_storeOwner(at: i32, value: i32) { atomicStore(&result[at], value); }",
+  raiseExponent: `fn fn_raiseExponent(at: i32, value: f32) {\n  ${raiseExponent("result")}\n}`,
+  addTerm: `fn fn_addTerm(record: i32, value: f32) {
+  let at = record + 1;
+  let digits = digitsOf(value, atomicLoad(&result[record]));
+  ${addDigits("result", SUM_WORDS)}
+}
+fn digitsOf(value: f32, largest: i32) -> vec3<u32> {\n  ${DIGITS_OF}\n}`,
+  addRecord: `fn fn_addRecord(at: i32, largest: i32, low: i32, middle: i32, high: i32) {\n  ${addRecord("result")}\n}`,
 };
 
 /** gpu.js spells GLSL's bit operators as loops that fail once bit 31 is set. Its `index` is never negative. */

@@ -145,7 +145,7 @@ export class Shader {
   #declareBinding(buffer: Buffer, binding: number): string {
     const type = wgslType(buffer.dtype);
     // WGSL has no atomic floats, so those are held as their bits.
-    const element = { scalars: type, quads: `vec4<${type}>`, atomics: `atomic<${type === "f32" ? "u32" : type}>` };
+    const element = { scalars: type, quads: `vec4<${type}>`, atomics: `atomic<${type === "f32" ? "i32" : type}>` };
     const access = this.#written.has(buffer) ? "read_write" : "read";
     return `@group(0) @binding(${binding}) var<storage, ${access}> b${binding}: array<${element[this.layoutOf(buffer)]}>;`;
   }
