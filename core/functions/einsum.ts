@@ -1,4 +1,5 @@
 /** Einstein summation, as a sequence of products of two arrays. */
+import { BoundedCache } from "../cache.js";
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import type { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
@@ -7,6 +8,7 @@ import { range, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
 import type { Einsum } from "../types/einsum.js";
 import type { Checked, Result } from "../types/verdict.js";
+import { contractionOrder, countUses, without, type Step } from "./contraction-order.js";
 import { arranged, product, summedTo, type Labelled, type Labels } from "./labelled.js";
 import { promote, resultOf } from "./promotion.js";
 
@@ -80,41 +82,25 @@ function withoutRepeats(value: Value, labels: Labels): Labelled {
   return { value: op.gather(value, indices, { inBounds: true, unique: true }), labels: distinct(labels) };
 }
 
-/** Terms `i` and `j` leave the list, and their product, with these labels, joins its end. */
-interface Step {
-  readonly i: number;
-  readonly j: number;
-  readonly labels: Labels;
+interface Plan {
+  readonly inputs: readonly Labels[];
+  /** The labels of each operand that the output or another operand has. The rest are summed first. */
+  readonly shared: readonly Labels[];
+  readonly steps: readonly Step[];
+  readonly out: Labels;
 }
 
-const without = <T>(items: readonly T[], { i, j }: Pick<Step, "i" | "j">): T[] =>
-  items.filter((_, k) => k !== i && k !== j);
+/** Plans are weighed by their keys, which grow as they do: this is about 1,000 ordinary ones. */
+const KEY_LENGTH_KEPT = 32_000;
+const plans = new BoundedCache<string, Plan>(KEY_LENGTH_KEPT, (key) => key.length);
 
-/** Up to this many terms, every order is tried. Beyond it, the step that frees the most memory is taken. */
-const MOST_SEARCHED = 5;
-
-/** The order of products with the fewest multiplications. */
-function cheapestOrder(
-  terms: readonly Labels[],
-  out: Labels,
-  size: (labels: Labels) => number,
-): { steps: Step[]; cost: number } {
-  if (terms.length < 2) return { steps: [], cost: 0 };
-  const both = ({ i, j }: Pick<Step, "i" | "j">): Labels => distinct([...terms[i], ...terms[j]]);
-  const growth = ({ i, j, labels }: Step): number => size(labels) - size(terms[i]) - size(terms[j]);
-  const candidates = terms
-    .flatMap((_, j) => range(j).map((i) => ({ i, j })))
-    .map((pair): Step => {
-      const needed = [...out, ...without(terms, pair).flat()];
-      return { ...pair, labels: terms.length === 2 ? out : both(pair).filter((label) => needed.includes(label)) };
-    })
-    .sort((a, b) => growth(a) - growth(b));
-  return (terms.length <= MOST_SEARCHED ? candidates : candidates.slice(0, 1))
-    .map((step) => {
-      const rest = cheapestOrder([...without(terms, step), step.labels], out, size);
-      return { steps: [step, ...rest.steps], cost: size(both(step)) + rest.cost };
-    })
-    .reduce((best, order) => (order.cost < best.cost ? order : best));
+function planFor(subscripts: string, shapes: readonly Shape[]): Plan {
+  const { inputs, out } = parse(subscripts, shapes);
+  const extents = extentsOf(inputs, shapes);
+  const uses = countUses([out, ...inputs.map(distinct)]);
+  const shared = inputs.map((labels) => distinct(labels).filter((label) => uses.get(label)! > 1));
+  const steps = contractionOrder(shared, out, (labels) => sizeOf(labels.map((label) => extents.get(label)!)));
+  return { inputs, shared, steps, out };
 }
 
 /**
@@ -133,18 +119,11 @@ export function einsum(subscripts: string, ...xs: readonly Operand[]): NDArray {
   }
   const values = promote("einsum", xs);
   const shapes = values.map(({ shape }) => shape);
-  const { inputs, out } = parse(subscripts, shapes);
-  const extents = extentsOf(inputs, shapes);
-  let terms = values.map((value, i) =>
-    summedTo(withoutRepeats(value, inputs[i]), (label) =>
-      [out, ...inputs.toSpliced(i, 1)].some((labels) => labels.includes(label)),
-    ),
-  );
-  const size = (labels: Labels): number => sizeOf(labels.map((label) => extents.get(label)!));
-  const labelLists = terms.map(({ labels }) => labels);
-  for (const step of cheapestOrder(labelLists, out, size).steps) {
-    const value = product("einsum", terms[step.i], terms[step.j], step.labels);
-    terms = [...without(terms, step), { value, labels: step.labels }];
+  const key = JSON.stringify([subscripts, shapes]);
+  const { inputs, shared, steps, out } = plans.get(key) ?? plans.set(key, planFor(subscripts, shapes));
+  let terms = values.map((value, i) => summedTo(withoutRepeats(value, inputs[i]), (label) => shared[i].includes(label)));
+  for (const { i, j, labels } of steps) {
+    terms = [...without(terms, i, j), { value: product("einsum", terms[i], terms[j], labels), labels }];
   }
   return resultOf(arranged(terms[0], out), xs);
 }
