@@ -9,17 +9,30 @@ const LINE_WIDTH = 75;
 /** A larger array shows only `EDGE` items at each end of an axis. */
 const MOST_SHOWN = 1000;
 const EDGE = 3;
+/** As many as four abridged axes show. */
+const MOST_CELLS = (2 * EDGE) ** 4;
 const GAP = "...";
 
 const isAbridged = (shape: Shape): boolean => sizeOf(shape) > MOST_SHOWN;
 
-/** The positions that are shown along each axis. */
-const shownPositions = (shape: Shape): (number | typeof GAP)[][] =>
-  shape.map((extent) =>
-    isAbridged(shape) && extent > 2 * EDGE ? [...range(EDGE), GAP, ...range(EDGE, extent - EDGE)] : range(extent),
-  );
+type Positions = readonly (number | typeof GAP)[];
 
-const wholeText = (value: number, dtype: DType): string =>
+const ends = (extent: number, edge: number): Positions =>
+  extent > 2 * edge ? [...range(edge), GAP, ...range(edge, extent - edge)] : range(extent);
+
+/** The positions that are shown along each axis. Where many axes would show too much, the outer ones show less. */
+function shownPositions(shape: Shape): Positions[] {
+  const positions = shape.map((extent) => (isAbridged(shape) ? ends(extent, EDGE) : range(extent)));
+  const cells = (): number => sizeOf(positions.map((shown) => shown.filter((i) => i !== GAP).length));
+  for (const fewer of [(extent: number) => ends(extent, 1), (): Positions => [0, GAP]]) {
+    shape.forEach((extent, axis) => {
+      if (extent > 1 && cells() > MOST_CELLS) positions[axis] = fewer(extent);
+    });
+  }
+  return positions;
+}
+
+const integerText = (value: number, dtype: DType): string =>
   dtype === "bool" ? (value ? "True" : "False") : String(value);
 
 /** The text of each element that is shown, in row-major order and all of one width. */
@@ -31,7 +44,7 @@ function cellsOf({ shape, dtype }: Value, elements: Elements): string[] {
     [0],
   );
   const values = offsets.map((offset) => elements[offset]);
-  const cells = isFloat(dtype) ? floatColumn(values, dtype) : values.map((value) => wholeText(value, dtype));
+  const cells = isFloat(dtype) ? floatColumn(values, dtype) : values.map((value) => integerText(value, dtype));
   const width = dtype === "bool" && shape.length > 0 ? "False".length : widest(cells);
   return cells.map((cell) => cell.padStart(width));
 }
@@ -74,7 +87,7 @@ function withElements(value: Value, show: (elements: Elements) => string): strin
 export const arrayText = (value: Value): string =>
   withElements(value, (elements) => {
     if (value.shape.length > 0) return bracketed(value, elements, "", 0, LINE_WIDTH);
-    return isFloat(value.dtype) ? floatText(elements[0], value.dtype) : wholeText(elements[0], value.dtype);
+    return isFloat(value.dtype) ? floatText(elements[0], value.dtype) : integerText(elements[0], value.dtype);
   });
 
 /** The elements with the dtype, and with the shape where they do not show it: `array([1. , 2.5], dtype=float32)`. */

@@ -12,11 +12,11 @@ export type TypedData = Elements | Uint8Array;
 /** An item, or lists of them nested to any depth. */
 export type Nested<T> = T | Nested<T>[];
 
-function unreadable(caller: string, variable: Variable): TraceError {
+function unreadable(caller: string, variable: Variable, firstCure = ""): TraceError {
   if (!isLive(variable)) return escapeError(caller, variable);
   return new TraceError(
     `${caller}: cannot read a traced ${showType(variable)}, which has no value until the transformed function runs; ` +
-      "choose with where or cond instead of a JavaScript branch, or return the value and read it outside",
+      `${firstCure}choose with where or cond instead of a JavaScript branch, or return the value and read it outside`,
   );
 }
 
@@ -65,11 +65,12 @@ export function itemOf(caller: string, value: Value): number | boolean {
   return value.dtype === "bool" ? element !== 0 : element;
 }
 
-/** What `a + b` and `x > 0` come to. */
+/** What `a + b`, `x > 0` and `Math.exp(x)` come to. */
 export function refuseAsNumber(value: Value): never {
-  if (!(value instanceof Tensor)) throw unreadable("operator", value);
+  const cure = "compute with add, mul, greater and the like, as exp(x) in place of Math.exp(x), ";
+  if (!(value instanceof Tensor)) throw unreadable("operator", value, cure);
   throw new DTypeError(
     `operator: a ${showType(value)} array is not a JavaScript number; ` +
-      "compute with add, mul, greater and the like, read it with item(), or print it with String(x)",
+      `${cure}read it with item(), or print it with String(x)`,
   );
 }

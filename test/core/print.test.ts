@@ -1,4 +1,5 @@
 import { format } from "node:util";
+import { arange } from "cotangent";
 import { expect, test } from "vitest";
 import { evaluate } from "./evaluate.js";
 
@@ -46,4 +47,11 @@ test.each([
   ["arange(1e6)", "array([     0,      1,      2, ..., 999997, 999998, 999999],\n      shape=[1000000], dtype=int32)"],
 ])("console.log(%s) adds the dtype, and any shape that is hidden", (source, text) => {
   expect(format(evaluate(source))).toBe(text);
+});
+
+test.each([[Array(8).fill(6)], [Array(20).fill(2)], [[1, 9, 9, 9, 9, 9]]])("shape %j prints in a few pages", (shape) => {
+  const text = String(arange(shape.reduce((a, b) => a * b)).reshape(shape));
+  expect(text.match(/\d+/g).length).toBeLessThanOrEqual(1296);
+  expect(text).toMatch(/^\[+ *0 +1\b/);
+  expect(text.length).toBeLessThan(50_000);
 });

@@ -1,7 +1,7 @@
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { checkOperand, isOperand, valueOf, wrap } from "../../core/operand.js";
 import { moveAxis } from "../../core/operations.js";
-import { checkOptions } from "../../core/options.js";
+import { checkOptions, isPlainObject } from "../../core/options.js";
 import { keep, merge, drop } from "../../core/prune.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
@@ -31,6 +31,22 @@ function axesFor(name: string, axes: unknown, def: TreeDef): (number | null)[] {
     if (axis === null || (typeof axis === "number" && Number.isInteger(axis))) return axis;
     throw new DTypeError(`vmap: ${name} should hold whole numbers or null, but holds ${describeValue(axis)}`);
   });
+}
+
+/** Stands as one leaf for a part of the arguments that is not mapped, which may be anything. */
+class Unmapped {
+  readonly part: unknown;
+
+  constructor(part: unknown) {
+    this.part = part;
+  }
+}
+
+function hidingUnmapped(axes: unknown, tree: unknown): unknown {
+  if (axes === null) return new Unmapped(tree);
+  if (Array.isArray(axes) && Array.isArray(tree)) return Array.from(tree, (child, i) => hidingUnmapped(axes[i], child));
+  if (!isPlainObject(axes) || !isPlainObject(tree)) return tree;
+  return Object.fromEntries(Object.entries(tree).map(([key, child]) => [key, hidingUnmapped(axes[key], child)]));
 }
 
 function checkAxis(axis: number, rank: number, describe: () => string): number {
@@ -83,7 +99,7 @@ export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[
   checkFunction("vmap", f);
   const { inAxes = 0, outAxes = 0 } = checkOptions("vmap", options, ["inAxes", "outAxes"]);
   return derivedFrom("vmap", f, (...args) => {
-    const [leaves, def] = flatten(args);
+    const [leaves, def] = flatten(hidingUnmapped(inAxes, args));
     const axes = axesFor("inAxes", inAxes, def);
     const isMapped = axes.map((axis) => axis !== null);
     const mapped = keep([...leaves.keys()], isMapped).map((i): Mapped => {
@@ -98,7 +114,7 @@ export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[
       const all = merge(
         isMapped,
         inputs.map((input) => wrap(input)),
-        drop(leaves, isMapped),
+        drop(leaves, isMapped).map((leaf) => (leaf as Unmapped).part),
       );
       return invoke("vmap", f, unflatten(def, all) as unknown[]);
     });
