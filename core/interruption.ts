@@ -13,3 +13,28 @@ export function repairer(repair: () => void): () => void {
     isQueued = true;
   };
 }
+
+export interface DynamicVariable<T> {
+  readonly get: () => T;
+  /** Runs `f` while the variable has this value. */
+  readonly during: <R>(value: T, f: () => R) => R;
+}
+
+/** A variable that is set for the length of a call. */
+export function dynamicVariable<T>(initial: T): DynamicVariable<T> {
+  let current = initial;
+  const restoreLater = repairer(() => (current = initial));
+  return {
+    get: () => current,
+    during: (value, f) => {
+      const before = current;
+      restoreLater();
+      current = value;
+      try {
+        return f();
+      } finally {
+        current = before;
+      }
+    },
+  };
+}

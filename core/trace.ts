@@ -132,3 +132,6 @@ export function interpret<T>(
 /** Copies a graph's operations into the open trace. */
 export const inline = (graph: Graph, args: readonly Value[]): Value[] =>
   interpret(graph, args, ({ op }, operands) => bind(op, operands));
+
+/** Tells the innermost open trace from every other. */
+export const innermostScope = (): symbol | undefined => open.at(-1)?.scope;

@@ -1,7 +1,9 @@
 /** From a shape that only the run time knows to one that the compiler does. */
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
+import { valueOf, wrap } from "../operand.js";
 import { showShape, type Shape } from "../shape.js";
+import { isTracing } from "../trace.js";
 import type { Assertable, Asserted } from "../types/assert.js";
 import type { Checked } from "../types/verdict.js";
 import { checkCount, isList } from "./arguments.js";
@@ -26,6 +28,8 @@ export function assertShape<D, const S extends ShapePattern, Own = Shape, G = un
   shape: Checked<S, Assertable<G, Own, S>>,
 ): asserts x is NDArray<Asserted<G, S>, D>;
 export function assertShape(x: unknown, shape: unknown): NDArray | void {
+  // A boolean passed to `jit` reaches a parameter that is typed as an array.
+  if (typeof x === "boolean" && isTracing()) x = wrap(valueOf(x));
   if (!(x instanceof NDArray)) throw new DTypeError(`assertShape: needs an array, got ${describeValue(x)}`);
   if (!isList(shape))
     throw new DTypeError(`assertShape: the shape must be a list of sizes, got ${describeValue(shape)}`);

@@ -23,7 +23,8 @@ interface Candidate {
 /** Up to this many terms, every order is tried. Beyond it, the step that frees the most memory is taken. */
 const MOST_SEARCHED = 5;
 
-export const without = <T>(items: readonly T[], i: number, j: number): T[] => items.filter((_, k) => k !== i && k !== j);
+export const without = <T>(items: readonly T[], i: number, j: number): T[] =>
+  items.filter((_, k) => k !== i && k !== j);
 
 /** How many of the lists hold each label. */
 export function countUses(lists: readonly Labels[]): Map<number, number> {
@@ -40,7 +41,8 @@ function candidatesFrom(first: number, terms: readonly Labels[], out: Labels, si
   return range(terms.length - first, first).flatMap((j) =>
     terms.slice(0, j).map((a) => {
       const b = terms[j];
-      const isNeeded = (label: number): boolean => uses.get(label)! > Number(a.includes(label)) + Number(b.includes(label));
+      const isNeeded = (label: number): boolean =>
+        uses.get(label)! > Number(a.includes(label)) + Number(b.includes(label));
       const labels = terms.length === 2 ? out : union(a, b).filter(isNeeded);
       return { a, b, labels, growth: size(labels) - size(a) - size(b) };
     }),

@@ -121,7 +121,9 @@ export function einsum(subscripts: string, ...xs: readonly Operand[]): NDArray {
   const shapes = values.map(({ shape }) => shape);
   const key = JSON.stringify([subscripts, shapes]);
   const { inputs, shared, steps, out } = plans.get(key) ?? plans.set(key, planFor(subscripts, shapes));
-  let terms = values.map((value, i) => summedTo(withoutRepeats(value, inputs[i]), (label) => shared[i].includes(label)));
+  let terms = values.map((value, i) =>
+    summedTo(withoutRepeats(value, inputs[i]), (label) => shared[i].includes(label)),
+  );
   for (const { i, j, labels } of steps) {
     terms = [...without(terms, i, j), { value: product("einsum", terms[i], terms[j], labels), labels }];
   }

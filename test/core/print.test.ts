@@ -49,9 +49,12 @@ test.each([
   expect(format(evaluate(source))).toBe(text);
 });
 
-test.each([[Array(8).fill(6)], [Array(20).fill(2)], [[1, 9, 9, 9, 9, 9]]])("shape %j prints in a few pages", (shape) => {
-  const text = String(arange(shape.reduce((a, b) => a * b)).reshape(shape));
-  expect(text.match(/\d+/g).length).toBeLessThanOrEqual(1296);
-  expect(text).toMatch(/^\[+ *0 +1\b/);
-  expect(text.length).toBeLessThan(50_000);
-});
+test.each([[Array(8).fill(6)], [Array(20).fill(2)], [[1, 9, 9, 9, 9, 9]]])(
+  "shape %j prints in a few pages",
+  (shape) => {
+    const text = String(arange(shape.reduce((a, b) => a * b)).reshape(shape));
+    expect(text.match(/\d+/g).length).toBeLessThanOrEqual(1296);
+    expect(text).toMatch(/^\[+ *0 +1\b/);
+    expect(text.length).toBeLessThan(50_000);
+  },
+);

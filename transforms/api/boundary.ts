@@ -15,6 +15,8 @@ export type TreeFunction = (...args: never[]) => unknown;
 /** A leaf's type as users see it. */
 export interface LeafType extends ArrayType {
   readonly weakness: Weakness | undefined;
+  /** Its value, where it is a JavaScript boolean. */
+  readonly flag?: boolean | undefined;
 }
 
 export interface TreeType {
@@ -62,7 +64,7 @@ export function checkPair(caller: string, form: string, result: unknown): readon
 export function leafTypeOf(x: Operand): LeafType {
   const { shape, dtype } =
     typeof x === "object" ? valueOf(x) : ({ shape: [], dtype: typeof x === "number" ? "float64" : "bool" } as const);
-  return { shape, dtype, weakness: weaknessOf(x) };
+  return { shape, dtype, weakness: weaknessOf(x), flag: typeof x === "boolean" ? x : undefined };
 }
 
 /** Flattens a tree of arrays. `root` starts the path in messages. */

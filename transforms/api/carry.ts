@@ -1,42 +1,70 @@
-/** Traces a loop's body, settling the dtype of each carry that starts as a plain number. */
+/** Traces a loop's body, settling the type of each carry that starts as a plain number or boolean. */
 import { isFloat, type DType } from "../../core/dtype.js";
-import { DTypeError } from "../../core/errors.js";
-import { checkNumber, knownNumber, sourcesOf, valueAs, weaknessOf } from "../../core/operand.js";
-import type { Operand } from "../../core/operand.js";
+import { DTypeError, TraceError } from "../../core/errors.js";
+import { graphKey } from "../../core/graph-text.js";
+import { checkNumber, knownNumber, sourcesOf, valueAs, weaknessOf, type Operand } from "../../core/operand.js";
+import { zeros } from "../../core/operations.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
-import { traceClosure, type Closure, type Traceable, type Value } from "../../core/trace.js";
+import { innermostScope, traceClosure, type Closure, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
-import { checkSources, collectChecks, FRACTION, type NumberSource } from "../../core/weakness.js";
-import { runsOf } from "../nesting.js";
-import { flattenArrays, mismatchError, rebuild, settledType, type LeafType, type TreeType } from "./boundary.js";
+import { checkSources, collectChecks, FRACTION, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
+import { flattenArrays, mismatchError, settledType, type Flat, type LeafType, type TreeType } from "./boundary.js";
+import { withArguments } from "./flags.js";
+import { adopted, currentPass, guessFor, isPlain, retracingPass, revise, typeToTry } from "./settling.js";
+import type { Guess, Pass } from "./settling.js";
 
 export interface Body extends Closure {
   readonly carry: TreeType;
   readonly init: readonly Value[];
 }
 
-/** One turn: from the carry, as a tree, and the loop's other inputs, to the next carry and the loop's other outputs. */
-export type Turn = (carry: unknown, inputs: readonly Value[]) => readonly [carry: unknown, outputs: readonly Value[]];
+/** From the carry, as a tree, and the loop's other inputs, to the next carry and the loop's other outputs. */
+export type Iteration = (
+  carry: unknown,
+  inputs: readonly Value[],
+) => readonly [carry: unknown, outputs: readonly Value[]];
 
-/** What a carry that started as a plain number should be, having seen what the body makes of it. */
-function adopted(now: LeafType, next: LeafType): LeafType {
-  if (!sameShape(now.shape, next.shape)) return now;
-  if (!next.weakness) return now.weakness || now.dtype !== next.dtype ? next : now;
-  return now.weakness?.isInteger && !next.weakness.isInteger ? { ...now, weakness: FRACTION } : now;
+interface Loop {
+  readonly caller: string;
+  readonly start: Flat;
+  readonly inputTypes: readonly ArrayType[];
+  readonly iteration: Iteration;
+  readonly guess: Guess;
 }
 
-/** A leaf in its carry's dtype. Only a number that can be checked, or is known to be whole, may become an integer. */
-function carried(caller: string, path: () => string, x: Operand, dtype: DType): Value {
+/** One trace of the body. Its graph gives the next carry only if `found` is what was tried. */
+interface Attempt extends Closure {
+  readonly found: readonly LeafType[];
+  readonly next: readonly Operand[];
+  readonly outputs: readonly ArrayType[];
+  readonly checks: readonly DeferredCheck[];
+  readonly isTentative: boolean;
+}
+
+/** A leaf changes at most so often: to a fraction, to a dtype, and to a wider one. */
+const CHANGES_PER_LEAF = 3;
+/** A nest settles in two or three passes. One that has not after this many has its loops settle one by one. */
+const MOST_JOINT_PASSES = 8;
+
+const pathTo = ({ start }: Loop, leaf: number): string => leafPaths(start.def, "carry")[leaf];
+
+/** A leaf in its carry's dtype. Only a number that can be checked, or is known to be one, may become an integer. */
+function carried(loop: Loop, leaf: number, x: Operand, dtype: DType): Value {
   const [known, weakness] = [knownNumber(x), weaknessOf(x)];
-  if (isFloat(dtype) || !weakness || weakness.isInteger || Number.isInteger(known)) return valueAs(caller, x, dtype);
+  if (isFloat(dtype) || !weakness || weakness.isInteger || Number.isInteger(known))
+    return valueAs(loop.caller, x, dtype);
   const found = known ?? "a computed plain number, which counts as a fraction,";
   throw new DTypeError(
-    `${caller}: ${found} does not fit ${dtype}, the dtype of ${path()}; convert one of them with astype`,
+    `${loop.caller}: ${found} does not fit ${dtype}, the dtype of ${pathTo(loop, leaf)}; convert one of them with astype`,
   );
 }
 
-/** The plain numbers that a whole carry may be: those that it is given, at first or by a turn, perhaps through another. */
-function sourcesOfCarry(leaf: number, { leaves }: TreeType, givens: readonly (readonly Operand[])[]): NumberSource[] {
+/** The plain numbers that an integer carry may be: those that it is given, at first or by an iteration, perhaps through another. */
+function sourcesOfCarry(
+  leaf: number,
+  leaves: readonly LeafType[],
+  givens: readonly (readonly Operand[])[],
+): NumberSource[] {
   const [reached, found] = [new Set([leaf]), new Set<NumberSource>()];
   for (const i of reached) {
     for (const source of givens.flatMap((operands) => sourcesOf(operands[i]))) {
@@ -48,49 +76,103 @@ function sourcesOfCarry(leaf: number, { leaves }: TreeType, givens: readonly (re
   return [...found];
 }
 
-export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], turn: Turn): Body {
-  const start = flattenArrays(caller, "init", init);
-  const { def } = start;
-  const pathTo = (i: number): string => leafPaths(def, "carry")[i];
-  let leaves = start.leaves.map((leaf): LeafType => ({
-    ...leaf,
-    weakness: leaf.weakness && (leaf.weakness.isInteger ? { isInteger: true, parameter: Symbol() } : FRACTION),
-  }));
-  for (let triesLeft = 3 * leaves.length; ; triesLeft--) {
-    const carry = { def, leaves };
-    let last: readonly Operand[] = [];
-    const iterate: Traceable = (inputs) => {
-      const [tree, outputs] = turn(rebuild(carry, inputs), runsOf(inputs, carry.leaves.length)[1]);
-      const next = flattenArrays(caller, "carry", tree);
-      checkStructure(caller, "carry", def, next.def);
-      const settled = carry.leaves.map((leaf, i) =>
-        start.leaves[i].weakness && triesLeft > 0 ? adopted(leaf, next.leaves[i]) : leaf,
-      );
-      if (settled.some((leaf, i) => leaf !== carry.leaves[i])) {
-        leaves = settled;
-        return [];
-      }
-      last = next.operands;
-      const values = carry.leaves.map((before, i) => {
-        const after = next.leaves[i];
-        if (sameShape(before.shape, after.shape) && (after.weakness || after.dtype === before.dtype)) {
-          return carried(caller, () => pathTo(i), next.operands[i], before.dtype);
-        }
-        const change = `${pathTo(i)} enters the body as ${showType(before)} and leaves it as ${showType(after)}`;
-        throw mismatchError(before, after, `${caller}: ${change}; a carry must keep its shape and dtype`);
-      });
-      return [...values, ...outputs];
-    };
-    const parameters = leaves.map(({ weakness }) => weakness?.parameter);
-    const [closure, checks] = collectChecks(parameters, () => traceClosure([...leaves, ...inputTypes], iterate));
-    if (leaves !== carry.leaves) continue;
-    const result = settledType(carry, (i) => sourcesOfCarry(i, carry, [start.operands, last]));
-    // What the body demands of a carry that stays a whole plain number, its first value must meet.
-    for (const [i, check] of checks) {
-      if (check.isStrict) checkSources(result.leaves[i].weakness?.sources ?? [], check);
-      else checkNumber(start.operands[i], check);
+function nextCarry(loop: Loop, leaves: readonly LeafType[], next: Flat): Value[] {
+  return leaves.map((before, i) => {
+    const after = next.leaves[i];
+    if (sameShape(before.shape, after.shape) && (after.weakness || after.dtype === before.dtype)) {
+      return carried(loop, i, next.operands[i], before.dtype);
     }
-    const values = leaves.map(({ dtype }, i) => carried(caller, () => pathTo(i), start.operands[i], dtype));
-    return { ...closure, carry: result, init: values };
+    const change = `${pathTo(loop, i)} enters the body as ${showType(before)} and leaves it as ${showType(after)}`;
+    throw mismatchError(before, after, `${loop.caller}: ${change}; a carry must keep its shape and dtype`);
+  });
+}
+
+function attempt(loop: Loop, leaves: readonly LeafType[], mayChange: boolean, retracesInner: boolean): Attempt {
+  const { caller, start, inputTypes, iteration, guess } = loop;
+  let outcome!: Omit<Attempt, keyof Closure | "checks">;
+  const iterate = (inputs: readonly Value[]): Value[] => {
+    const pass: Pass = { guess, scope: retracesInner ? innermostScope() : undefined, loopsSeen: 0, isTentative: false };
+    const [tree, outputs] = currentPass.during(pass, () =>
+      withArguments({ def: start.def, leaves }, inputs, (carry) => iteration(carry, inputs.slice(leaves.length))),
+    );
+    const next = flattenArrays(caller, "carry", tree);
+    checkStructure(caller, "carry", start.def, next.def);
+    const found = leaves.map((leaf, i) =>
+      mayChange && isPlain(start.leaves[i]) ? adopted(leaf, next.leaves[i]) : leaf,
+    );
+    outcome = { found, next: next.operands, outputs, isTentative: pass.isTentative };
+    return found.every((leaf, i) => leaf === leaves[i]) ? [...nextCarry(loop, leaves, next), ...outputs] : [];
+  };
+  const parameters = leaves.map(({ weakness }) => weakness?.parameter);
+  const [closure, checks] = collectChecks(parameters, () => traceClosure([...leaves, ...inputTypes], iterate));
+  return { ...closure, ...outcome, checks };
+}
+
+/**
+ * A boolean that the body changes is traced, and so is truthy. If no operation reads it, and the body comes out
+ * differently for `false`, then JavaScript has branched on it.
+ */
+function refuseBranchOnFlag(loop: Loop, leaves: readonly LeafType[], { graph, captured }: Closure): void {
+  leaves.forEach((leaf, i) => {
+    if (loop.start.leaves[i].flag === undefined || leaf.flag !== undefined) return;
+    const input = graph.inputs[captured.length + i];
+    if (graph.outputs.includes(input) || graph.nodes.some(({ inputs }) => inputs.includes(input))) return;
+    const onFalse = attempt(loop, leaves.with(i, { ...leaf, flag: false }), false, false);
+    if (graphKey(onFalse.graph) === graphKey(graph)) return;
+    throw new TraceError(
+      `${loop.caller}: ${pathTo(loop, i)} changes from one iteration to the next, so JavaScript cannot branch on it; ` +
+        "use where, cond or logicalNot",
+    );
+  });
+}
+
+function finish(loop: Loop, leaves: readonly LeafType[], { graph, captured, next, checks }: Attempt): Body {
+  const { def, operands } = loop.start;
+  const carry = settledType({ def, leaves }, (i) => sourcesOfCarry(i, leaves, [operands, next]));
+  // What the body demands of a carry that stays a plain integer, its first value must meet.
+  for (const [i, check] of checks) {
+    if (check.isStrict) checkSources(carry.leaves[i].weakness?.sources ?? [], check);
+    else checkNumber(operands[i], check);
+  }
+  return { graph, captured, carry, init: leaves.map(({ dtype }, i) => carried(loop, i, operands[i], dtype)) };
+}
+
+/** A body of the right types, for a pass that will be thrown away. */
+function placeholder({ start, inputTypes }: Loop, { found, outputs }: Attempt): Body {
+  const closure = traceClosure([...found, ...inputTypes], (inputs) => [
+    ...inputs.slice(0, found.length),
+    ...outputs.map(zeros),
+  ]);
+  return { ...closure, carry: settledType({ def: start.def, leaves: found }, () => []), init: found.map(zeros) };
+}
+
+const asParameter = (leaf: LeafType): LeafType =>
+  leaf.weakness
+    ? { ...leaf, weakness: leaf.weakness.isInteger ? { isInteger: true, parameter: Symbol() } : FRACTION }
+    : leaf;
+
+export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], iteration: Iteration): Body {
+  const start = flattenArrays(caller, "init", init);
+  const [outer, guess] = [retracingPass(), guessFor(start)];
+  const loop: Loop = { caller, start, inputTypes, iteration, guess };
+  const mayRepeat = outer !== undefined || start.leaves.some(isPlain);
+  let leaves: readonly LeafType[] = start.leaves.map((leaf, i) => asParameter(typeToTry(leaf, guess.leaves[i])));
+  let changesLeft = CHANGES_PER_LEAF * leaves.length;
+  for (let passes = 0; ; passes++) {
+    const traced = attempt(loop, leaves, changesLeft > 0, mayRepeat && passes < MOST_JOINT_PASSES);
+    const hasChanged = traced.found.some((leaf, i) => leaf !== leaves[i]);
+    if (!hasChanged && !traced.isTentative) {
+      if (!currentPass.get()) refuseBranchOnFlag(loop, leaves, traced);
+      return finish(loop, leaves, traced);
+    }
+    const plain = traced.found.map((leaf, i) =>
+      (isPlain(start.leaves[i]) && !isPlain(leaf)) || leaf.weakness ? leaf : undefined,
+    );
+    if (revise(guess, leaves, plain, traced.outputs) && outer) {
+      outer.isTentative = true;
+      return placeholder(loop, traced);
+    }
+    if (hasChanged) changesLeft--;
+    leaves = traced.found;
   }
 }

@@ -1,8 +1,10 @@
 import { backendNamed, type Backend, type BackendName } from "../../core/backend.js";
-import { BoundedCache } from "../../core/cache.js";
-import { Variable } from "../../core/graph.js";
+import { HoldingCache, type Holdings } from "../../core/cache.js";
+import { bytesPerElement } from "../../core/dtype.js";
 import { checkOptions } from "../../core/options.js";
 import { isRecordingOrigins } from "../../core/origin.js";
+import { sizeOf } from "../../core/shape.js";
+import { Tensor } from "../../core/tensor.js";
 import { expectTensor, isTracing } from "../../core/trace.js";
 import { derivedFrom } from "../print/lineage.js";
 import { CALL, compileProgram, type Program } from "../stage/stage.js";
@@ -23,7 +25,12 @@ interface Specialised {
   readonly programs: WeakMap<Backend, Program>;
 }
 
-const SIGNATURES_KEPT = 128;
+const SIGNATURES_KEPT = 256;
+/** A trace holds the arrays that it read, such as those of a static closure that will never be passed again. */
+const BYTES_KEPT = 64 * 2 ** 20;
+
+const holdingsOf = (tensors: readonly Tensor[]): Holdings =>
+  new Map(tensors.map(({ storage, shape, dtype }) => [storage, sizeOf(shape) * bytesPerElement(dtype)]));
 
 /** What each compiled function was made from, so that `explain` and `makeGraph` treat its arguments as it does. */
 export const JIT_SETTINGS = new WeakMap<
@@ -32,7 +39,8 @@ export const JIT_SETTINGS = new WeakMap<
 >();
 
 /**
- * `f`, traced once for each signature, fused and compiled. What it closes over is read when it is traced.
+ * `f`, traced once for each signature, fused and compiled. What it closes over is read when it is traced. A JavaScript
+ * boolean is part of the signature, so `f` may branch on it. A number is traced, so `rate === 0` is always false.
  * @example jit((x) => sum(square(x)))(array([1, 2, 3])); // 14
  */
 export function jit<F extends Traceable, G = unknown>(f: F, options?: JitOptions): Retyped<G, F>;
@@ -41,7 +49,7 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
   const { backend: name, staticArgnums = [] } = checkOptions("jit", options, ["backend", "staticArgnums"]);
   const statics = checkArgnums("jit", "staticArgnums", staticArgnums);
   if (name !== undefined) backendNamed("jit", name);
-  const cache = new BoundedCache<string, Specialised>(SIGNATURES_KEPT);
+  const cache = new HoldingCache<string, Specialised>(SIGNATURES_KEPT, BYTES_KEPT);
 
   const compiled = (...args: unknown[]): unknown => {
     const call = describeCall("jit", args, statics);
@@ -50,8 +58,10 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
     let entry = usesCache ? cache.get(call.key) : undefined;
     if (!entry) {
       entry = { traced: traceCall("jit", f, call), programs: new WeakMap() };
+      const { captured } = entry.traced;
       // A value of an enclosing trace means nothing at the next call.
-      if (usesCache && !entry.traced.captured.some((value) => value instanceof Variable)) cache.set(call.key, entry);
+      if (usesCache && captured.every((value) => value instanceof Tensor))
+        cache.set(call.key, entry, holdingsOf(captured));
     }
     const { traced, programs } = entry;
     checkNumbers(traced, call);

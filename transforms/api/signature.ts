@@ -1,4 +1,4 @@
-/** What `jit` knows of a call: the types of its arrays, and the values of its static arguments. */
+/** What `jit` knows of a call: the types of its arrays, and the values of its booleans and static arguments. */
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
 import { showNumber } from "../../core/graph-text.js";
@@ -7,8 +7,10 @@ import { checkNumber, sourcesOf } from "../../core/operand.js";
 import type { Value } from "../../core/trace.js";
 import { flatten, treeKey } from "../../core/tree.js";
 import { collectChecks, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
-import { flattenArrays, invoke, rebuild, settledType, traceTrees } from "./boundary.js";
+import { flattenArrays, invoke, settledType, traceTrees } from "./boundary.js";
 import type { Flat, Traced, TreeFunction, TreeType } from "./boundary.js";
+import { withArguments } from "./flags.js";
+import { apartFromLoops } from "./settling.js";
 
 export interface Call extends Flat {
   /** Equal for calls that trace alike. */
@@ -57,8 +59,8 @@ export function describeCall(caller: string, args: readonly unknown[], staticArg
     hasStatics ? args.map((arg, i) => (isStatic(i) ? null : arg)) : args,
   );
   let key = treeKey(def);
-  for (const { shape, dtype, weakness } of leaves) {
-    key += weakness ? (weakness.isInteger ? "integer" : "weak") : dtype;
+  for (const { shape, dtype, weakness, flag } of leaves) {
+    key += weakness ? (weakness.isInteger ? "integer" : "weak") : (flag ?? dtype);
     for (const extent of shape) key += `,${extent}`;
   }
   if (hasStatics)
@@ -75,15 +77,12 @@ export function traceCall(caller: string, f: TreeFunction, { def, leaves: given,
     weakness: leaf.weakness && { isInteger: leaf.weakness.isInteger, parameter: Symbol() },
   }));
   const parameters = leaves.map(({ weakness }) => weakness?.parameter);
-  const call = (inputs: readonly Value[]): unknown => {
-    const dynamic = rebuild({ def, leaves }, inputs) as readonly unknown[];
-    return invoke(
-      caller,
-      f,
-      dynamic.map((arg, i) => (isStatic(i) ? args[i] : arg)),
-    );
-  };
-  const [traced, checks] = collectChecks(parameters, () => traceTrees(caller, leaves, call));
+  const call = (inputs: readonly Value[]): unknown =>
+    withArguments({ def, leaves }, inputs, (dynamic) => {
+      const all = (dynamic as readonly unknown[]).map((arg, i) => (isStatic(i) ? args[i] : arg));
+      return invoke(caller, f, all);
+    });
+  const [traced, checks] = collectChecks(parameters, () => apartFromLoops(() => traceTrees(caller, leaves, call)));
   return { ...traced, checks, parameters };
 }
 

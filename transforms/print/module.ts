@@ -32,6 +32,10 @@ function importsOf(code: string): string[] {
   return [inline.length <= LINE_WIDTH ? inline : ["import {", ...rows, '} from "cotangent";'].join("\n")];
 }
 
+/** A boolean argument is part of the signature, so the source holds for that value alone. */
+const flagGuard = (name: string, flag: boolean): string =>
+  `if (${name} !== ${flag}) throw new Error(${quoted(`${name} was ${flag} when this function was traced`)});`;
+
 function remarksOn(graph: Graph, code: string): string[] {
   const customs = new Set(allNodes(graph).flatMap(({ op }) => (op.name === "custom" ? quoted(op.label) : [])));
   return [
@@ -79,9 +83,12 @@ export function toSource(f: TreeFunction): (...args: unknown[]) => string {
     const definitions = [...constants].map(
       ([value, { text }]) => `const ${text} = ${arrayLiteral(value)}; // ${showType(value)}`,
     );
-    const body = [...statements, `return ${result};${noted}`].map((line) => `  ${line}`).join("\n");
+    const guards = example.leaves.flatMap(({ flag }, i) =>
+      flag === undefined ? [] : flagGuard(parameters.leaves[i], flag),
+    );
+    const body = [...guards, ...statements, `return ${result};${noted}`].map((line) => `  ${line}`).join("\n");
     const types = example.leaves.map(
-      (type, i) => `${parameters.leaves[i]}: ${type.weakness ? "number" : showType(type)}`,
+      (type, i) => `${parameters.leaves[i]}: ${type.weakness ? "number" : (type.flag ?? showType(type))}`,
     );
     const isShort = types.length > 0 && types.join(", ").length < LINE_WIDTH - 3;
     const comments = [...remarksOn(live, body), ...(isShort ? [types.join(", ")] : types)];
