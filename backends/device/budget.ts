@@ -93,7 +93,9 @@ export class MemoryBudget {
       });
     }
     try {
-      if (this.#request.ballast.length < MOST_BALLAST) this.#request.ballast.push(new ArrayBuffer(BALLAST_BYTES));
+      // The growth must go on: a collection that was already under way spares the witness, and another has to start.
+      const { ballast } = this.#request;
+      if (ballast.push(new ArrayBuffer(BALLAST_BYTES)) > MOST_BALLAST) ballast.shift();
     } catch {
       // An engine collects before it refuses an allocation, which serves as well.
     }
