@@ -1,7 +1,8 @@
 import { Deferred, failedStorage } from "./deferred.js";
 import { BackendError, describeValue } from "./errors.js";
 import type { Graph } from "./graph.js";
-import type { Storage } from "./tensor.js";
+import type { Op } from "./primitive.js";
+import type { Storage, Tensor } from "./tensor.js";
 
 /** The name of a backend. */
 export type BackendName =
@@ -10,7 +11,7 @@ export type BackendName =
 /** How a backend runs a function. */
 export interface Explanation {
   readonly backend: BackendName;
-  /** The kernels in order, each with the backend that really runs it. */
+  /** The kernels in order, each with the backend that really runs it at the next call: `"reference"` if it is interpreted. */
   readonly kernels: readonly { readonly name: string; readonly on: BackendName; readonly source: string }[];
   /** The most memory held at once, leaving out the arguments. */
   readonly peakBytes: number;
@@ -22,10 +23,15 @@ export interface Executable {
   explain(): Explanation;
 }
 
+/** `"eager"` marks a graph that is one operation of many, which should not wait for a slow compiler. */
+export type Use = "eager" | "staged";
+
 export interface Backend {
   readonly name: BackendName;
   /** The graph holds no `constant`, `custom` or `adjoint` node. */
-  compile(graph: Graph): Executable;
+  compile(graph: Graph, use?: Use): Executable;
+  /** The result of an operation that the backend can do at once, with no graph. */
+  readonly evaluate?: (op: Op, operands: readonly Tensor[]) => Tensor | undefined;
 }
 
 /** How the package's entry file offers a backend. Each function throws a `BackendError` where it cannot run. */
@@ -82,6 +88,7 @@ export function deferredStorages(count: number, pending: Promise<readonly Storag
 
 /** For a backend on the CPU: `run` right after peeking at every input, which is now if they all can be. */
 export function runWhenLoaded(inputs: readonly Storage[], count: number, run: Executable["run"]): readonly Storage[] {
+  for (const input of inputs) input.reroot?.();
   if (inputs.every((input) => input.peek() !== undefined)) return run(inputs);
   const loaded = Promise.all(inputs.map((input) => input.load()));
   return deferredStorages(

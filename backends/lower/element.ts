@@ -131,6 +131,7 @@ export class Elements {
         return exprs.apply(op.fn, ...inputs.map(stretched));
       case "convert":
         return exprs.convert(this.at(x, place), dtype);
+      case "stopGradient":
       case "broadcast":
         return stretched(x);
       case "reshape":

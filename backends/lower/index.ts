@@ -15,6 +15,7 @@ export {
   isKernel,
   isWhole,
   loadsOf,
+  mapBlocks,
   operandsOf,
   readsOf,
   writesOf,
@@ -26,10 +27,10 @@ export { prepare } from "./prepare.js";
 export { showKernel } from "./show.js";
 export { CPU_TARGET } from "./steps.js";
 
-/** For a target that studies the nodes that `prepare` leaves, in order to answer `needsHost`. */
-export function lowerPrepared(graph: Graph, target: Target): Plan {
+/** For a target that studies the nodes that `prepare` leaves, in order to answer `needsHost`. `owned` inputs may be written over. */
+export function lowerPrepared(graph: Graph, target: Target, owned = (_input: number): boolean => false): Plan {
   const inputs = graph.inputs.map((input) => (sizeOf(input.shape) === 0 ? undefined : bufferFor(input)));
-  const { frame, outputs } = lowerGraph(graph, { inputs }, target);
+  const { frame, outputs } = lowerGraph(graph, { inputs, owned }, target);
   return { inputs, steps: frame.steps, outputs };
 }
 

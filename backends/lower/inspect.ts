@@ -47,6 +47,13 @@ export function blocksOf(step: Step): readonly (readonly Step[])[] {
   return step.kind === "branch" ? [step.onTrue, step.onFalse] : [];
 }
 
+/** The same step, with `rewrite` applied to each list of steps that it holds. */
+export function mapBlocks(step: Step, rewrite: (block: readonly Step[]) => readonly Step[]): Step {
+  if (step.kind === "repeat") return { ...step, body: rewrite(step.body) };
+  if (step.kind === "while") return { ...step, test: rewrite(step.test), body: rewrite(step.body) };
+  return step.kind === "branch" ? { ...step, onTrue: rewrite(step.onTrue), onFalse: rewrite(step.onFalse) } : step;
+}
+
 /** These steps and all that they hold, each holder first. */
 export const allSteps = (steps: readonly Step[]): Step[] =>
   steps.flatMap((step) => [step, ...blocksOf(step).flatMap(allSteps)]);

@@ -1,5 +1,6 @@
 /** The memory plan: when each buffer is needed, and where it lies in one arena that reuses the room of dead ones. */
 import { bytesPerElement } from "../../core/dtype.js";
+import { Arena } from "./arena.js";
 import { blocksOf, isKernel, readsOf, writesOf } from "./inspect.js";
 import type { Buffer, Plan, Step } from "./plan.js";
 
@@ -59,28 +60,6 @@ export function timelineOf(plan: Plan): Timeline {
   return { steps, buffers };
 }
 
-/** First fit over a list of holes, in order of address. The last hole has no end. */
-class Arena {
-  readonly #holes = [{ start: 0, end: Infinity }];
-  top = 0;
-
-  claim(bytes: number): number {
-    const i = this.#holes.findIndex(({ start, end }) => end - start >= bytes);
-    const { start, end } = this.#holes[i];
-    if (start + bytes === end) this.#holes.splice(i, 1);
-    else this.#holes[i].start += bytes;
-    this.top = Math.max(this.top, start + bytes);
-    return start;
-  }
-
-  release(start: number, bytes: number): void {
-    const i = this.#holes.findIndex((hole) => hole.start > start);
-    if (this.#holes[i].start === start + bytes) this.#holes[i].start = start;
-    else this.#holes.splice(i, 0, { start, end: start + bytes });
-    if (this.#holes[i - 1]?.end === start) this.#holes[i - 1].end = this.#holes.splice(i, 1)[0].end;
-  }
-}
-
 export function planMemory(plan: Plan, alignment = 16): MemoryPlan {
   const events = [...timelineOf(plan).buffers]
     .filter(([, { first }]) => first >= 0)
@@ -92,7 +71,7 @@ export function planMemory(plan: Plan, alignment = 16): MemoryPlan {
   const [arena, offsets] = [new Arena(), new Map<Buffer, number>()];
   for (const { buffer } of events) {
     const [bytes, offset] = [Math.ceil(bytesIn(buffer) / alignment) * alignment, offsets.get(buffer)];
-    if (offset === undefined) offsets.set(buffer, arena.claim(bytes));
+    if (offset === undefined) offsets.set(buffer, arena.claim(bytes)!);
     else arena.release(offset, bytes);
   }
   return { offsets, peakBytes: arena.top };

@@ -150,7 +150,7 @@ export type Step = (Kernel | RepeatStep | WhileStep | BranchStep) & {
 };
 
 export interface Plan {
-  /** One for each input of the graph, or `undefined` where it is empty. No step writes to them. */
+  /** One for each input of the graph, or `undefined` where it is empty. The plan leaves them as they were. */
   readonly inputs: readonly (Buffer | undefined)[];
   readonly steps: readonly Step[];
   /** Likewise for the outputs. One may be an input, and one buffer may be listed twice. */
@@ -165,6 +165,8 @@ export interface Target {
   readonly maxOperations: number;
   /** Whether a map may write a part of a buffer, or the buffer that it reads. Scatters do so in any case. */
   readonly writesInPlace: boolean;
+  /** Whether sums and contractions outside loops fuse with nothing, and so add in the order that they would alone. */
+  readonly isolatesSums?: boolean;
   /**
    * Whether a node must run on the CPU. Such nodes fuse only with each other, and a loop goes there whole.
    * A copy is asked about as a `reshape` of a variable onto itself.

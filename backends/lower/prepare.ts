@@ -1,7 +1,7 @@
 /** The last rewrite of a graph: only what kernels compute is left, in an order that allows updates in place. */
 import { pipe } from "fp-ts/lib/function.js";
 import type { Graph, Node } from "../../core/graph.js";
-import { concatenate, reshape } from "../../core/operations.js";
+import { concatenate, reshape, stopGradient } from "../../core/operations.js";
 import { readsBeforeWrites } from "../../core/order.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
@@ -11,7 +11,11 @@ import { boundsAfter, isWithin, type Bounds } from "./bounds.js";
 import { concatenateByGather, padByGather, thinContraction, wholePower, withoutEmpties } from "./expand.js";
 import type { Target } from "./plan.js";
 
-export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">, given: readonly Bounds[] = []): Graph {
+export function prepare(
+  graph: Graph,
+  target: Pick<Target, "writesInPlace" | "isolatesSums">,
+  given: readonly Bounds[] = [],
+): Graph {
   const literals = new Map<Value, number>();
   const bounds = new Map<Value, Bounds>();
 
@@ -30,7 +34,7 @@ export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">, giv
     return mapSubgraphs(op, (inner) =>
       prepare(
         inner,
-        target,
+        op.name === "cond" ? target : { ...target, isolatesSums: false },
         known.map((each, i) => (isCarry(i) ? undefined : each)),
       ),
     );
@@ -55,6 +59,11 @@ export function prepare(graph: Graph, target: Pick<Target, "writesInPlace">, giv
     if (op.name === "checkpoint" || op.name === "custom") return interpret(op.body, operands, rewrite);
     const settled = withoutEmpties(op, operands, node.outputs);
     if (settled) return settled;
+    if (target.isolatesSums && (op.name === "reduce" || op.name === "contract")) {
+      // Nothing fuses across a `stopGradient`.
+      const stored = operands.map(stopGradient);
+      return [stopGradient(cheaper(node, stored) ?? bind(op, stored)[0])];
+    }
     const replacement = cheaper(node, operands);
     if (replacement) return [replacement];
     const results = bind(informed(op, operands), operands);

@@ -1,71 +1,70 @@
 /** The `"reference"` backend: a plain interpreter, one primitive at a time. */
-import { runWhenLoaded, type Backend } from "../../core/backend.js";
-import { allNodes, type Graph, type Variable } from "../../core/graph.js";
+import { runWhenLoaded, type Backend, type Executable, type Explanation } from "../../core/backend.js";
+import { allNodes, type Graph, type Node } from "../../core/graph.js";
 import { showParameters } from "../../core/graph-text.js";
 import { subgraphsOf, titleOf } from "../../core/primitive.js";
-import { bytesOf, showType } from "../../core/shape.js";
-import { HostStorage, type Storage } from "../../core/tensor.js";
-import { evaluateNode, hostArray, type HostArray, type RunGraph } from "./primitives.js";
+import { showType, sizeOf } from "../../core/shape.js";
+import { Tensor, updatable } from "../../core/tensor.js";
+import { evaluateNode, hostArray, scatterPatch, type HostArray, type RunGraph } from "./primitives.js";
+import { peakBytesOf, tensorOf, walk, walkInside, type Evaluate } from "./walk.js";
 
-const releasesByGraph = new WeakMap<Graph, Variable[][]>();
+/** An update of at most this share of an array is made in place. */
+const SMALL_SHARE = 1 / 8;
 
-/** For each node, the intermediate values that nothing reads after it. */
-function releasesOf(graph: Graph): Variable[][] {
-  let releases = releasesByGraph.get(graph);
-  if (!releases) {
-    const needed = new Set([...graph.inputs, ...graph.outputs]);
-    const isLastUse = (variable: Variable): boolean => !needed.has(variable) && Boolean(needed.add(variable));
-    releases = graph.nodes.toReversed().map(({ inputs, outputs }) => [...inputs, ...outputs].filter(isLastUse));
-    releasesByGraph.set(graph, (releases = releases.toReversed()));
+const borrowed = (tensor: Tensor): HostArray => hostArray(tensor, tensor.storage.peek());
+
+const evaluate: Evaluate = (node, operands) => {
+  const { op } = node;
+  if (subgraphsOf(op).length > 0) return walkInside(node, operands, evaluate);
+  for (const { storage } of operands) storage.reroot?.();
+  const arrays = operands.map(borrowed);
+  const [x, update] = operands;
+  if (op.name === "scatter" && sizeOf(update.shape) <= SMALL_SHARE * sizeOf(x.shape)) {
+    const patch = scatterPatch(op, arrays);
+    return [new Tensor(x, updatable(x.storage).updated(patch))];
   }
-  return releases;
-}
-
-export const evaluateGraph: RunGraph = (graph, args) => {
-  const values = new Map<Variable, HostArray>(graph.inputs.map((input, i) => [input, args[i]]));
-  const read = (variable: Variable): HostArray => values.get(variable)!;
-  const releases = releasesOf(graph);
-  graph.nodes.forEach((node, position) => {
-    evaluateNode(node, node.inputs.map(read), evaluateGraph).forEach((result, i) =>
-      values.set(node.outputs[i], result),
-    );
-    for (const variable of releases[position]) values.delete(variable);
-  });
-  return graph.outputs.map(read);
+  // A result with an operand's elements shares its storage, as they are only borrowed.
+  return evaluateNode(node, arrays, evaluateGraph).map((result) =>
+    result.elements === arrays[0]?.elements ? new Tensor(result, x.storage) : tensorOf(result),
+  );
 };
 
-function peakBytesOf(graph: Graph): number {
-  const total = (variables: readonly Variable[]): number => variables.reduce((sum, v) => sum + bytesOf(v), 0);
-  let [held, peak] = [0, 0];
-  graph.nodes.forEach(({ op, outputs }, position) => {
-    held += total(outputs);
-    peak = Math.max(peak, held + Math.max(0, ...subgraphsOf(op).map(peakBytesOf)));
-    held -= total(releasesOf(graph)[position]);
-  });
-  return peak;
-}
+export const evaluateGraph: RunGraph = (graph, args) => walk(graph, args.map(tensorOf), evaluate).map(borrowed);
 
-function run(graph: Graph, inputs: readonly Storage[]): Storage[] {
-  const args = graph.inputs.map((input, i) => hostArray(input, inputs[i].peek()));
-  // An input's elements are only borrowed, so a result that is an input shares its storage.
-  const owners = new Map(args.map(({ elements }, i) => [elements, inputs[i]]));
-  return evaluateGraph(graph, args).map(({ elements }) => owners.get(elements) ?? new HostStorage(elements));
-}
+/** Runs a graph node by node, on inputs that can be peeked at. */
+export const interpreter =
+  (graph: Graph, evaluateEach: Evaluate = evaluate): Executable["run"] =>
+  (inputs) =>
+    walk(
+      graph,
+      graph.inputs.map((input, i) => new Tensor(input, inputs[i])),
+      evaluateEach,
+    ).map(({ storage }) => storage);
+
+/** An interpreted graph's kernels are its nodes. */
+export const explainNodes = (
+  graph: Graph,
+  backend: Explanation["backend"],
+  placeOf: (node: Node) => Explanation["backend"],
+): Explanation => ({
+  backend,
+  kernels: allNodes(graph)
+    .filter(({ op }) => op.name !== "literal")
+    .map((node) => ({
+      name: titleOf(node.op),
+      on: placeOf(node),
+      source: `${titleOf(node.op)}(${[...node.inputs.map(showType), ...showParameters(node.op)].join(", ")})`,
+    })),
+  peakBytes: peakBytesOf(graph),
+});
 
 export const referenceBackend: Backend = {
   name: "reference",
-  compile: (graph) => ({
-    run: (inputs) => runWhenLoaded(inputs, graph.outputs.length, (loaded) => run(graph, loaded)),
-    explain: () => ({
-      backend: "reference",
-      kernels: allNodes(graph)
-        .filter(({ op }) => op.name !== "literal")
-        .map(({ op, inputs }) => ({
-          name: titleOf(op),
-          on: "reference",
-          source: `${titleOf(op)}(${[...inputs.map(showType), ...showParameters(op)].join(", ")})`,
-        })),
-      peakBytes: peakBytesOf(graph),
-    }),
-  }),
+  compile(graph) {
+    const run = interpreter(graph);
+    return {
+      run: (inputs) => runWhenLoaded(inputs, graph.outputs.length, run),
+      explain: () => explainNodes(graph, "reference", () => "reference"),
+    };
+  },
 };

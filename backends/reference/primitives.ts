@@ -5,6 +5,7 @@ import type { Graph, Node } from "../../core/graph.js";
 import type { Op, PrimitiveName, Reduction } from "../../core/primitive.js";
 import { COMBINERS, identityOf, scalarFunction } from "../../core/scalar.js";
 import { range, sameShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
+import type { Patch } from "../../core/versions.js";
 import { axisOffsets, broadcastOffsets, windowOffsets } from "./layout.js";
 
 export interface HostArray extends ArrayType {
@@ -44,6 +45,9 @@ const stretched = (x: HostArray, shape: Shape): HostArray =>
 const combiner = (combine: Reduction, dtype: DType): ((a: number, b: number) => number) =>
   scalarFunction(COMBINERS[combine], TRAITS[dtype].accumulator);
 
+const scatterCombiner = (combine: Op<"scatter">["combine"], dtype: DType): ((a: number, b: number) => number) =>
+  combine === "set" ? (_, next) => next : combiner(combine, dtype);
+
 /** A sum of one term is that term, even if it is -0, as in JAX. */
 const startOfSum = (terms: number): number => (terms === 1 ? -0 : 0);
 
@@ -66,6 +70,17 @@ function selectedOffsets(x: HostArray, indices: Arrays, selection: Shape): Int32
     for (let i = 0; i < block; i++) places[row * block + i] = Number.isNaN(start) ? -1 : start * block + i;
   }
   return places;
+}
+
+/** A scatter as the places that it writes to, and what they hold after it. */
+export function scatterPatch({ combine }: Op<"scatter">, [x, update, ...indices]: Arrays): Patch {
+  const totals = new Map<number, number>();
+  const join = scatterCombiner(combine, x.dtype);
+  selectedOffsets(x, indices, update.shape).forEach((place, i) => {
+    if (place >= 0) totals.set(place, join(totals.get(place) ?? x.elements[place], update.elements[i]));
+  });
+  const values = [...totals.values()];
+  return { starts: [...totals.keys()], values: tabulate({ ...x, shape: [values.length] }, (i) => values[i]).elements };
 }
 
 const nanLast = (a: number, b: number): number => (a < b ? -1 : a > b ? 1 : Number(a !== a) - Number(b !== b));
@@ -130,7 +145,7 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     return [tabulate(out, (i) => (places[i] < 0 ? fill : x.elements[places[i]]))];
   },
   scatter: ({ combine }, [x, update, ...indices]) => {
-    const join = combine === "set" ? (_: number, next: number): number => next : combiner(combine, x.dtype);
+    const join = scatterCombiner(combine, x.dtype);
     const totals = allocate(TRAITS[x.dtype].accumulator, x.elements.length);
     totals.set(x.elements);
     selectedOffsets(x, indices, update.shape).forEach((place, i) => {

@@ -1,51 +1,20 @@
 /** The `"wasm"` backend: fused SIMD WebAssembly, generated at run time, on all cores. */
-import {
-  runWhenLoaded,
-  type Backend,
-  type BackendSource,
-  type Executable,
-  type Explanation,
-} from "../../core/backend.js";
-import { once } from "../../core/cache.js";
+import type { BackendSource, Explanation } from "../../core/backend.js";
 import type { Elements } from "../../core/dtype.js";
-import type { Graph } from "../../core/graph.js";
 import { HostStorage } from "../../core/tensor.js";
-import { CPU_TARGET, lower, type Plan } from "../lower/index.js";
-import { referenceBackend } from "../reference/index.js";
-import { asCopy } from "./copies.js";
+import { hostBackend } from "../host/index.js";
+import type { Plan } from "../lower/index.js";
 import { explainPlan } from "./explain.js";
-import { callsToInterpret } from "./interpret.js";
 import { Runner } from "./runner.js";
-import type { Run } from "./runtime/machine.js";
 import { detectPlatform } from "./runtime/platform.js";
 
 const runner = new Runner(detectPlatform);
 
-function interpretedAtFirst(graph: Graph, compiled: () => Run): Executable["run"] {
-  const interpreted = once(() => referenceBackend.compile(graph));
-  let callsLeft = callsToInterpret(graph);
-  return (inputs) => {
-    if (callsLeft === 0) return compiled()(inputs);
-    callsLeft--;
-    return interpreted().run(inputs);
-  };
-}
-
-function compile(graph: Graph): Executable {
-  const plan = once(() => lower(graph, CPU_TARGET));
-  const run =
-    asCopy(graph) ??
-    interpretedAtFirst(
-      graph,
-      once(() => runner.prepare(plan())),
-    );
-  return {
-    run: (inputs) => runWhenLoaded(inputs, graph.outputs.length, run),
-    explain: () => explainPlan(plan(), runner.machine.threads),
-  };
-}
-
-export const wasmBackend: Backend = { name: "wasm", compile };
+export const wasmBackend = hostBackend({
+  name: "wasm",
+  load: (plan) => runner.prepare(plan),
+  explain: (plan) => explainPlan(plan, runner.machine.threads),
+});
 
 export const wasmSource: BackendSource = {
   get: () => wasmBackend,

@@ -1,7 +1,11 @@
 /** Ties a plan to the machine, which is made on first use and replaced if a run breaks off. */
+import { once } from "../../core/cache.js";
 import { BackendError } from "../../core/errors.js";
+import type { Run } from "../host/index.js";
 import type { Plan } from "../lower/index.js";
-import { Machine, type Run } from "./runtime/machine.js";
+import { workOf } from "../lower/work.js";
+import { compileProgram } from "./program/compile.js";
+import { Machine, type Source } from "./runtime/machine.js";
 import { WorkerFailure } from "./runtime/pool.js";
 import type { Platform } from "./runtime/platform.js";
 
@@ -44,7 +48,11 @@ export class Runner {
       this.#abandon();
       return run(inputs);
     };
-    const source = { plan, run };
+    const source: Source = {
+      compile: (threads) => compileProgram(plan, threads),
+      work: once(() => workOf(plan.steps)),
+      run,
+    };
     return run;
   }
 

@@ -48,8 +48,8 @@ class Memory implements Machine<KernelSource, Slot> {
 
   *bring(storage: Storage, buffer: Buffer): Task<Slot> {
     if (!this.#arguments.has(storage)) {
-      // Other storages only lend their elements.
-      const elements = storage instanceof HostStorage ? storage.peek() : (yield* elementsOf(storage)).slice();
+      // A storage only lends its elements.
+      const elements = (yield* elementsOf(storage)).slice();
       this.#arguments.set(storage, holding(toWords(elements, buffer)));
     }
     return this.#arguments.get(storage)!;

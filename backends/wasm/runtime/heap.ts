@@ -1,5 +1,7 @@
 /** The Wasm memory, and blocks of it. */
 import { bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
+import { copyRun } from "../../../core/versions.js";
+import { Arena } from "../../lower/arena.js";
 import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
 import { keepFreedPages } from "./hints.js";
 
@@ -36,36 +38,37 @@ export class Heap {
   readonly capacity: number;
   #views: Readonly<Record<DType, Elements>>;
   #size = HEAP;
-  /** In order of address. */
-  readonly #holes: { start: number; end: number }[];
+  readonly #arena: Arena;
 
   constructor(shared: boolean) {
     const { memory, limit } = createMemory(shared);
     // The last page stays unused, as older engines have no typed array of 2³² bytes.
     const end = limit - PAGE;
     [this.memory, this.capacity, this.#views] = [memory, end - HEAP, viewsOf(memory)];
-    this.#holes = [{ start: HEAP, end }];
+    this.#arena = new Arena(HEAP, end);
   }
 
   /** The lowest block that fits, so that pages already touched are used again. */
   allocate(wanted: number): Block | undefined {
     const bytes = paddedSize(wanted);
-    const hole = this.#holes.find(({ start, end }) => end - start > bytes);
-    if (!hole || !this.#reach(hole.start + bytes)) return undefined;
-    hole.start += bytes;
-    return { address: hole.start - bytes, bytes };
+    const address = this.#arena.claim(bytes);
+    if (address === undefined) return undefined;
+    if (this.#reach(address + bytes)) return { address, bytes };
+    this.#arena.release(address, bytes);
+    return undefined;
   }
 
   free({ address, bytes }: Block): void {
-    const holes = this.#holes;
-    const i = holes.findIndex(({ start }) => start > address);
-    if (holes[i].start === address + bytes) holes[i].start = address;
-    else holes.splice(i, 0, { start: address, end: address + bytes });
-    if (i > 0 && holes[i - 1].end === address) holes[i - 1].end = holes.splice(i, 1)[0].end;
+    this.#arena.release(address, bytes);
   }
 
   write(address: number, dtype: DType, elements: Elements): void {
     this.#views[dtype].set(elements, address / bytesPerElement(dtype));
+  }
+
+  /** Writes a run of `elements` to its place in a copy of them all. */
+  writeRun(address: number, dtype: DType, elements: Elements, start: number, length: number): void {
+    copyRun(elements, start, 1, length, this.#views[dtype], address / bytesPerElement(dtype) + start);
   }
 
   writeWord(address: number, word: number): void {

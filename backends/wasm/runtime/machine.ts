@@ -3,8 +3,9 @@ import { once } from "../../../core/cache.js";
 import { allocate, type Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
-import { bytesIn, type Buffer, type Plan } from "../../lower/index.js";
-import { compileProgram, type Program } from "../program/compile.js";
+import type { Run } from "../../host/index.js";
+import { bytesIn, type Buffer } from "../../lower/index.js";
+import type { Program } from "../program/compile.js";
 import { WORKSPACE_SLOT } from "../program/layout.js";
 import { Heap, type Block } from "./heap.js";
 import { ModuleCounter } from "./hints.js";
@@ -14,18 +15,19 @@ import { Residents } from "./residents.js";
 import { PendingResult } from "./result.js";
 import { HOST_IMPORTS } from "./worker.js";
 
-export type Run = (inputs: readonly Storage[]) => Storage[];
-
 /** A result may be pending if it has this many bytes, and this share of the bytes of the arguments that it keeps. */
 const PENDING_BYTES = 2 ** 17;
 const PENDING_SHARE = 1 / 8;
-/** The call must also have taken at most this long for each byte of it: some 20 times what saving it takes. */
-const PENDING_MS_PER_BYTE = 1e-5;
+/** The call must also do at most this many operations for each byte of it: some 20 times as long as saving it takes. */
+const PENDING_WORK_PER_BYTE = 200;
 
 /** What a machine runs. It refers to no machine, so that one which is left behind can be collected. */
 export interface Source {
-  readonly plan: Plan;
-  /** Runs the plan, on whichever machine is current by then. */
+  /** Called once by each machine. */
+  readonly compile: (threads: number) => Program;
+  /** About how many operations a run does. */
+  readonly work: () => number;
+  /** Runs it, on whichever machine is current by then. */
   readonly run: Run;
 }
 
@@ -97,7 +99,7 @@ export class Machine {
   }
 
   #load(source: Source): Loaded {
-    const program = compileProgram(source.plan, this.threads);
+    const program = source.compile(this.threads);
     const exports = instantiate(program.bytes, this.#imports);
     const loaded = { program, id: this.#modules.add(), exports, source, savesResults: false };
     this.#loaded.set(source, loaded);
@@ -119,13 +121,15 @@ export class Machine {
     const { workspace, results: blocks } = this.#hold(loaded.program, inputs);
     this.#running = workspace && { loaded, workspace };
     try {
-      const start = performance.now();
       const small = this.#execute(loaded, inputs);
-      const large = this.#largeResults(loaded, inputs, blocks, performance.now() - start);
-      large.forEach((result, i) => this.#residents.admit(result, blocks[i]));
+      const large = this.#largeResults(loaded, inputs, blocks);
+      const ports = loaded.program.layout.largeResults;
+      large.forEach((result, i) => this.#residents.admit(result, ports[i].buffer.dtype, blocks[i]));
       return small.concat(large);
     } catch (error) {
       for (const block of blocks) this.#heap.free(block);
+      // The program may have written to an argument, and not yet put it back.
+      this.#residents.clear();
       throw error;
     } finally {
       this.#running = undefined;
@@ -133,11 +137,11 @@ export class Machine {
     }
   }
 
-  #largeResults(loaded: Loaded, inputs: readonly Storage[], blocks: readonly Block[], elapsedMs: number): Storage[] {
+  #largeResults(loaded: Loaded, inputs: readonly Storage[], blocks: readonly Block[]): Storage[] {
     const { largeResults } = loaded.program.layout;
     if (largeResults.length === 0) return [];
     const inputBytes = inputs.reduce((total, input) => total + input.peek()!.byteLength, 0);
-    const least = Math.max(PENDING_BYTES, PENDING_SHARE * inputBytes, elapsedMs / PENDING_MS_PER_BYTE);
+    const least = Math.max(PENDING_BYTES, PENDING_SHARE * inputBytes, loaded.source.work() / PENDING_WORK_PER_BYTE);
     const kept = [...inputs];
     const again = once(() => {
       loaded.savesResults = true;

@@ -1,9 +1,11 @@
 /**
  * Large arrays that stay in the heap between calls. Nothing says when an array dies, so each holds a lease, counted in
- * calls: a result's lasts for the next call, and every use makes the next lease four times as long.
+ * calls: a result's lasts for the next call, and every use makes the next lease four times as long. The copy of an
+ * array that is updated in place is a mirror: it is written to as well, and so serves each version in turn.
  */
 import type { DType } from "../../../core/dtype.js";
-import type { Storage } from "../../../core/tensor.js";
+import { HostStorage, type Storage } from "../../../core/tensor.js";
+import type { Home, Mirror } from "../../../core/versions.js";
 import type { Block, Heap } from "./heap.js";
 import { PendingResult } from "./result.js";
 
@@ -17,12 +19,14 @@ interface Tenancy {
   lease: number;
   lastUse: number;
   /** A result that may have no other copy. */
-  pending?: PendingResult | undefined;
+  pending: PendingResult | undefined;
+  /** Ends the mirroring. */
+  unlink: (() => void) | undefined;
 }
 
 export class Residents {
   readonly #heap: Heap;
-  readonly #tenancies = new WeakMap<Storage, Tenancy>();
+  readonly #tenancies = new WeakMap<Storage | Home, Tenancy>();
   /** Those that hold a block, least recently used first. */
   readonly #held = new Set<Tenancy>();
   #now = 0;
@@ -59,20 +63,20 @@ export class Residents {
     const tenancy = this.#tenancyOf(storage);
     if (!tenancy.block) {
       const elements = storage.peek()!;
-      tenancy.block = this.#heap.allocate(elements.byteLength);
-      if (!tenancy.block) return undefined;
-      this.#heap.write(tenancy.block.address, dtype, elements);
-      this.#held.add(tenancy);
+      const block = this.#heap.allocate(elements.byteLength);
+      if (!block) return undefined;
+      this.#heap.write(block.address, dtype, elements);
+      this.#settle(tenancy, storage, dtype, block);
     }
-    return tenancy.block.address;
+    return tenancy.block!.address;
   }
 
   /** Takes over the block in which a result was computed. */
-  admit(storage: Storage, block: Block): void {
-    const pending = storage instanceof PendingResult ? storage : undefined;
-    const tenancy = { block, lease: 1, lastUse: this.#now, pending };
-    this.#tenancies.set(storage, tenancy);
-    this.#held.add(tenancy);
+  admit(storage: Storage, dtype: DType, block: Block): void {
+    const tenancy = this.#tenancyOf(storage);
+    tenancy.lastUse = this.#now;
+    if (storage instanceof PendingResult) tenancy.pending = storage;
+    this.#settle(tenancy, storage, dtype, block);
   }
 
   clear(): void {
@@ -80,15 +84,32 @@ export class Residents {
   }
 
   #tenancyOf(storage: Storage): Tenancy {
-    let tenancy = this.#tenancies.get(storage);
-    if (!tenancy) this.#tenancies.set(storage, (tenancy = { block: undefined, lease: 1, lastUse: -1 }));
+    const key = storage instanceof HostStorage ? storage.home : storage;
+    let tenancy = this.#tenancies.get(key);
+    if (!tenancy) {
+      tenancy = { block: undefined, lease: 1, lastUse: -1, pending: undefined, unlink: undefined };
+      this.#tenancies.set(key, tenancy);
+    }
     return tenancy;
+  }
+
+  #settle(tenancy: Tenancy, storage: Storage, dtype: DType, block: Block): void {
+    tenancy.block = block;
+    this.#held.add(tenancy);
+    if (!(storage instanceof HostStorage)) return;
+    const { mirrors } = storage.home;
+    const mirror: Mirror = {
+      write: (elements, start, length) => this.#heap.writeRun(block.address, dtype, elements, start, length),
+    };
+    mirrors.add(mirror);
+    tenancy.unlink = () => mirrors.delete(mirror);
   }
 
   #evict(tenancy: Tenancy): void {
     tenancy.pending?.leaveHeap();
+    tenancy.unlink?.();
     this.#heap.free(tenancy.block!);
-    tenancy.block = tenancy.pending = undefined;
+    tenancy.block = tenancy.pending = tenancy.unlink = undefined;
     this.#held.delete(tenancy);
   }
 }
