@@ -1,6 +1,6 @@
 /** A graph as text: for people to read, and as a key that equal structures share. */
 import type { Graph, Variable } from "./graph.js";
-import { subgraphsOf, titleOf, type Op } from "./primitive.js";
+import { definitionOf, subgraphsOf, titleOf, type Op } from "./primitive.js";
 import { showType } from "./shape.js";
 
 /** Unlike JSON, this tells -0 from 0, and NaN from the infinities. */
@@ -12,30 +12,54 @@ function showParameter(value: unknown): string | undefined {
   return Array.isArray(value) ? `[${value.join(", ")}]` : undefined;
 }
 
+const UNSHOWN = new Set(["name", "fn", "identity", "forgetsTangents"]);
+
 /** The parameters that are plain data, as `name=value`. */
 export function showParameters(op: Op): string[] {
   const shown: string[] = [];
   for (const [name, value] of Object.entries(op)) {
-    const text = name === "name" || name === "fn" ? undefined : showParameter(value);
+    const text = UNSHOWN.has(name) ? undefined : showParameter(value);
     if (text !== undefined) shown.push(`${name}=${text}`);
   }
   return shown;
 }
 
-/** Equal for equal operations, leaving aside the graphs, rules and arrays that they hold. */
-export const opKey = (op: Op): string =>
-  op.name === "elementwise" ? op.fn : `${op.name} ${showParameters(op).join(" ")}`;
+const identities = new WeakMap<object, number>();
+let identityCount = 0;
 
-/** Equal for graphs of one structure, with each operation described by `describe`. */
-export function graphKey(graph: Graph, describe: (op: Op) => string = opKey): string {
+/** A number that is this object's alone. */
+export function identityOf(item: object): number {
+  if (!identities.has(item)) identities.set(item, identityCount++);
+  return identities.get(item)!;
+}
+
+function parameterKey(value: unknown, omitted: readonly unknown[]): string {
+  if (typeof value === "number") return showNumber(value);
+  if (Array.isArray(value)) return `[${value.map((item) => parameterKey(item, omitted)).join()}]`;
+  if (typeof value !== "function" && (typeof value !== "object" || value === null)) return JSON.stringify(value);
+  return omitted.includes(value) ? "" : `#${identityOf(value)}`;
+}
+
+/** Equal only for equal operations. Graphs, arrays and functions among the parameters count by identity, unless `omitted`. */
+export function opKey(op: Op, omitted: readonly Graph[] = []): string {
+  if (op.name === "elementwise") return op.fn;
+  if (op.name === "call" && op.identity) return op.identity;
+  let key = "";
+  for (const name in op) key += `${name}=${parameterKey(Reflect.get(op, name), omitted)} `;
+  return key;
+}
+
+/** Equal for graphs of one structure. `describe` may stand in for the key of an operation. */
+export function graphKey(graph: Graph, describe: (op: Op) => string | undefined): string {
   const numbers = new Map<Variable, number>();
   const define = (variables: readonly Variable[]): void => variables.forEach((v) => numbers.set(v, numbers.size));
   const refer = (variables: readonly Variable[]): string => variables.map((v) => numbers.get(v)).join();
   define(graph.inputs);
   const lines = [graph.inputs.map(showType).join()];
   for (const { op, inputs, outputs } of graph.nodes) {
-    lines.push(`${describe(op)}(${refer(inputs)})`);
-    for (const inner of subgraphsOf(op)) lines.push(`{${graphKey(inner, describe)}}`);
+    const parts = definitionOf(op);
+    lines.push(`${describe(op) ?? opKey(op, parts)}(${refer(inputs)})`);
+    for (const inner of parts) lines.push(`{${graphKey(inner, describe)}}`);
     define(outputs);
   }
   lines.push(refer(graph.outputs));

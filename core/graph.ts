@@ -1,5 +1,7 @@
 import type { DType } from "./dtype.js";
 import { showGraph } from "./graph-text.js";
+import { maskKey } from "./mask.js";
+import type { Mask } from "./mask.js";
 import { subgraphsOf, type Op } from "./primitive.js";
 import type { ArrayType, Shape } from "./shape.js";
 
@@ -72,3 +74,29 @@ export function allNodes(graph: Graph, found: Node[] = []): Node[] {
 /** The node that computes each variable. */
 export const producersOf = (graph: Graph): Map<Variable, Node> =>
   new Map(graph.nodes.flatMap((node) => node.outputs.map((output) => [output, node] as const)));
+
+/** `compute`, run once for each graph. */
+export function perGraph<T>(compute: (graph: Graph) => T): (graph: Graph) => T {
+  const known = new WeakMap<Graph, T>();
+  return (graph) => {
+    if (!known.has(graph)) known.set(graph, compute(graph));
+    return known.get(graph)!;
+  };
+}
+
+/** `compute`, run once for each graph and mask. */
+export function perMask<T>(compute: (graph: Graph, mask: Mask) => T): (graph: Graph, mask: Mask) => T {
+  const tableOf = perGraph(() => new Map<string, T>());
+  return (graph, mask) => {
+    const [table, key] = [tableOf(graph), maskKey(mask)];
+    if (!table.has(key)) table.set(key, compute(graph, mask));
+    return table.get(key)!;
+  };
+}
+
+/** A test of whether an operation, or any that it runs, `isSought`. */
+export function searchFor(isSought: (op: Op) => boolean): (op: Op) => boolean {
+  const inGraph = perGraph(({ nodes }): boolean => nodes.some(({ op }) => inOp(op)));
+  const inOp = (op: Op): boolean => isSought(op) || subgraphsOf(op).some(inGraph);
+  return inOp;
+}

@@ -5,7 +5,7 @@ import { Variable } from "./graph.js";
 import { NDArray, VALUE, WEAKNESS } from "./ndarray.js";
 import { convert, literal } from "./operations.js";
 import { scalarTensor, Tensor } from "./tensor.js";
-import { escapeError, mayBeUsed, type Value } from "./trace.js";
+import { escapeError, isLive, type Value } from "./trace.js";
 import { checkSources, FRACTION, INTEGER, type NumberCheck, type NumberSource, type Weakness } from "./weakness.js";
 
 export { FRACTION };
@@ -18,7 +18,7 @@ export const isOperand = (x: unknown): x is Operand =>
 
 /** Throws unless `x` is a number, a boolean, or an array that has not escaped its trace. `what` names it. */
 export function checkOperand(caller: string, x: unknown, what = "an argument"): Operand {
-  if (x instanceof NDArray && x[VALUE] instanceof Variable && !mayBeUsed(x[VALUE])) throw escapeError(caller, x[VALUE]);
+  if (x instanceof NDArray && x[VALUE] instanceof Variable && !isLive(x[VALUE])) throw escapeError(caller, x[VALUE]);
   if (isOperand(x)) return x;
   const cure = Array.isArray(x) || ArrayBuffer.isView(x) ? "; make one with array(...)" : "";
   throw new DTypeError(`${caller}: ${what} should be an array or a number, but is ${describeValue(x)}${cure}`);

@@ -1,5 +1,6 @@
 /** An array can be updated in place only if every read of its old value comes first. This arranges for that. */
-import { Graph, type Node, type Variable } from "./graph.js";
+import { Graph, perGraph, type Node, type Variable } from "./graph.js";
+import { loopOperands } from "./parts.js";
 import { isRearrangement, subgraphsOf } from "./primitive.js";
 
 /** For each variable, the array of which it is merely a rearrangement (often itself). */
@@ -12,16 +13,17 @@ export function basesIn(graph: Graph): (variable: Variable) => Variable {
   return baseOf;
 }
 
+/** The arrays that the nodes of a graph would like to update in place. */
+export const overwrittenIn = perGraph(
+  (graph): ReadonlySet<Variable> => new Set(graph.nodes.flatMap(overwrittenBy).map(basesIn(graph))),
+);
+
 /** The operands that a node would like to update in place. */
 export function overwrittenBy({ op, inputs }: Node): readonly Variable[] {
   if (op.name === "scatter") return [inputs[0]];
-  if (op.name === "scan") return inputs.slice(op.consts, op.consts + op.carries);
-  if (op.name === "while") return inputs.slice(op.consts);
+  if (op.name === "scan" || op.name === "while") return loopOperands(op, inputs).carry;
   if (op.name !== "cond") return [];
-  return subgraphsOf(op).flatMap((branch) => {
-    const overwritten = new Set(branch.nodes.flatMap(overwrittenBy).map(basesIn(branch)));
-    return inputs.filter((_, i) => overwritten.has(branch.inputs[i]));
-  });
+  return inputs.filter((_, i) => op.branches.some((branch) => overwrittenIn(branch).has(branch.inputs[i])));
 }
 
 /** Only a read of a part matters: beside a read of the whole, a copy costs little. */

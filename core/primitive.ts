@@ -3,6 +3,7 @@ import type { Graph } from "./graph.js";
 import type { ScalarFunction } from "./scalar.js";
 import type { Shape } from "./shape.js";
 import type { Tensor } from "./tensor.js";
+import type { Value } from "./trace.js";
 
 export type Reduction = "sum" | "prod" | "max" | "min";
 
@@ -23,11 +24,26 @@ export interface Indexing {
   readonly unique: boolean;
 }
 
+interface Looping {
+  readonly body: Graph;
+  readonly consts: number;
+  readonly carries: number;
+}
+
+/** A graph, or a function that traces it on first use, or throws the reason why there is none. */
+export type Rule = Graph | (() => Graph);
+
+export interface Claimable {
+  readonly settings: unknown;
+  /** Where the function maps over leading axes by itself: the same call on other operands. */
+  readonly again?: ((operands: readonly Value[]) => readonly Value[]) | undefined;
+}
+
 /** Every primitive, with its static parameters. A comment opens with the operands where there are several. */
 export interface Primitives {
   /** A scalar. */
   literal: { readonly value: number; readonly dtype: DType };
-  /** An array that a custom rule made. It is lifted to an input before a backend sees the graph. */
+  /** An array that a library function holds. It is lifted to an input before a backend sees the graph. */
   constant: { readonly tensor: Tensor };
   /** The int32 vector `0 .. size - 1`. */
   iota: { readonly size: number };
@@ -57,31 +73,37 @@ export interface Primitives {
   scatter: Indexing & { readonly combine: "set" | "sum" | "max" | "min" };
   /** `(a, b)`: an einsum. Each list labels its array's axes, and each label is in two or three of the lists. */
   contract: { readonly left: readonly number[]; readonly right: readonly number[]; readonly out: readonly number[] };
-  /** `(...consts, ...carry, ...xs)` gives `(...carry, ...ys)`. So does the body, with one row of each x and y. */
-  scan: {
-    readonly body: Graph;
-    readonly consts: number;
-    readonly carries: number;
-    readonly length: number;
-    readonly reverse: boolean;
-  };
+  /** `(...consts, ...carry, ...rows)` gives `(...carry, ...rows)`. So does the body, with one row of each. */
+  scan: Looping & { readonly length: number; readonly reverse: boolean };
   /** `(...consts, ...carry)` gives the last carry. Both graphs take all the operands. */
-  while: { readonly test: Graph; readonly body: Graph; readonly consts: number };
-  /** `(...operands, predicate)`. Both graphs take all the operands. */
-  cond: { readonly onTrue: Graph; readonly onFalse: Graph };
+  while: Looping & {
+    readonly test: Graph;
+    /** A promise that the test fails after at most this many iterations, which reverse mode needs. */
+    readonly maxSteps?: number | undefined;
+  };
+  /** `(...args, index)`: the branch at a bool index, or at an int32 one that is clamped. Each takes all the `args`. */
+  cond: { readonly branches: readonly Graph[] };
   /** The body, of which reverse mode stores only the operands. */
   checkpoint: { readonly body: Graph };
-  /** `(...consts, ...args)`: the body, with a derivative of the user's. */
-  custom: {
-    readonly body: Graph;
-    readonly consts: number;
-    /** The function's name, for messages. */
+  /** `(...consts, ...args)`: a named function, whose body is inlined unless a backend or an exporter claims it. */
+  call: {
     readonly label: string;
-    /** `(...consts, ...args, ...argTangents)` gives `(...outs, ...outTangents)`. Lazy, as it may hold this node. */
-    readonly rule: () => Graph;
+    readonly body: Graph;
+    /** What the function closes over. Its rules speak for the arguments, and these get the derivative of the body. */
+    readonly consts: number;
+    /** `(...consts, ...args, ...argTangents)` gives `(...outs, ...outTangents)`. */
+    readonly jvp?: Rule | undefined;
+    /** Whether that rule gives a tangent that reads none of them, which transposition would take for zero. */
+    readonly forgetsTangents?: boolean;
+    /** Where it is linear in its arguments: `(...consts, ...cotangents)` gives theirs. */
+    readonly transpose?: Rule | undefined;
+    /** Of a library function. Equal identities mean equal bodies and rules, so no key looks inside. */
+    readonly identity?: string | undefined;
+    /** Present while the body is still just that of the library function `label`, with these settings. */
+    readonly claimable?: Claimable | undefined;
   };
-  /** `(...saved, ...tangents)`: a linear map known only by its transpose, from `(...saved, ...cotangents)`. */
-  adjoint: { readonly backward: Graph; readonly saved: number; readonly label: string };
+  /** `(...consts, ...tangents)`: a linear map known only by its transpose, from `(...consts, ...cotangents)`. */
+  adjoint: { readonly label: string; readonly transpose: Graph; readonly consts: number };
 }
 
 export type PrimitiveName = keyof Primitives;
@@ -89,18 +111,39 @@ export type PrimitiveName = keyof Primitives;
 /** A primitive with its parameters. */
 export type Op<N extends PrimitiveName = PrimitiveName> = { [K in N]: { readonly name: K } & Primitives[K] }[N];
 
+const NO_GRAPHS: readonly Graph[] = [];
+
 /** The graphs that an operation runs. */
 export function subgraphsOf(op: Op): readonly Graph[] {
   if (op.name === "while") return [op.test, op.body];
-  if (op.name === "cond") return [op.onTrue, op.onFalse];
-  return "body" in op ? [op.body] : [];
+  if (op.name === "cond") return op.branches;
+  return "body" in op ? [op.body] : NO_GRAPHS;
 }
 
 /** The same operation, with `rewrite` applied to each graph that it runs. */
 export function mapSubgraphs(op: Op, rewrite: (graph: Graph) => Graph): Op {
   if (op.name === "while") return { ...op, test: rewrite(op.test), body: rewrite(op.body) };
-  if (op.name === "cond") return { ...op, onTrue: rewrite(op.onTrue), onFalse: rewrite(op.onFalse) };
+  if (op.name === "cond") return { ...op, branches: op.branches.map((branch) => rewrite(branch)) };
   return "body" in op ? { ...op, body: rewrite(op.body) } : op;
+}
+
+export const graphOf = (rule: Rule): Graph => (typeof rule === "function" ? rule() : rule);
+
+/** `mapSubgraphs` for the graphs that tell an operation from others: the user's rules too, but none of the library's. */
+export function mapDefinition(op: Op, rewrite: (graph: Graph) => Graph): Op {
+  if (op.name === "adjoint") return { ...op, transpose: rewrite(op.transpose) };
+  if (op.name !== "call") return mapSubgraphs(op, rewrite);
+  const rewritten = (rule: Rule | undefined): Rule | undefined => (typeof rule === "object" ? rewrite(rule) : rule);
+  return op.identity
+    ? op
+    : { ...op, body: rewrite(op.body), jvp: rewritten(op.jvp), transpose: rewritten(op.transpose) };
+}
+
+/** The graphs that `mapDefinition` rewrites, in its order. */
+export function definitionOf(op: Op): readonly Graph[] {
+  if (op.name === "adjoint") return [op.transpose];
+  if (op.name !== "call") return subgraphsOf(op);
+  return op.identity ? NO_GRAPHS : [op.body, op.jvp, op.transpose].filter((part) => typeof part === "object");
 }
 
 /** What to call an operation in print: `add` rather than `elementwise`. */

@@ -1,30 +1,9 @@
 /** Dead code elimination, which reaches into loops and branches. */
-import { Graph, type Node, type Variable } from "./graph.js";
-import type { Op } from "./primitive.js";
+import { Graph, perMask, type Node, type Variable } from "./graph.js";
+import { countOf, fixpoint, keep, union, type Mask } from "./mask.js";
+import { loopOperands, loopResults, type Loop } from "./parts.js";
+import { mapSubgraphs, subgraphsOf, type Op } from "./primitive.js";
 import { repeated } from "./shape.js";
-
-/** One flag for each item of some list. */
-export type Mask = readonly boolean[];
-
-export const keep = <T>(items: readonly T[], mask: Mask): T[] => items.filter((_, i) => mask[i]);
-export const drop = <T>(items: readonly T[], mask: Mask): T[] => items.filter((_, i) => !mask[i]);
-export const union = (a: Mask, b: Mask): boolean[] => a.map((flag, i) => flag || b[i]);
-export const countOf = (mask: Mask): number => mask.filter(Boolean).length;
-
-/** The inverse of `keep` and `drop`. */
-export function merge<T>(mask: Mask, kept: readonly T[], dropped: readonly T[]): T[] {
-  let [i, j] = [0, 0];
-  return mask.map((flag) => (flag ? kept[i++] : dropped[j++]));
-}
-
-/** Grows a mask by `step` until it stops growing: how a property spreads through a loop's carries. */
-export function fixpoint(start: Mask, step: (mask: Mask) => Mask): Mask {
-  for (let mask = start; ;) {
-    const next = union(mask, step(mask));
-    if (countOf(next) === countOf(mask)) return mask;
-    mask = next;
-  }
-}
 
 export const withInputs = ({ nodes, outputs }: Graph, inputs: readonly Variable[]): Graph =>
   new Graph(inputs, nodes, outputs);
@@ -37,80 +16,67 @@ interface Pruned {
   readonly reads: Mask;
 }
 
-const narrowed = ({ graph }: Pruned, reads: Mask): Graph => withInputs(graph, keep(graph.inputs, reads));
+/** Remembered, or each level of nesting would walk all that lies inside it. */
+const pruneInner = perMask(pruneTo);
 
-/** A node with only the wanted results, and those that they depend on. */
-function pruneNode(node: Node, wanted: Mask): Node {
-  const { op } = node;
-  const remade = (next: Op, reads: Mask, results: Mask): Node => ({
-    op: next,
-    inputs: keep(node.inputs, reads),
-    outputs: keep(node.outputs, results),
-    origin: node.origin,
-  });
-  if (op.name === "scan") {
-    const { consts, carries } = op;
-    let body!: Pruned;
-    const carried = fixpoint(wanted.slice(0, carries), (mask) => {
-      body = pruneTo(op.body, [...mask, ...wanted.slice(carries)]);
-      return body.reads.slice(consts, consts + carries);
-    });
-    const reads = body.reads.toSpliced(consts, carries, ...carried);
-    const next = {
-      ...op,
-      body: narrowed(body, reads),
-      consts: countOf(reads.slice(0, consts)),
-      carries: countOf(carried),
-    };
-    return remade(next, reads, [...carried, ...wanted.slice(carries)]);
-  }
-  if (op.name === "while") {
-    const test = pruneTo(op.test, [true]);
-    let body!: Pruned;
-    const carried = fixpoint(union(wanted, test.reads.slice(op.consts)), (mask) => {
-      body = pruneTo(op.body, mask);
-      return body.reads.slice(op.consts);
-    });
-    const consts = union(test.reads, body.reads).slice(0, op.consts);
-    const reads = [...consts, ...carried];
-    return remade(
-      { ...op, test: narrowed(test, reads), body: narrowed(body, reads), consts: countOf(consts) },
-      reads,
-      carried,
-    );
-  }
-  if (op.name === "cond") {
-    const [onTrue, onFalse] = [pruneTo(op.onTrue, wanted), pruneTo(op.onFalse, wanted)];
-    const reads = union(onTrue.reads, onFalse.reads);
-    return remade(
-      { ...op, onTrue: narrowed(onTrue, reads), onFalse: narrowed(onFalse, reads) },
-      [...reads, true],
-      wanted,
-    );
-  }
-  if (op.name === "checkpoint") {
-    const body = pruneTo(op.body, wanted);
-    return remade({ ...op, body: narrowed(body, body.reads) }, body.reads, wanted);
-  }
-  return node;
+const narrowed = ({ graph }: Pruned, reads: Mask): Graph =>
+  reads.includes(false) ? withInputs(graph, keep(graph.inputs, reads)) : graph;
+
+/** An operation without what is dead, and which of its operands and results are left. */
+type Remains = readonly [op: Op, operands: Mask, results: Mask];
+
+/** A carry lives if it is wanted, or a living one or the test reads it. */
+function pruneLoop(op: Loop, wanted: Mask): Remains {
+  const { carry, rows } = loopResults(op, wanted);
+  const tested = op.name === "while" ? pruneInner(op.test, [true]).reads : op.body.inputs.map(() => false);
+  const readsFor = (carried: Mask): Mask => union(pruneInner(op.body, [...carried, ...rows]).reads, tested);
+  const carried = fixpoint(carry, (mask) => loopOperands(op, readsFor(mask)).carry);
+  const read = loopOperands(op, readsFor(carried));
+  const operands = [...read.consts, ...carried, ...read.rows];
+  const results = [...carried, ...rows];
+  const parts = {
+    body: narrowed(pruneInner(op.body, results), operands),
+    consts: countOf(read.consts),
+    carries: countOf(carried),
+  };
+  const test = op.name === "while" && { test: narrowed(pruneInner(op.test, [true]), operands) };
+  return [{ ...op, ...parts, ...test }, operands, results];
 }
 
-/** The part of a graph that the wanted outputs need, and which inputs it reads. */
+function pruneBranches(op: Op<"cond" | "checkpoint">, wanted: Mask): Remains {
+  const reads = subgraphsOf(op)
+    .map((branch) => pruneInner(branch, wanted).reads)
+    .reduce(union);
+  const pruned = mapSubgraphs(op, (branch) => narrowed(pruneInner(branch, wanted), reads));
+  return [pruned, op.name === "cond" ? [...reads, true] : reads, wanted];
+}
+
+/** A node with only the live results, and those that they depend on. */
+function pruneNode(node: Node, live: ReadonlySet<Variable>): Node {
+  const { op, inputs, outputs, origin } = node;
+  if (op.name !== "scan" && op.name !== "while" && op.name !== "cond" && op.name !== "checkpoint") return node;
+  const wanted = outputs.map((output) => live.has(output));
+  const [pruned, operands, results] = "carries" in op ? pruneLoop(op, wanted) : pruneBranches(op, wanted);
+  const graphs = subgraphsOf(op);
+  if (subgraphsOf(pruned).every((graph, i) => graph === graphs[i])) return node;
+  return { op: pruned, inputs: keep(inputs, operands), outputs: keep(outputs, results), origin };
+}
+
+/** The part of a graph that the wanted outputs need, which is the same object if that is all, and which inputs it reads. */
 export function pruneTo(graph: Graph, wanted: Mask): Pruned {
   const outputs = keep(graph.outputs, wanted);
   const live = new Set(outputs);
   const nodes: Node[] = [];
+  let isChanged = outputs.length < graph.outputs.length;
   for (const node of graph.nodes.toReversed()) {
-    if (!node.outputs.some((output) => live.has(output))) continue;
-    const pruned = pruneNode(
-      node,
-      node.outputs.map((output) => live.has(output)),
-    );
+    const pruned = node.outputs.some((output) => live.has(output)) ? pruneNode(node, live) : undefined;
+    isChanged ||= pruned !== node;
+    if (!pruned) continue;
     for (const input of pruned.inputs) live.add(input);
     nodes.push(pruned);
   }
   return {
-    graph: new Graph(graph.inputs, nodes.toReversed(), outputs),
+    graph: isChanged ? new Graph(graph.inputs, nodes.reverse(), outputs) : graph,
     reads: graph.inputs.map((input) => live.has(input)),
   };
 }

@@ -23,8 +23,6 @@ interface Trace {
   readonly nodes: Node[];
   /** The variable that stands for each value from outside. */
   readonly foreign: Map<Value, Variable>;
-  /** Whether it is of a custom rule, after the call that the rule belongs to. */
-  readonly isLate: boolean;
 }
 
 const open: Trace[] = [];
@@ -32,12 +30,9 @@ const closeLeftovers = repairer(() => (open.length = 0));
 
 export const isTracing = (): boolean => open.length > 0;
 
-/** Whether a variable still means something: its trace is open, or an open one has a stand-in for it. */
+/** Whether a variable still means something: its trace is open. */
 export const isLive = (variable: Variable): boolean =>
-  open.some(({ scope, foreign }) => scope === variable.scope || foreign.has(variable));
-
-/** A rule that is traced late may still ask the shape of a value whose trace has ended, so only a read of it is refused. */
-export const mayBeUsed = (variable: Variable): boolean => isLive(variable) || open.some(({ isLate }) => isLate);
+  open.findLast(({ scope }) => scope === variable.scope) !== undefined;
 
 export const escapeError = (caller: string, variable: Variable): TraceError =>
   new TraceError(
@@ -49,7 +44,7 @@ function variableFor(value: Value, trace: Trace): Variable {
   if (value instanceof Variable && value.scope === trace.scope) return value;
   let standIn = trace.foreign.get(value);
   if (!standIn) {
-    if (value instanceof Variable && !mayBeUsed(value)) throw escapeError("trace", value);
+    if (value instanceof Variable && !isLive(value)) throw escapeError("trace", value);
     trace.foreign.set(value, (standIn = new Variable(value, trace.scope)));
   }
   return standIn;
@@ -75,41 +70,28 @@ export function bind(op: Op, operands: readonly Value[]): readonly Value[] {
 
 export type Traceable = (inputs: readonly Variable[]) => readonly Value[];
 
-/**
- * Traces `f` on fresh variables. What it reads from outside becomes the graph's leading inputs, except for
- * `standsFor`: values that the first of the fresh variables replace.
- */
-export function traceClosure(types: readonly ArrayType[], f: Traceable, standsFor?: readonly Value[]): Closure {
-  const scope = Symbol();
-  const parameters = types.map((type) => new Variable(type, scope));
-  const trace: Trace = {
-    scope,
-    nodes: [],
-    foreign: new Map(standsFor?.map((value, i) => [value, parameters[i]])),
-    isLate: standsFor !== undefined,
-  };
-  const replaced = trace.foreign.size;
+/** Traces `f` on fresh variables. What it reads from outside becomes the graph's leading inputs. */
+export function traceClosure(types: readonly ArrayType[], f: Traceable): Closure {
+  const trace: Trace = { scope: Symbol(), nodes: [], foreign: new Map() };
+  const parameters = types.map((type) => new Variable(type, trace.scope));
   closeLeftovers();
   open.push(trace);
   try {
     const outputs = f(parameters).map((output) => variableFor(output, trace));
-    const inputs = [...[...trace.foreign.values()].slice(replaced), ...parameters];
-    return { graph: new Graph(inputs, trace.nodes, outputs), captured: [...trace.foreign.keys()].slice(replaced) };
+    const graph = new Graph([...trace.foreign.values(), ...parameters], trace.nodes, outputs);
+    return { graph, captured: [...trace.foreign.keys()] };
   } finally {
     open.pop();
   }
 }
 
 /** The graph of `f`, with exactly these inputs. Arrays that it reads from outside become `constant` nodes. */
-export function buildGraph(types: readonly ArrayType[], f: Traceable, standsFor?: readonly Value[]): Graph {
-  const { graph, captured } = traceClosure(types, f, standsFor);
+export function buildGraph(types: readonly ArrayType[], f: Traceable): Graph {
+  const { graph, captured } = traceClosure(types, f);
   if (captured.length === 0) return graph;
   const constants = captured.map((value, i): Node => {
-    if (value instanceof Tensor)
-      return { op: { name: "constant", tensor: value }, inputs: [], outputs: [graph.inputs[i]] };
-    throw new TraceError(
-      `a custom rule closes over a traced ${showType(value)}; pass it to the function as an argument`,
-    );
+    const tensor = expectTensor(value, "trace");
+    return { op: { name: "constant", tensor }, inputs: [], outputs: [graph.inputs[i]] };
   });
   return new Graph(graph.inputs.slice(captured.length), [...constants, ...graph.nodes], graph.outputs);
 }

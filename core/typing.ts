@@ -3,6 +3,7 @@ import { flatMap, isLeft, left, map, mapLeft, right, type Either } from "fp-ts/l
 import { pipe } from "fp-ts/lib/function.js";
 import { DTypeError, ShapeError } from "./errors.js";
 import type { Graph } from "./graph.js";
+import { callOperands, condOperands, loopOperands, loopResults } from "./parts.js";
 import { titleOf, type Op, type PrimitiveName, type Window } from "./primitive.js";
 import { accepts, resultDType, SCALAR_FUNCTIONS } from "./scalar.js";
 import { broadcastShapes, broadcastsTo, MAX_SIZE, sameShape, sameType, showShape, showType, sizeOf } from "./shape.js";
@@ -14,6 +15,9 @@ interface Fault {
 }
 type Types = readonly ArrayType[];
 type Typed = Either<Fault, Types>;
+
+const FLAG: ArrayType = { shape: [], dtype: "bool" };
+const INDEX: ArrayType = { shape: [], dtype: "int32" };
 
 const shapeFault = (reason: string): Fault => ({ kind: ShapeError, reason });
 const badShape = (reason: string): Typed => left(shapeFault(reason));
@@ -51,9 +55,9 @@ function selection(x: ArrayType, indices: Types): Typed {
   );
 }
 
-const calling = (graph: Graph, operands: Types, results: Types = graph.outputs): Typed =>
+const calling = (graph: Graph, operands: Types): Typed =>
   sameTypes(graph.inputs, operands)
-    ? right(results)
+    ? right(graph.outputs)
     : badShape(`its graph takes ${showTypes(graph.inputs)}, not ${showTypes(operands)}`);
 
 const matching = (what: string, a: Types, b: Types, result: Typed): Typed =>
@@ -132,34 +136,32 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
       ? arithmetic([a, b], shaped(a, shapeOf(op.out)))
       : badShape(`labels ${lists.map(showShape).join(", ")} do not fit ${showTypes([a, b])}`);
   },
-  scan: ({ body, consts, carries, length }, operands) => {
-    const stacked = ({ shape, dtype }: ArrayType): ArrayType => ({ shape: [length, ...shape], dtype });
-    const expected = body.inputs.map((input, i) => (i < consts + carries ? input : stacked(input)));
-    const results = body.outputs.map((output, i) => (i < carries ? output : stacked(output)));
-    const carried = matching(
-      "carries",
-      operands.slice(consts, consts + carries),
-      results.slice(0, carries),
-      right(results),
-    );
+  scan: (op, operands) => {
+    const stacked = ({ shape, dtype }: ArrayType): ArrayType => ({ shape: [op.length, ...shape], dtype });
+    const [before, after] = [loopOperands(op, op.body.inputs), loopResults(op, op.body.outputs)];
+    const expected = [...before.consts, ...before.carry, ...before.rows.map(stacked)];
+    const carried = matching("carries", before.carry, after.carry, right([...after.carry, ...after.rows.map(stacked)]));
     return matching("the body's inputs and the operands", expected, operands, carried);
   },
-  while: ({ test, body, consts }, operands) =>
+  while: (op, operands) =>
     pipe(
-      calling(test, operands),
-      flatMap((flag) => matching("the test and a bool", flag, [{ shape: [], dtype: "bool" }], calling(body, operands))),
-      flatMap((carry) => matching("carries", operands.slice(consts), carry, right(carry))),
+      calling(op.test, operands),
+      flatMap((flag) => matching("the test and a bool", flag, [FLAG], calling(op.body, operands))),
+      flatMap((carry) => matching("carries", loopOperands(op, operands).carry, carry, right(carry))),
     ),
-  cond: ({ onTrue, onFalse }, operands) =>
-    pipe(
-      matching("the predicate and a bool", operands.slice(-1), [{ shape: [], dtype: "bool" }], right([])),
-      flatMap(() => calling(onFalse, operands.slice(0, -1))),
-      flatMap((results) => matching("branches", onTrue.outputs, results, calling(onTrue, operands.slice(0, -1)))),
-    ),
+  cond: ({ branches }, operands) => {
+    const [{ args, index }, [{ outputs }]] = [condOperands(operands), branches];
+    const chooses = sameType(index, INDEX) || (sameType(index, FLAG) && branches.length === 2);
+    if (!chooses) return badDType(`${showType(index)} cannot choose among ${branches.length} branches`);
+    const results = branches.map((branch) => matching("branches", outputs, branch.outputs, calling(branch, args)));
+    return results.find(isLeft) ?? results[0];
+  },
   checkpoint: ({ body }, operands) => calling(body, operands),
-  custom: ({ body }, operands) => calling(body, operands),
-  adjoint: ({ backward, saved }, operands) =>
-    matching("tangents and cotangents", operands.slice(saved), backward.outputs, right(backward.inputs.slice(saved))),
+  call: ({ body }, operands) => calling(body, operands),
+  adjoint: (op, operands) => {
+    const [tangents, cotangents] = [operands, op.transpose.inputs].map((types) => callOperands(op, types).args);
+    return matching("tangents and cotangents", tangents, op.transpose.outputs, right(cotangents));
+  },
 };
 
 const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Types): Typed => TYPE_RULES[op.name](op, operands);

@@ -1,5 +1,5 @@
 /** The public part of the transforms. */
-export { cond } from "./api/cond.js";
+export { cond, switchOn } from "./api/cond.js";
 export { checkpoint, customJvp, customVjp } from "./api/custom.js";
 export { grad, stopGradient, valueAndGrad } from "./api/grad.js";
 export { explain, makeGraph } from "./api/inspect.js";

@@ -3,7 +3,7 @@ import { absorb, add, convert, iota, moveAxis, reduce, reshape, sliceAlong } fro
 import { range, repeated, sizeOf, type ArrayType } from "../core/shape.js";
 import { bind, inline, traceClosure, type Closure, type Traceable, type Value } from "../core/trace.js";
 import { atBasisVector, totalSize } from "./basis.js";
-import { batched, shared, spread } from "./batch/lanes.js";
+import { batched, shared, spread } from "./batch/batched.js";
 import { runBatched } from "./batch/rules.js";
 import { pushForward } from "./forward/rules.js";
 import { dense } from "./forward/tangent.js";
@@ -17,7 +17,7 @@ const dot = (as: Values, bs: Values): Value =>
 /** `vmap` of `f` over a vector. */
 function mapOver(ks: Value, f: Traceable): Value[] {
   const { graph, captured } = traceClosure([{ shape: [], dtype: ks.dtype }], f);
-  return runBatched(graph, [...captured.map(shared), batched(ks)], ks.shape[0]).map((result) =>
+  return runBatched(graph, [...captured.map(shared), batched(ks)], { size: ks.shape[0] }).map((result) =>
     spread(result, ks.shape[0]),
   );
 }

@@ -1,43 +1,47 @@
-/** Helpers for the rules of nodes that hold graphs. */
-import { Graph, Variable } from "../core/graph.js";
-import { mapSubgraphs, type Op } from "../core/primitive.js";
-import { bind, buildGraph, type Closure, type Value } from "../core/trace.js";
+/** A rewrite that turns each value into a `T` goes through a loop, a branch or a checkpoint as one of the same kind. */
+import type { Analysis } from "../core/analysis.js";
+import { checkpoint, cond, loopLike } from "../core/control.js";
+import type { Graph } from "../core/graph.js";
+import type { Mask } from "../core/mask.js";
+import { condOperands, loopOperands, loopResults } from "../core/parts.js";
+import type { Op } from "../core/primitive.js";
+import type { Value } from "../core/trace.js";
 
-/** Cuts a list into runs of these lengths, and the rest. */
-export function runsOf<T>(items: readonly T[], ...lengths: readonly number[]): T[][] {
-  let start = 0;
-  return [...lengths.map((length) => items.slice(start, (start += length))), items.slice(start)];
+type Values = readonly Value[];
+
+export type Control = Op<"scan" | "while" | "cond" | "checkpoint">;
+
+/** A `T` comes in two forms, such as with a tangent and without, which a flag tells apart. */
+export interface Interpretation<T> {
+  readonly analysis: Analysis;
+  readonly flagOf: (item: T) => boolean;
+  /** Items as plain values, each in the form that its flag asks for. */
+  readonly pack: (items: readonly T[], flags: Mask) => Value[];
+  readonly unpack: (values: Values, flags: Mask) => T[];
+  readonly run: (graph: Graph, args: readonly T[]) => readonly T[];
+  /** The scalar that a test or an index stands for. */
+  readonly decide: (item: T) => Value;
 }
 
-/** The same graph with its inputs and outputs in another order. */
-export const rearranged = (
-  { inputs, nodes, outputs }: Graph,
-  orderInputs: (inputs: readonly Variable[]) => readonly Variable[],
-  orderOutputs: (outputs: readonly Variable[]) => readonly Variable[] = (same) => same,
-): Graph => new Graph(orderInputs(inputs), nodes, orderOutputs(outputs));
-
-/** A closure's graph with a leading input for each of `outer`, which holds all that it captured, and perhaps more. */
-export const takingAll = (outer: readonly Value[], { graph, captured }: Closure): Graph =>
-  rearranged(graph, (inputs) => [
-    ...outer.map((value) => inputs[captured.indexOf(value)] ?? new Variable(value)),
-    ...inputs.slice(captured.length),
-  ]);
-
-/** `op`, for graphs that take `count` more leading inputs, which stay the same throughout. */
-export const withLeadingInputs = (op: Op, count: number): Op =>
-  "consts" in op ? { ...op, consts: op.consts + count } : op;
-
-/** Binds `op` with each of its graphs rebuilt by `rebuild`, which is also handed the `extra` values. */
-export function bindWithExtra(
-  op: Op,
-  extra: readonly Value[],
-  operands: readonly Value[],
-  rebuild: (graph: Graph, extra: readonly Value[], inputs: readonly Value[]) => readonly Value[],
-): readonly Value[] {
-  const widened = mapSubgraphs(op, (graph) =>
-    buildGraph([...extra, ...graph.inputs], (all) =>
-      rebuild(graph, all.slice(0, extra.length), all.slice(extra.length)),
-    ),
+export function interpretControl<T>(op: Control, operands: readonly T[], how: Interpretation<T>): T[] {
+  const { flagOf, pack, unpack, run, decide } = how;
+  const flags = how.analysis.results(op, operands.map(flagOf));
+  const packed = (graph: Graph, args: readonly T[]) => (): Values => pack(run(graph, args), flags);
+  if (op.name === "checkpoint") return unpack(checkpoint(packed(op.body, operands)), flags);
+  if (op.name === "cond") {
+    const { args, index } = condOperands(operands);
+    const branches = op.branches.map((branch) => packed(branch, args));
+    return unpack(cond(decide(index), branches), flags);
+  }
+  const { consts, carry, rows } = loopOperands(op, operands);
+  const [carryFlags, rowFlags] = [loopResults(op, flags).carry, rows.map(flagOf)];
+  const argsAt = (state: Values): T[] => [...consts, ...unpack(state, carryFlags)];
+  const results = loopLike(
+    op,
+    (test, state) => decide(run(test, argsAt(state))[0]),
+    (state, row) => packed(op.body, [...argsAt(state), ...unpack(row, rowFlags)])(),
+    pack(carry, carryFlags),
+    pack(rows, rowFlags),
   );
-  return bind(withLeadingInputs(widened, extra.length), [...extra, ...operands]);
+  return unpack(results, flags);
 }

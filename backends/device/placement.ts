@@ -1,5 +1,6 @@
 /** Which work a GPU backend leaves to the CPU. */
 import { allNodes, type Graph, type Node, type Variable } from "../../core/graph.js";
+import { loopOperands, loopResults } from "../../core/parts.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { sizeOf } from "../../core/shape.js";
 
@@ -64,7 +65,7 @@ const isFloat64 = ({ dtype }: Variable): boolean => dtype === "float64";
 function needsFloat64({ op, inputs, outputs }: Node): boolean {
   const graphs = subgraphsOf(op);
   if (graphs.length === 0) return inputs.some(isFloat64) || outputs.some(isFloat64);
-  const stacks = op.name === "scan" ? [...inputs.slice(op.consts + op.carries), ...outputs.slice(op.carries)] : [];
+  const stacks = op.name === "scan" ? [...loopOperands(op, inputs).rows, ...loopResults(op, outputs).rows] : [];
   const values = [...inputs, ...graphs.flatMap((graph) => allNodes(graph)).flatMap((inner) => inner.outputs)];
   const isLargeFloat64 = (value: Variable): boolean => isFloat64(value) && sizeOf(value.shape) > MOST_FLOAT64_ASIDE;
   return stacks.some(isFloat64) || values.some(isLargeFloat64);

@@ -4,6 +4,7 @@
  */
 import { allNodes, type Graph, type Node } from "../../core/graph.js";
 import { select } from "../../core/operations.js";
+import { condOperands, loopOperands } from "../../core/parts.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, inline, interpret, type Value } from "../../core/trace.js";
@@ -35,21 +36,23 @@ export function speculate(graph: Graph, { needsHost }: Target): Graph {
 
   /** Once the test fails, a turn leaves the carry as it is, so the test goes on failing. */
   const inStrides = (loop: Op<"while">): Op => {
-    const { test, body, consts } = loop;
+    const { test, body, consts, carries } = loop;
     const length = Math.min(MOST_TURNS, Math.floor(READ_COST / costOf(test, body)));
     if (length < 2) return loop;
     const turn = buildGraph(body.inputs, (inputs) =>
-      choose(inline(test, inputs)[0], inline(body, inputs), inputs.slice(consts)),
+      choose(inline(test, inputs)[0], inline(body, inputs), loopOperands(loop, inputs).carry),
     );
-    const stride = { name: "scan", body: turn, consts, carries: body.outputs.length, length, reverse: false } as const;
+    const stride = { name: "scan", body: turn, consts, carries, length, reverse: false } as const;
     return { ...loop, body: buildGraph(body.inputs, (inputs) => bind(stride, inputs)) };
   };
 
   const rewrite = (node: Node, operands: readonly Value[]): readonly Value[] => {
     if (needsHost(node)) return bind(node.op, operands);
     const op = mapSubgraphs(node.op, rewritten);
-    if (op.name === "cond" && costOf(op.onTrue, op.onFalse) < READ_COST) {
-      return choose(operands[operands.length - 1], inline(op.onTrue, operands), inline(op.onFalse, operands));
+    const { args, index } = condOperands(operands);
+    if (op.name === "cond" && index.dtype === "bool" && costOf(...op.branches) < READ_COST) {
+      const [onFalse, onTrue] = op.branches.map((branch) => inline(branch, args));
+      return choose(index, onTrue, onFalse);
     }
     return bind(op.name === "while" ? inStrides(op) : op, operands);
   };

@@ -1,7 +1,8 @@
 /** Lowers loops and branches. A carry keeps one buffer throughout, so that its updates happen in place. */
 import type { Graph, Node, Variable } from "../../core/graph.js";
+import { condOperands, loopOperands, loopResults, type Loop, type LoopOperands } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
-import { sizeOf } from "../../core/shape.js";
+import { range, sizeOf } from "../../core/shape.js";
 import type { Frame, Slot } from "./frame.js";
 import { bufferFor } from "./kernels.js";
 import type { Buffer, Rows } from "./plan.js";
@@ -25,28 +26,27 @@ const slotFor = (variable: Variable): Slot => (sizeOf(variable.shape) === 0 ? un
 const rowsOf = (stacks: readonly Slot[], rows: readonly Slot[]): Rows[] =>
   stacks.flatMap((stack, i) => (stack ? [{ stack, row: rows[i]! }] : []));
 
-/** The operands' buffers, with those from `first` up to `end` made the loop's own. */
-function enterLoop(frame: Frame, { inputs }: Node, first: number, end: number): Slot[] {
-  const slots = inputs.map((input) => frame.read(input));
-  return slots.map((slot, i) => (i >= first && i < end ? frame.take(inputs[i], slots, i) : slot));
+/** The operands' buffers, with those of the carry made the loop's own, and how its body is entered. */
+function enterLoop(frame: Frame, { inputs }: Node, op: Loop): [LoopOperands<Slot>, Entry] {
+  const given = inputs.map((input) => frame.read(input));
+  const positions = loopOperands(op, range(inputs.length));
+  const carry = positions.carry.map((i) => frame.take(inputs[i], given, i));
+  const slots = { ...loopOperands(op, given), carry };
+  const rows = loopOperands(op, op.body.inputs).rows.map(slotFor);
+  const owned = new Set(positions.carry);
+  return [slots, { inputs: [...slots.consts, ...carry, ...rows], owned: (i) => owned.has(i), homes: carry }];
 }
 
 export function lowerScan(frame: Frame, node: Node, op: Op<"scan">, lowerInner: LowerInner): readonly Slot[] {
-  const [first, end] = [op.consts, op.consts + op.carries];
-  const slots = enterLoop(frame, node, first, end);
-  const [carry, rows] = [slots.slice(first, end), op.body.inputs.slice(end).map(slotFor)];
-  const body = lowerInner(op.body, {
-    inputs: [...slots.slice(0, end), ...rows],
-    owned: (i) => i >= first && i < end,
-    homes: carry,
-  });
+  const [{ carry, rows }, entry] = enterLoop(frame, node, op);
+  const body = lowerInner(op.body, entry);
   const ys = body.frame.move(op.body.outputs, body.outputs, carry);
-  const stacks = node.outputs.slice(op.carries).map(slotFor);
+  const stacks = loopResults(op, node.outputs).rows.map(slotFor);
   frame.steps.push({
     kind: "repeat",
     count: op.length,
     reverse: op.reverse,
-    reads: rowsOf(slots.slice(end), rows),
+    reads: rowsOf(rows, loopOperands(op, entry.inputs).rows),
     body: body.frame.steps,
     writes: rowsOf(stacks, ys),
     onHost: frame.isOnHost(node),
@@ -55,10 +55,9 @@ export function lowerScan(frame: Frame, node: Node, op: Op<"scan">, lowerInner: 
 }
 
 export function lowerWhile(frame: Frame, node: Node, op: Op<"while">, lowerInner: LowerInner): readonly Slot[] {
-  const inputs = enterLoop(frame, node, op.consts, Infinity);
-  const carry = inputs.slice(op.consts);
-  const test = lowerInner(op.test, { inputs });
-  const body = lowerInner(op.body, { inputs, owned: (i) => i >= op.consts, homes: carry });
+  const [{ carry }, entry] = enterLoop(frame, node, op);
+  const test = lowerInner(op.test, { inputs: entry.inputs });
+  const body = lowerInner(op.body, entry);
   body.frame.move(op.body.outputs, body.outputs, carry);
   frame.steps.push({
     kind: "while",
@@ -70,10 +69,11 @@ export function lowerWhile(frame: Frame, node: Node, op: Op<"while">, lowerInner
   return carry;
 }
 
+/** `prepare` leaves only choices by a bool. */
 export function lowerCond(frame: Frame, node: Node, op: Op<"cond">, lowerInner: LowerInner): readonly Slot[] {
   const inputs = node.inputs.map((input) => frame.read(input));
   const owned = (i: number): boolean => frame.mayTake(inputs, i);
-  const [onTrue, onFalse] = [op.onTrue, op.onFalse].map((branch) => lowerInner(branch, { inputs, owned }));
+  const [onFalse, onTrue] = op.branches.map((branch) => lowerInner(branch, { inputs, owned }));
 
   // A result stays where a branch left it, best of all in an operand that the branch updated or passed on.
   const chosen = new Set<Buffer>();
@@ -86,11 +86,10 @@ export function lowerCond(frame: Frame, node: Node, op: Op<"cond">, lowerInner: 
     if (result) chosen.add(result);
     return result;
   });
-  onTrue.frame.move(op.onTrue.outputs, onTrue.outputs, results);
-  onFalse.frame.move(op.onFalse.outputs, onFalse.outputs, results);
+  for (const branch of [onTrue, onFalse]) branch.frame.move(node.outputs, branch.outputs, results);
   frame.steps.push({
     kind: "branch",
-    flag: inputs[inputs.length - 1]!,
+    flag: condOperands(inputs).index!,
     onTrue: onTrue.frame.steps,
     onFalse: onFalse.frame.steps,
     onHost: frame.isOnHost(node),

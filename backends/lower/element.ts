@@ -2,7 +2,7 @@
 import { once } from "../../core/cache.js";
 import { STORED } from "../../core/dtype.js";
 import type { Node, Variable } from "../../core/graph.js";
-import type { Indexing, Window } from "../../core/primitive.js";
+import type { Indexing, Op, Window } from "../../core/primitive.js";
 import { invertPermutation, sizeOf, stridesOf, type Shape } from "../../core/shape.js";
 import type { Index, IndexSpace } from "./affine.js";
 import type { Buffer, Expr } from "./plan.js";
@@ -26,6 +26,23 @@ export interface Selected {
   /** The index along each of the array's axes. */
   readonly axes: readonly Index[];
 }
+
+const WITH_ELEMENTS = [
+  "literal",
+  "iota",
+  "elementwise",
+  "convert",
+  "broadcast",
+  "reshape",
+  "transpose",
+  "slice",
+  "gather",
+] as const;
+
+/** The primitives that have an expression for one element of their result. */
+export type ElementPrimitive = (typeof WITH_ELEMENTS)[number];
+
+export const hasElement = (op: Op): op is Op<ElementPrimitive> => WITH_ELEMENTS.some((name) => name === op.name);
 
 export class Elements {
   readonly #space: IndexSpace;
@@ -122,6 +139,7 @@ export class Elements {
     const { exprs } = this.#space;
     const [x] = inputs;
     const stretched = (input: Variable): Expr => this.at(input, this.broadcastSource(place, input.shape, shape));
+    if (!hasElement(op)) throw new Error(`lower: ${op.name} was fused, but has no expression for an element`);
     switch (op.name) {
       case "literal":
         return exprs.literal(op.value, dtype);
@@ -153,8 +171,6 @@ export class Elements {
           ? exprs.apply("select", selected.valid, value, exprs.literal(STORED[dtype](op.fill), dtype))
           : value;
       }
-      default:
-        throw new Error(`lower: ${op.name} was fused, but has no expression for an element`);
     }
   }
 }

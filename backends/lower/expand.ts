@@ -1,11 +1,13 @@
 /** Operations rewritten in others that kernels do better. Each gives `undefined` where it does not apply. */
+import { cond } from "../../core/control.js";
 import { isFloat } from "../../core/dtype.js";
 import { add, apply, broadcast, div, equal, full, gather, iota, leadingIndices } from "../../core/operations.js";
 import { less, mul, reduce, reshape, select, sub, transpose, zeros } from "../../core/operations.js";
+import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import { identityOf } from "../../core/scalar.js";
 import { range, sizeOf, type ArrayType } from "../../core/shape.js";
-import type { Value } from "../../core/trace.js";
+import { inline, type Value } from "../../core/trace.js";
 
 type Values = readonly Value[];
 
@@ -16,7 +18,7 @@ const IN_BOUNDS = { inBounds: true, unique: false };
 export function withoutEmpties(op: Op, operands: Values, results: readonly ArrayType[]): Values | undefined {
   if (results.every(isEmpty)) return results.map(zeros);
   if (op.name === "scan" && op.length === 0) {
-    return results.map((type, i) => (i < op.carries ? operands[op.consts + i] : zeros(type)));
+    return [...loopOperands(op, operands).carry, ...loopResults(op, results).rows.map(zeros)];
   }
   if (!operands.some(isEmpty)) return undefined;
   const [out] = results;
@@ -91,4 +93,16 @@ export function concatenateByGather(parts: Values, axis: number): Value {
     gather(part, [...leading, clamp(index, part.shape[axis])], IN_BOUNDS);
   const isFirst = less(iota(extent, a.shape.length - 1 - axis), split);
   return select(isFirst, read(a, iota(extent)), read(b, sub(iota(extent), split)));
+}
+
+/** A choice among any number of branches, as a balanced tree of choices between two. */
+export function bisected({ branches }: Op<"cond">, operands: Values): Values {
+  const { args, index } = condOperands(operands);
+  const among = (first: number, end: number) => (): Values => {
+    const middle = (first + end) >> 1;
+    return middle === first
+      ? inline(branches[first], args)
+      : cond(less(index, middle), [among(middle, end), among(first, middle)]);
+  };
+  return among(0, branches.length)();
 }

@@ -4,7 +4,7 @@
  */
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
-import { basesIn, overwrittenBy } from "../../core/order.js";
+import { basesIn, overwrittenIn } from "../../core/order.js";
 import { isRearrangement } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { sizeOf } from "../../core/shape.js";
@@ -90,7 +90,7 @@ function operandUse(node: Node, i: number, use: Use): Use {
 export function fuse(graph: Graph, target: Target): Fusion {
   const patterns = findPatterns(graph, target);
   const baseOf = basesIn(graph);
-  const overwritten = new Set(graph.nodes.flatMap(overwrittenBy).map(baseOf));
+  const overwritten = overwrittenIn(graph);
   const [roots, anchors] = [new Set<Node>(), new Map<Node, Node>()];
   const lastReads = new Map<Variable, number>(graph.outputs.map((output) => [output, Infinity]));
   const uses = new Map<Variable, Set<Use>>();

@@ -3,12 +3,13 @@ import { pipe } from "fp-ts/lib/function.js";
 import type { Graph, Node } from "../../core/graph.js";
 import { concatenate, reshape, stopGradient } from "../../core/operations.js";
 import { readsBeforeWrites } from "../../core/order.js";
+import { condOperands, withCarry } from "../../core/parts.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
-import { sizeOf } from "../../core/shape.js";
+import { repeated, sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { boundsAfter, isWithin, type Bounds } from "./bounds.js";
-import { concatenateByGather, padByGather, thinContraction, wholePower, withoutEmpties } from "./expand.js";
+import { bisected, concatenateByGather, padByGather, thinContraction, wholePower, withoutEmpties } from "./expand.js";
 import type { Target } from "./plan.js";
 
 export function prepare(
@@ -29,15 +30,9 @@ export function prepare(
         inBounds: op.inBounds || indices.every((index, axis) => isWithin(index, operands[0].shape[axis])),
       };
     }
-    const isCarry = (i: number): boolean =>
-      "consts" in op && i >= op.consts && (op.name !== "scan" || i < op.consts + op.carries);
-    return mapSubgraphs(op, (inner) =>
-      prepare(
-        inner,
-        op.name === "cond" ? target : { ...target, isolatesSums: false },
-        known.map((each, i) => (isCarry(i) ? undefined : each)),
-      ),
-    );
+    const invariant = "carries" in op ? withCarry(op, known, repeated(op.carries, undefined)) : known;
+    const within = op.name === "cond" ? target : { ...target, isolatesSums: false };
+    return mapSubgraphs(op, (inner) => prepare(inner, within, invariant));
   };
 
   const cheaper = ({ op, outputs }: Node, operands: readonly Value[]): Value | undefined => {
@@ -56,7 +51,14 @@ export function prepare(
 
   const rewrite = (node: Node, operands: readonly Value[]): readonly Value[] => {
     const { op } = node;
-    if (op.name === "checkpoint" || op.name === "custom") return interpret(op.body, operands, rewrite);
+    if (op.name === "checkpoint" || op.name === "call") return interpret(op.body, operands, rewrite);
+    if (op.name === "cond" && condOperands(operands).index.dtype !== "bool") {
+      return interpret(
+        buildGraph(operands, (inputs) => bisected(op, inputs)),
+        operands,
+        rewrite,
+      );
+    }
     const settled = withoutEmpties(op, operands, node.outputs);
     if (settled) return settled;
     if (target.isolatesSums && (op.name === "reduce" || op.name === "contract")) {

@@ -1,9 +1,10 @@
 /** Turns each root of a fused graph into steps. */
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import { windowAlong } from "../../core/operations.js";
-import type { Op } from "../../core/primitive.js";
+import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { sameShape, sizeOf } from "../../core/shape.js";
 import { lowerCond, lowerScan, lowerWhile, type Entry, type Lowered, type LowerInner } from "./control.js";
+import { hasElement, type ElementPrimitive } from "./element.js";
 import { Frame, repeatedBuffer, type Slot } from "./frame.js";
 import { loadsOf } from "./inspect.js";
 import { bufferFor, contractKernel, mapKernel, reduceKernel, scatterKernel } from "./kernels.js";
@@ -88,31 +89,41 @@ function lowerSort(frame: Frame, node: Node): Slot[] {
   return [values, order];
 }
 
-/** The buffers of a node that has steps of its own kind, or `undefined` for one that a single loop nest computes. */
-function lowerNamed(frame: Frame, node: Node): readonly Slot[] | undefined {
-  const { op } = node;
-  const lowerInner: LowerInner = (graph, entry) =>
+/** Adds a node's steps, and gives the buffers of its results. */
+type Lowering<N extends PrimitiveName> = (
+  frame: Frame,
+  node: Node,
+  op: Op<N>,
+  inner: LowerInner,
+) => Slot | readonly Slot[];
+
+/** A `"nest"` of loops computes each element of the result. What is `"gone"` has been rewritten by an earlier pass. */
+const LOWERINGS: { readonly [N in Exclude<PrimitiveName, ElementPrimitive>]: Lowering<N> | "nest" | "gone" } = {
+  reduce: "nest",
+  contract: "nest",
+  scatter: lowerScatter,
+  pad: lowerPad,
+  concatenate: lowerConcatenate,
+  cumulate: lowerCumulate,
+  sort: lowerSort,
+  scan: lowerScan,
+  while: lowerWhile,
+  cond: lowerCond,
+  constant: "gone",
+  stopGradient: "gone",
+  checkpoint: "gone",
+  call: "gone",
+  adjoint: "gone",
+};
+
+function lowerRoot<N extends keyof typeof LOWERINGS>(frame: Frame, node: Node, op: Op<N>, home: Slot): void {
+  const lowering = LOWERINGS[op.name];
+  if (lowering === "nest") return lowerValue(frame, node, home);
+  if (lowering === "gone") throw new Error(`lower: an earlier pass should have removed ${op.name}`);
+  const inner: LowerInner = (graph, entry) =>
     frame.isOnHost(node) ? lowerGraph(graph, entry, CPU_TARGET, true) : lowerGraph(graph, entry, frame.target);
-  switch (op.name) {
-    case "scatter":
-      return [lowerScatter(frame, node, op)];
-    case "pad":
-      return [lowerPad(frame, node, op)];
-    case "concatenate":
-      return [lowerConcatenate(frame, node, op)];
-    case "cumulate":
-      return [lowerCumulate(frame, node, op)];
-    case "sort":
-      return lowerSort(frame, node);
-    case "scan":
-      return lowerScan(frame, node, op, lowerInner);
-    case "while":
-      return lowerWhile(frame, node, op, lowerInner);
-    case "cond":
-      return lowerCond(frame, node, op, lowerInner);
-    default:
-      return undefined;
-  }
+  const slots = [lowering(frame, node, op, inner)].flat();
+  node.outputs.forEach((output, i) => frame.assign(output, slots[i], true));
 }
 
 export function lowerGraph(
@@ -127,9 +138,9 @@ export function lowerGraph(
   graph.nodes.forEach((node, position) => {
     if (!frame.fusion.roots.has(node) || node.outputs.every(({ shape }) => sizeOf(shape) === 0)) return;
     frame.position = position;
-    const slots = lowerNamed(frame, node);
-    if (slots) node.outputs.forEach((output, i) => frame.assign(output, slots[i], true));
-    else lowerValue(frame, node, homeOf.get(node.outputs[0]));
+    const [{ op }, home] = [node, homeOf.get(node.outputs[0])];
+    if (hasElement(op)) lowerValue(frame, node, home);
+    else lowerRoot(frame, node, op, home);
   });
   return { frame, outputs: graph.outputs.map((output) => frame.read(output)) };
 }

@@ -2,6 +2,7 @@
 import { allocate, convertScalar, isFloat, TRAITS, type DType, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import type { Graph, Node } from "../../core/graph.js";
+import { branchAt, condOperands, loopOperands, loopResults, withCarry } from "../../core/parts.js";
 import type { Op, PrimitiveName, Reduction } from "../../core/primitive.js";
 import { COMBINERS, identityOf, scalarFunction } from "../../core/scalar.js";
 import { range, sameShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
@@ -176,30 +177,34 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
       }),
     ];
   },
-  scan: ({ body, consts, carries, length, reverse }, operands, results, run) => {
-    const ys = results.slice(carries).map((type) => hostArray(type));
-    let carry = operands.slice(consts, consts + carries);
+  scan: (op, operands, results, run) => {
+    const { length, reverse } = op;
+    const { consts, rows: stacks, carry: init } = loopOperands(op, operands);
+    const ys = loopResults(op, results).rows.map((type) => hostArray(type));
+    let carry = init;
     for (let step = 0; step < length; step++) {
       const row = reverse ? length - 1 - step : step;
-      const rows = operands.slice(consts + carries).map(({ shape, dtype, elements }) => {
+      const rows = stacks.map(({ shape, dtype, elements }) => {
         const size = elements.length / length;
         return { shape: shape.slice(1), dtype, elements: elements.slice(row * size, (row + 1) * size) };
       });
-      const outputs = run(body, [...operands.slice(0, consts), ...carry, ...rows]);
-      carry = outputs.slice(0, carries);
-      outputs.slice(carries).forEach(({ elements }, i) => ys[i].elements.set(elements, row * elements.length));
+      const outputs = loopResults(op, run(op.body, [...consts, ...carry, ...rows]));
+      carry = outputs.carry;
+      outputs.rows.forEach(({ elements }, i) => ys[i].elements.set(elements, row * elements.length));
     }
     return [...carry, ...ys];
   },
-  while: ({ test, body, consts }, operands, _, run) => {
+  while: (op, operands, _, run) => {
     let state = operands;
-    while (run(test, state)[0].elements[0]) state = [...operands.slice(0, consts), ...run(body, state)];
-    return state.slice(consts);
+    while (run(op.test, state)[0].elements[0]) state = withCarry(op, operands, run(op.body, state));
+    return loopOperands(op, state).carry;
   },
-  cond: ({ onTrue, onFalse }, operands, _, run) =>
-    run(operands[operands.length - 1].elements[0] ? onTrue : onFalse, operands.slice(0, -1)),
+  cond: ({ branches }, operands, _, run) => {
+    const { args, index } = condOperands(operands);
+    return run(branchAt(branches, index.elements[0]), args);
+  },
   checkpoint: ({ body }, operands, _, run) => run(body, operands),
-  custom: ({ body }, operands, _, run) => run(body, operands),
+  call: ({ body }, operands, _, run) => run(body, operands),
   adjoint: ({ label }) => {
     throw new BackendError(`${label}: a derivative that is known only in reverse mode cannot be run forward`);
   },

@@ -1,9 +1,10 @@
 /** Finds the operation at fault by checking each one alone, on the operands that it really gets. */
 import { isFloat } from "../../core/dtype.js";
 import { Graph, type Node, type Variable } from "../../core/graph.js";
+import { drop, keep } from "../../core/mask.js";
 import { mapSubgraphs, subgraphsOf } from "../../core/primitive.js";
-import { drop, keep, prune, withInputs, withOutputs } from "../../core/prune.js";
-import { hasCustomRules } from "../../transforms/stage/stage.js";
+import { prune, withInputs, withOutputs } from "../../core/prune.js";
+import { hasCustomRules, hasRule } from "../../transforms/custom-rules.js";
 import { culpritOf, type Culprit } from "../inspect/culprit.js";
 import { alone, sampleRuns, toHost, toTensor, type HostArray, type Run } from "../inspect/replay.js";
 import { joined, parted, type Leaf } from "../leaves.js";
@@ -16,7 +17,7 @@ interface Suspect extends Run {
 
 const MOST_PLAIN_RUNS = 300;
 
-const isCustom = ({ node }: Run): boolean => node.op.name === "custom";
+const isCustom = ({ node }: Run): boolean => hasRule(node.op);
 
 const blocksDerivative = ({ op, outputs }: Node): boolean =>
   op.name === "stopGradient" || !outputs.some(({ dtype }) => isFloat(dtype));
@@ -32,7 +33,7 @@ function cutAtBlocks({ inputs, nodes, outputs }: Graph): Graph {
 
 /** The results whose derivatives reach the outputs. Those in the body of a custom function give way to its rule. */
 const reaching = ({ nodes }: Graph): Variable[] =>
-  nodes.flatMap(({ op, outputs }) => [...outputs, ...(op.name === "custom" ? [] : subgraphsOf(op).flatMap(reaching))]);
+  nodes.flatMap(({ op, outputs }) => [...outputs, ...(hasRule(op) ? [] : subgraphsOf(op).flatMap(reaching))]);
 
 /** The runs of operations that a derivative passes through, with custom rules first. */
 function suspectsIn({ graph, fixed, inputs }: Subject, point: Float64Array): Suspect[] {

@@ -4,6 +4,7 @@ import { checkOptions } from "../../core/options.js";
 import { recordingOrigins } from "../../core/origin.js";
 import type { Argnums } from "../../transforms/api/arguments.js";
 import type { TreeFunction } from "../../transforms/api/boundary.js";
+import { forDerivatives } from "../../transforms/custom-rules.js";
 import type { Traceable } from "../../transforms/types/function.js";
 import { checkCall, checkTolerance, checkWithin, throwIfFailed } from "../failure.js";
 import { joined, totalSize } from "../leaves.js";
@@ -60,7 +61,7 @@ async function passInDouble(
   plan: Plan,
 ): Promise<Outcome | undefined> {
   try {
-    const subject = await loaded(traceSubject(CALLER, f, args, argnums, wideType));
+    const subject = await loaded(forDerivatives(plan.order, () => traceSubject(CALLER, f, args, argnums, wideType)));
     const outcome = checkOrders(subject, point, plan);
     return outcome.fault ? undefined : outcome;
   } catch {
@@ -84,7 +85,8 @@ export async function verifyGrads(
   const seed = checkWithin(CALLER, "seed", given.seed ?? 0, -(2 ** 31), 2 ** 32 - 1);
   const modes = checkModes(given.modes);
 
-  const subject = await loaded(traceSubject(CALLER, f, args, given.argnums));
+  const trace = (): TracedSubject => forDerivatives(order, () => traceSubject(CALLER, f, args, given.argnums));
+  const subject = await loaded(trace());
   if (subject.inputs.length === 0 || subject.outputs.length === 0) {
     const side = subject.inputs.length === 0 ? "the arguments hold" : "the result holds";
     throw new DTypeError(`${CALLER}: ${side} no float array, so there is no derivative to check`);
@@ -96,7 +98,7 @@ export async function verifyGrads(
   if (outcome.fault && subject.isSingle) outcome = (await passInDouble(f, args, given.argnums, point, plan)) ?? outcome;
   if (outcome.fault) {
     const fault = outcome.fault();
-    const annotated = await loaded(recordingOrigins(() => traceSubject(CALLER, f, args, given.argnums)));
+    const annotated = await loaded(recordingOrigins(trace));
     const culprit = blame(annotated, point, { ...plan, order: fault.modes.length });
     return left(failureOf(fault, seed, culprit));
   }

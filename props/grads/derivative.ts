@@ -1,12 +1,11 @@
 /** A subject's derivative by the rules, in one mode: to evaluate, and to be a subject in its turn. */
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { TraceError } from "../../core/errors.js";
-import { allNodes, type Graph } from "../../core/graph.js";
+import { allNodes, type Graph, type Node } from "../../core/graph.js";
+import { runsOf } from "../../core/mask.js";
 import { prune, withInputs, withOutputs } from "../../core/prune.js";
-import { repeated } from "../../core/shape.js";
 import { buildGraph, inline } from "../../core/trace.js";
 import { forwardGraph } from "../../transforms/forward/rules.js";
-import { runsOf } from "../../transforms/nesting.js";
 import { reverseGraph } from "../../transforms/reverse/linearize.js";
 import { parted, totalSize, type Leaf } from "../leaves.js";
 import { evaluator, type Subject } from "../numerical/subject.js";
@@ -26,9 +25,9 @@ export interface Derivative {
   readonly asSubject: (vector: Float64Array) => Subject;
 }
 
-function pushforwardGraph({ graph, fixed, outputs }: Subject): Graph {
+function pushforwardGraph({ graph, fixed }: Subject): Graph {
   const varies = graph.inputs.map((_, i) => i >= fixed.length);
-  return forwardGraph(graph, varies, repeated(outputs.length, true)).graph;
+  return forwardGraph(graph, varies);
 }
 
 /** From a graph's inputs and then cotangents, to its outputs and then the cotangents of all but the `fixed` first inputs. */
@@ -71,7 +70,10 @@ function derive(subject: Subject, mode: Mode): Derivative {
   };
 }
 
-const OBSTACLES = { forward: "adjoint", reverse: "while" } as const;
+const OBSTACLES: Record<Mode, (node: Node) => boolean> = {
+  forward: ({ op }) => op.name === "adjoint",
+  reverse: ({ op }) => op.name === "while" && op.maxSteps === undefined,
+};
 
 export interface Refusal {
   readonly error: TraceError;
@@ -87,7 +89,7 @@ export function derivativeOf(subject: Subject, mode: Mode): Either<Refusal, Deri
     if (!(error instanceof TraceError)) throw error;
     return left({
       error,
-      isExpected: allNodes(pushforwardGraph(subject)).some(({ op }) => op.name === OBSTACLES[mode]),
+      isExpected: allNodes(pushforwardGraph(subject)).some(OBSTACLES[mode]),
     });
   }
 }

@@ -1,6 +1,7 @@
 /** From a node to the name of its operation and the line of the user's code that asked for it. */
 import type { Node } from "../../core/graph.js";
 import { titleOf } from "../../core/primitive.js";
+import { hasRule } from "../../transforms/custom-rules.js";
 
 /** An operation in the user's function. */
 export interface Culprit {
@@ -39,8 +40,8 @@ function locationIn(stack: string): string | undefined {
 }
 
 export const culpritOf = ({ op, origin }: Node): Culprit => ({
-  operation: op.name === "custom" ? op.label : (origin?.title ?? titleOf(op)),
-  isCustom: op.name === "custom",
+  operation: hasRule(op) ? op.label : (origin?.title ?? titleOf(op)),
+  isCustom: hasRule(op),
   location: origin && locationIn(origin.stack),
 });
 

@@ -2,11 +2,11 @@
 import { evaluateNode, hostArray, type RunGraph } from "../../backends/reference/primitives.js";
 import { isFloat, type Elements } from "../../core/dtype.js";
 import { Variable, type Graph, type Node } from "../../core/graph.js";
+import { runsOf } from "../../core/mask.js";
 import { subgraphsOf, type Op } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { range, type ArrayType } from "../../core/shape.js";
 import { interpret } from "../../core/trace.js";
-import { runsOf } from "../../transforms/nesting.js";
 import type { HostArray, Run } from "./replay.js";
 
 type Arrays = readonly HostArray[];

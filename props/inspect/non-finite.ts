@@ -4,13 +4,13 @@ import { hostArray } from "../../backends/reference/primitives.js";
 import { isFloat } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { Graph } from "../../core/graph.js";
+import { countOf, drop, keep, merge, runsOf } from "../../core/mask.js";
 import { recordingOrigins } from "../../core/origin.js";
 import { titleOf } from "../../core/primitive.js";
-import { countOf, drop, keep, merge } from "../../core/prune.js";
 import { leafPaths } from "../../core/tree.js";
 import { checkFunction, valuesOf } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
-import { runsOf } from "../../transforms/nesting.js";
+import { forDerivatives } from "../../transforms/custom-rules.js";
 import type { Traceable } from "../../transforms/types/function.js";
 import { checkCall, refuseEmptyResult, showValue } from "../failure.js";
 import { pullbackGraph } from "../grads/derivative.js";
@@ -42,7 +42,7 @@ function describeRun({ node, operands, results: [result] }: Run, offset: number,
   const show = ({ shape, elements }: HostArray): string =>
     showValue(elements[broadcastOffsets(shape, result.shape)[offset]], 7);
   const step = op.name === "elementwise" ? `${op.fn}(${operands.map(show).join(", ")})` : titleOf(op);
-  const inRule = operation === "custom";
+  const inRule = operation === "call";
   const pass = isBackward || inRule || (origin && origin.role !== "value") ? "backward" : "forward";
   const subject = inRule ? "a custom rule" : pass === "backward" ? `the derivative of ${operation}` : operation;
   const place = showPlace({ path: `${step} gives ${value}`, index });
@@ -90,7 +90,7 @@ export function findNonFinite(fn: Traceable): (...args: unknown[]) => NonFinite 
   checkFunction(CALLER, fn);
   return (...args) => {
     const f = checkCall(CALLER, fn, args);
-    const [call, { graph, captured }] = recordingOrigins(() => traceExample(CALLER, f, args));
+    const [call, { graph, captured }] = recordingOrigins(() => forDerivatives(1, () => traceExample(CALLER, f, args)));
     refuseEmptyResult(CALLER, graph.outputs);
     const inputs = [...captured, ...valuesOf(call)].map((value) => toHost(CALLER, value));
     const paths = [...captured.map(() => "an array that the function closes over"), ...leafPaths(call.def, "args")];

@@ -1,11 +1,11 @@
 /** A function along straight lines through a point: all that numerical differentiation looks at. */
 import { once } from "../../core/cache.js";
 import type { Graph } from "../../core/graph.js";
+import { runsOf } from "../../core/mask.js";
 import { add, mul } from "../../core/operations.js";
 import type { ArrayType } from "../../core/shape.js";
 import { scalarTensor } from "../../core/tensor.js";
 import { buildGraph, inline } from "../../core/trace.js";
-import { runsOf } from "../../transforms/nesting.js";
 import { parted } from "../leaves.js";
 import { inlineMoved, type Pair } from "./lockstep.js";
 import { evaluator, type Subject } from "./subject.js";

@@ -2,14 +2,16 @@
  * Runs a graph at a base point and at a moved one side by side, step for step through its loops. So `stopGradient`
  * can give the base's value to both, and rounding errors can be simulated in just those values that the move changes.
  */
+import { isNested } from "../../core/analysis.js";
+import { cond, loopLike, type Step } from "../../core/control.js";
 import { isFloat } from "../../core/dtype.js";
 import { allNodes, type Graph } from "../../core/graph.js";
 import { add, apply, convert, iota, mul, reshape, select, sub } from "../../core/operations.js";
-import { mapSubgraphs, subgraphsOf, type Op } from "../../core/primitive.js";
+import { condOperands, loopOperands, type Loop } from "../../core/parts.js";
+import { subgraphsOf, type Op } from "../../core/primitive.js";
 import { SCALAR_FUNCTIONS, type ScalarFunction } from "../../core/scalar.js";
 import { range, sizeOf, type Shape } from "../../core/shape.js";
-import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { runsOf, withLeadingInputs } from "../../transforms/nesting.js";
+import { bind, interpret, type Value } from "../../core/trace.js";
 
 export type Pair = readonly [base: Value, moved: Value];
 
@@ -75,20 +77,23 @@ function jittered(op: Op, operands: readonly Pair[], [base, moved]: Pair, { phas
 }
 
 /** One loop or branch that carries both values of everything. The moved ones decide its course. */
-function together(op: Op, operands: readonly Pair[], settings: Settings): Pair[] {
-  const { phase } = settings;
-  const double = (graph: Graph): Graph =>
-    buildGraph([...phase, ...graph.inputs.flatMap((input) => [input, input])], (inputs) => {
-      const [innerPhase, values] = runsOf(inputs, phase.length);
-      const results = run(graph, paired(values), { ...settings, phase: innerPhase }).flat();
-      // Simulated errors could keep a test for convergence from ever passing, so then the base decides.
-      return op.name === "while" && graph === op.test ? [results[phase.length > 0 ? 0 : 1]] : results;
-    });
-  let doubled = mapSubgraphs(op, double);
-  if ("consts" in doubled) doubled = { ...doubled, consts: 2 * doubled.consts };
-  if ("carries" in doubled) doubled = { ...doubled, carries: 2 * doubled.carries };
-  const values = op.name === "cond" ? operands.flat().toSpliced(-2, 1) : operands.flat();
-  return paired(bind(withLeadingInputs(doubled, phase.length), [...phase, ...values]));
+function together(op: Loop | Op<"cond">, operands: readonly Pair[], settings: Settings): Pair[] {
+  const doubled = (graph: Graph, args: readonly Pair[]): Value[] => run(graph, args, settings).flat();
+  if (op.name === "cond") {
+    const { args, index } = condOperands(operands);
+    return paired(
+      cond(
+        index[1],
+        op.branches.map((branch) => () => doubled(branch, args)),
+      ),
+    );
+  }
+  const { consts, carry, rows } = loopOperands(op, operands);
+  // Simulated errors could keep a test for convergence from ever passing, so then the base decides.
+  const test = (graph: Graph, state: readonly Value[]): Value =>
+    doubled(graph, [...consts, ...paired(state)])[settings.phase.length > 0 ? 0 : 1];
+  const step: Step = (state, row) => doubled(op.body, [...consts, ...paired(state), ...paired(row)]);
+  return paired(loopLike(op, test, step, carry.flat(), rows.flat()));
 }
 
 const hasStop = (graph: Graph): boolean => allNodes(graph).some(({ op }) => op.name === "stopGradient");
@@ -98,10 +103,10 @@ function run(graph: Graph, args: readonly Pair[], settings: Settings): Pair[] {
   return interpret(graph, args, ({ op }, operands): readonly Pair[] => {
     const [bases, moved] = [0, 1].map((side) => operands.map((pair) => pair[side]));
     if (op.name === "stopGradient") return holds ? [[bases[0], bases[0]]] : operands;
-    if (op.name === "custom") return run(op.body, operands, { ...settings, holds: false });
+    if (op.name === "call") return run(op.body, operands, { ...settings, holds: holds && !op.jvp });
     if (op.name === "checkpoint") return run(op.body, operands, settings);
     if (bases.every((base, i) => base === moved[i])) return bind(op, bases).map((result) => [result, result]);
-    if (subgraphsOf(op).some((inner) => phase.length > 0 || (holds && hasStop(inner)))) {
+    if (isNested(op) && subgraphsOf(op).some((inner) => phase.length > 0 || (holds && hasStop(inner)))) {
       return together(op, operands, settings);
     }
     const before = bind(op, bases);

@@ -1,10 +1,10 @@
 /** The same computation in double precision. */
-import { once } from "../../core/cache.js";
 import type { Graph } from "../../core/graph.js";
 import { convert, zeros } from "../../core/operations.js";
-import { mapSubgraphs, type Op } from "../../core/primitive.js";
+import { mapDefinition, type Op } from "../../core/primitive.js";
 import type { ArrayType } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { lazyRule, mapRule } from "../../transforms/custom-rules.js";
 
 export const wideType = ({ shape, dtype }: ArrayType): ArrayType => ({
   shape,
@@ -19,8 +19,8 @@ const wideValue = (value: Value): Value => convert(value, wideType(value).dtype)
  */
 function unheldStop(type: ArrayType): Op {
   const body = buildGraph([type], (operands) => bind({ name: "stopGradient" }, operands));
-  const rule = once(() => buildGraph([type, type], ([x]) => [...bind(op, [x]), zeros(type)]));
-  const op: Op = { name: "custom", body, consts: 0, label: "stopGradient", rule };
+  const jvp = lazyRule(() => buildGraph([type, type], ([x]) => [...bind(op, [x]), zeros(type)]));
+  const op: Op = { name: "call", label: "stopGradient", body, consts: 0, jvp };
   return op;
 }
 
@@ -29,10 +29,10 @@ function widenOp(op: Op, [first]: readonly Value[], isInRule: boolean): Op {
     buildGraph(graph.inputs.map(wideType), (args) => inlineWide(graph, args, isRule));
   if ("dtype" in op) return op.dtype === "float32" ? { ...op, dtype: "float64" } : op;
   if (op.name === "stopGradient" && isInRule) return unheldStop(first);
-  if (op.name === "custom") return { ...op, body: widened(op.body), rule: once(() => widened(op.rule(), true)) };
-  return op.name === "adjoint"
-    ? { ...op, backward: widened(op.backward) }
-    : mapSubgraphs(op, (graph) => widened(graph));
+  if (op.name !== "call") return mapDefinition(op, (graph) => widened(graph));
+  const [jvp, transpose] = [op.jvp, op.transpose].map((rule) => mapRule(rule, (graph) => widened(graph, true)));
+  const identity = op.identity && `wide(${op.identity}, ${isInRule})`;
+  return { ...op, body: widened(op.body), jvp, transpose, identity, claimable: undefined };
 }
 
 /** Copies a graph into the open trace with float64 wherever it has float32, in its loops and custom rules too. */

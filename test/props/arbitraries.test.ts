@@ -7,6 +7,7 @@ import { describe, expect, it } from "vitest";
 import { allNodes, type Graph } from "../../core/graph.js";
 import { SCALAR_FUNCTIONS } from "../../core/scalar.js";
 import { traceExample } from "../../transforms/api/inspect.js";
+import { forDerivatives } from "../../transforms/custom-rules.js";
 import { FORWARD_RULES } from "../../transforms/forward/rules.js";
 
 const seed = 1;
@@ -75,14 +76,14 @@ describe("arrays", () => {
 });
 
 describe("programs", () => {
-  const graphOf = ({ f, args }: Program): Graph => traceExample("test", f, args)[1].graph;
+  const graphOf = ({ f, args }: Program): Graph => forDerivatives(2, () => traceExample("test", f, args))[1].graph;
 
   it("use every primitive, every elementwise function and every way of combining", () => {
-    const seen = new Set<string>();
-    const note = (graph: Graph, depth = 0): void => {
+    const seen = new Set(["constant"]); // Only the library makes one.
+    const note = (graph: Graph): void => {
       for (const { op } of allNodes(graph)) {
         seen.add(op.name).add("fn" in op ? op.fn : "combine" in op ? `${op.name} ${op.combine}` : op.name);
-        if (op.name === "custom" && depth < 2) note(op.rule(), depth + 1);
+        if (op.name === "call" && typeof op.jvp === "object") note(op.jvp);
       }
     };
 

@@ -12,8 +12,9 @@ import { checkOrders } from "../../props/grads/orders.js";
 import { joined } from "../../props/leaves.js";
 import { traceSubject } from "../../props/numerical/subject.js";
 import { seeded } from "../../props/random.js";
-import type { Lanes } from "../../transforms/batch/lanes.js";
+import type { BatchValue } from "../../transforms/batch/batched.js";
 import { BATCH_RULES } from "../../transforms/batch/rules.js";
+import { forDerivatives } from "../../transforms/custom-rules.js";
 import { CONTRIBUTIONS } from "../../transforms/forward/elementwise.js";
 import { FORWARD_RULES } from "../../transforms/forward/rules.js";
 import type { Duals, Tangent } from "../../transforms/forward/tangent.js";
@@ -52,7 +53,7 @@ function argumentsOf({ arity, domain: [min, max] }: Case, seed: number): NDArray
 
 /** `checkGrads` up to its verdict, without the search for the worst element and the culprit. */
 function failsGrads(each: Case, seed: number): boolean {
-  const subject = traceSubject("test", each.f, argumentsOf(each, seed));
+  const subject = forDerivatives(1, () => traceSubject("test", each.f, argumentsOf(each, seed)));
   const plan = { order: 1, modes: undefined, tolerance: { rtol: 1e-5, atol: 0 }, seed };
   return checkOrders(subject, joined("test", subject.given), plan).fault !== undefined;
 }
@@ -111,7 +112,7 @@ const SLOTS: readonly Slot[] = [
     BATCH_RULES,
     (rule, damage) =>
       (...args) =>
-        (rule(...args) as Lanes[]).map((lanes) => ({ ...lanes, value: onFloats(damage)(lanes.value) })),
+        (rule(...args) as BatchValue[]).map((result) => ({ ...result, value: onFloats(damage)(result.value) })),
   ),
 ];
 
@@ -120,7 +121,7 @@ const NEVER_COMPUTED = [
   ...["literal", "constant", "iota"].flatMap((name) => [`forward ${name}`, `transpose ${name}`, `batch ${name}`]),
   "forward adjoint",
   "transpose sort",
-  "transpose custom",
+  "transpose call",
   "transpose while",
 ];
 

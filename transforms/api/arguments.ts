@@ -5,6 +5,7 @@ import { FRACTION } from "../../core/operand.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { leafPaths, type TreeDef } from "../../core/tree.js";
+import { forDerivatives } from "../custom-rules.js";
 import { flattenArrays, invoke, rebuild, valuesOf, type TreeFunction, type TreeType } from "./boundary.js";
 
 /** The position of an argument, or a list of them. Negative ones count from the end. */
@@ -55,11 +56,10 @@ export function differentiated(caller: string, args: readonly unknown[], argnums
     values: parts.flatMap(valuesOf),
     call: (f, values) => {
       const trees = rebuild({ def: list, leaves }, values) as readonly unknown[];
-      return invoke(
-        caller,
-        f,
-        args.map((arg, position) => (positions.includes(position) ? trees[positions.indexOf(position)] : arg)),
+      const all = args.map((arg, position) =>
+        positions.includes(position) ? trees[positions.indexOf(position)] : arg,
       );
+      return forDerivatives(1, () => invoke(caller, f, all));
     },
   };
 }

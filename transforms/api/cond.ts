@@ -1,16 +1,31 @@
-import { isFloat } from "../../core/dtype.js";
-import { ShapeError } from "../../core/errors.js";
-import type { Graph } from "../../core/graph.js";
-import { checkOperand, fitCheck, valueOf, type Operand } from "../../core/operand.js";
-import { convert } from "../../core/operations.js";
+import * as control from "../../core/control.js";
+import { isFloat, isInteger } from "../../core/dtype.js";
+import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import {
+  checkNumber,
+  checkOperand,
+  fitCheck,
+  knownNumber,
+  valueOf,
+  weaknessOf,
+  type Operand,
+} from "../../core/operand.js";
+import { apply, convert, literal } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
-import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
+import { inline, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
 import type { Annotated } from "../../core/types/agree.js";
-import type { Tree } from "../../core/types/tree.js";
+import type { Arrays, Tree } from "../../core/types/tree.js";
 import { checkSources, FRACTION, type Weakness } from "../../core/weakness.js";
-import { takingAll } from "../nesting.js";
-import type { Adopted, AnnotationFault, BranchFault, Returned, Operands, ScalarFault } from "../types/control.js";
+import type {
+  Adopted,
+  AnnotationFault,
+  BoundFault,
+  BranchFault,
+  Returned,
+  Operands,
+  ScalarFault,
+} from "../types/control.js";
 import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, invoke, mismatchError, rebuild, staged, traceTrees } from "./boundary.js";
 import type { LeafType, Traced, TreeFunction, TreeType } from "./boundary.js";
@@ -29,28 +44,64 @@ const either = (a: Weakness, b: Weakness): Weakness =>
     ? { isInteger: true, sources: [...new Set([a, b].flatMap(({ sources = [] }) => sources))] }
     : FRACTION;
 
-/** The type that both branches' results have, once a plain number has taken the dtype that the other branch gives. */
-function commonType(onTrue: TreeType, onFalse: TreeType): TreeType {
-  const { def } = onTrue;
-  checkStructure("cond", "the false branch's result", def, onFalse.def);
+/** The type that the results of two branches have, once a plain number has taken the dtype that the other gives. */
+function commonLeaf(a: LeafType, b: LeafType): LeafType | undefined {
   const givesWay = (weak: LeafType, other: LeafType): boolean =>
     weak.weakness !== undefined && (isFloat(other.dtype) || (weak.weakness.isInteger && other.dtype !== "bool"));
-  const leaves = onTrue.leaves.map((a, i) => {
-    const b = onFalse.leaves[i];
-    if (a.weakness && b.weakness) return { ...a, weakness: either(a.weakness, b.weakness) };
-    if (sameShape(a.shape, b.shape) && (a.dtype === b.dtype || givesWay(a, b) || givesWay(b, a)))
-      return a.weakness ? b : a;
-    const types = `${showType(a)} in the true branch and ${showType(b)} in the false one`;
-    throw mismatchError(a, b, `cond: ${leafPaths(def, "result")[i]} is ${types}; the branches must agree`);
+  if (a.weakness && b.weakness) return { ...a, weakness: either(a.weakness, b.weakness) };
+  const agree = sameShape(a.shape, b.shape) && (a.dtype === b.dtype || givesWay(a, b) || givesWay(b, a));
+  return agree ? (a.weakness ? b : a) : undefined;
+}
+
+/** The type that every branch's result has. `nameOf` names a branch in messages. */
+function commonType(caller: string, results: readonly TreeType[], nameOf: (branch: number) => string): TreeType {
+  const [{ def, leaves: first }] = results;
+  results.forEach((result, k) => checkStructure(caller, `${nameOf(k)}'s result`, def, result.def));
+  const leaves = first.map((leaf, i) => {
+    let [common, owner] = [leaf, 0];
+    results.forEach(({ leaves: { [i]: other } }, k) => {
+      const next = commonLeaf(common, other);
+      if (!next) {
+        const types = `${showType(common)} in ${nameOf(owner)} and ${showType(other)} in ${nameOf(k)}`;
+        throw mismatchError(
+          common,
+          other,
+          `${caller}: ${leafPaths(def, "result")[i]} is ${types}; the branches must agree`,
+        );
+      }
+      [common, owner] = [next, next === other ? k : owner];
+    });
+    return common;
   });
   return { def, leaves };
 }
 
 /** Throws if a plain number that a branch returned is outside the integer dtype that it is about to take. */
-function checkNumbersFit(branch: TreeType, { leaves }: TreeType): void {
+function checkNumbersFit(caller: string, branch: TreeType, { leaves }: TreeType): void {
   branch.leaves.forEach(({ weakness }, i) => {
-    if (!isFloat(leaves[i].dtype)) checkSources(weakness?.sources ?? [], fitCheck("cond", leaves[i].dtype));
+    if (!isFloat(leaves[i].dtype)) checkSources(weakness?.sources ?? [], fitCheck(caller, leaves[i].dtype));
   });
+}
+
+/** Traces each branch. Gives their common type, and for each a function that adds its results in that type. */
+function traceBranches(
+  caller: string,
+  branches: readonly TreeFunction[],
+  operands: readonly unknown[],
+  nameOf: (branch: number) => string,
+): [TreeType, (() => Value[])[]] {
+  const traced = branches.map((branch) => traceTrees(caller, [], () => invoke(caller, branch, operands)));
+  const type = commonType(
+    caller,
+    traced.map(({ result }) => result),
+    nameOf,
+  );
+  for (const { result } of traced) checkNumbersFit(caller, result, type);
+  const converted =
+    ({ graph, captured }: Traced) =>
+    (): Value[] =>
+      inline(graph, captured).map((output, i) => convert(output, type.leaves[i].dtype));
+  return [type, traced.map(converted)];
 }
 
 /**
@@ -83,14 +134,55 @@ export function cond(pred: unknown, onTrue: TreeFunction, onFalse: TreeFunction,
   checkFunction("cond", onFalse, "onFalse");
   return staged("cond", () => {
     const predicate = predicateOf("cond", "pred", pred);
-    const [a, b] = [onTrue, onFalse].map((branch) => traceTrees("cond", [], () => invoke("cond", branch, operands)));
-    const result = commonType(a.result, b.result);
-    for (const branch of [a, b]) checkNumbersFit(branch.result, result);
-    const captured = [...new Set([...a.captured, ...b.captured])];
-    const widened = (branch: Traced): Graph =>
-      buildGraph(captured, (inputs) =>
-        inline(takingAll(captured, branch), inputs).map((output, i) => convert(output, result.leaves[i].dtype)),
-      );
-    return rebuild(result, bind({ name: "cond", onTrue: widened(a), onFalse: widened(b) }, [...captured, predicate]));
+    const nameOf = (branch: number): string => `the ${branch === 0} branch`;
+    const [type, branches] = traceBranches("cond", [onTrue, onFalse], operands, nameOf);
+    return rebuild(type, control.cond(predicate, branches.toReversed()));
+  });
+}
+
+/** An index as an int32, clamped so that none wraps on the way. */
+function branchIndex(given: unknown, count: number): Value {
+  const index = checkOperand("switchOn", given, "index");
+  const [value, known] = [valueOf(index), knownNumber(index)];
+  if (value.shape.length > 0)
+    throw new ShapeError(`switchOn: index should be a scalar, but is ${showType(value)}; use vmap`);
+  const isWeak = weaknessOf(index) !== undefined;
+  if (!isWeak && !isInteger(value.dtype) && value.dtype !== "bool")
+    throw new DTypeError(`switchOn: index should be an integer, but is ${showType(value)}; convert it with astype`);
+  if (isWeak) checkNumber(index, refuseFraction);
+  if (known !== undefined) return literal(Math.min(Math.max(known, 0), count - 1), "int32");
+  return convert(value.dtype === "uint32" ? apply("minimum", value, count) : value, "int32");
+}
+
+function refuseFraction(index: number): void {
+  if (!Number.isInteger(index)) throw new DTypeError(`switchOn: index should be an integer, but is ${index}`);
+}
+
+/**
+ * `branches[index](...operands)`, for a scalar `index` that is clamped to the list. All are traced, and one runs.
+ * @example switchOn(1, [sin, neg, exp], array([1, 2])); // [-1, -2]
+ */
+export function switchOn<
+  Index extends Operand,
+  Given extends Tree[],
+  R extends Tree,
+  Own extends readonly unknown[] = unknown[],
+  G = unknown,
+>(
+  index: Unless<"switchOn", BoundFault<G, Index, "index"> | AnnotationFault<G, Own, Given>, Index>,
+  branches: readonly Callback<Annotated<Operands<G, Given>, Own>, R>[],
+  ...operands: Given
+): Arrays<G, Returned<G, R, Own, Given>>;
+export function switchOn(index: unknown, branches: readonly TreeFunction[], ...operands: unknown[]): unknown {
+  if (!Array.isArray(branches) || branches.length === 0) {
+    throw new DTypeError(
+      `switchOn: branches should be a list of one function or more, but is ${describeValue(branches)}`,
+    );
+  }
+  [...branches].forEach((branch, k) => checkFunction("switchOn", branch, `branches[${k}]`));
+  return staged("switchOn", () => {
+    const chosen = branchIndex(index, branches.length);
+    const [type, options] = traceBranches("switchOn", branches, operands, (k) => `branches[${k}]`);
+    return rebuild(type, control.cond(chosen, options));
   });
 }

@@ -1,13 +1,14 @@
 /** Functions with a derivative of the user's own, and `checkpoint`. */
-import { once } from "../../core/cache.js";
+import { sharingCaptures } from "../../core/control.js";
 import { DTypeError } from "../../core/errors.js";
-import type { Graph } from "../../core/graph.js";
+import { runsOf } from "../../core/mask.js";
 import { zeros } from "../../core/operations.js";
 import { checkOptions } from "../../core/options.js";
 import { wrap } from "../../core/operand.js";
-import { bind, buildGraph, isTracing, traceClosure, type Value } from "../../core/trace.js";
+import type { Op, Rule } from "../../core/primitive.js";
+import { bind, isTracing, traceClosure, type Closure, type Value } from "../../core/trace.js";
 import { countLeaves, unflatten, type TreeDef } from "../../core/tree.js";
-import { runsOf, takingAll } from "../nesting.js";
+import { traceRule } from "../custom-rules.js";
 import {
   checkFunction,
   checkPair,
@@ -20,11 +21,11 @@ import {
 } from "./boundary.js";
 import type { Tree } from "../../core/types/tree.js";
 import { derivedFrom } from "../print/lineage.js";
+import { forgetsTangents } from "../reverse/forgotten-tangents.js";
 import type { BackwardFault, Carried, ForwardFault, JvpRuleFault, RuleArguments } from "../types/control.js";
 import type { Callback, ResultOf, Retyped, Traceable, Unless } from "../types/function.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
 import { tangentType } from "./linear.js";
-import { survey } from "./survey.js";
 
 type Values = readonly Value[];
 
@@ -34,37 +35,55 @@ interface CustomCall {
   readonly result: TreeType;
 }
 
-/** Adds a call's outputs and then their tangents to the open trace. */
-type Rule = (call: CustomCall, primals: Values, tangents: Values) => Values;
+/** Traces a call's rules. */
+type Rules = (call: CustomCall) => Partial<Record<"jvp" | "transpose", Closure | (() => never)>>;
 
 const argumentsOf = (type: TreeType, values: Values): unknown[] => rebuild(type, values) as unknown[];
 
-function withRule(caller: string, f: TreeFunction, rule: Rule): (...args: unknown[]) => unknown {
+function withRules(caller: string, f: TreeFunction, rules: Rules): (...args: unknown[]) => unknown {
   checkFunction(caller, f);
   const label = f.name || "a function";
   return derivedFrom(caller, f, (...given) => {
     if (!isTracing()) return invoke(caller, f, given);
     const args = flattenArrays(caller, "args", given);
-    const traced = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
-    const { result } = traced;
-    const ruleTypes = [...args.leaves, ...args.leaves];
-    const traceRule = (inputs: Values): Values => {
-      const [primals, tangents] = runsOf(inputs, args.leaves.length);
-      return rule({ label, args, result }, primals, tangents);
+    const body = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
+    const { jvp, transpose } = rules({ label, args, result: body.result });
+    const closures = [body, jvp, transpose].filter((part) => typeof part === "object");
+    const [consts, graphs] = sharingCaptures(closures);
+    const ruleOf = (rule: typeof jvp): Rule | undefined =>
+      typeof rule === "object" ? graphs[closures.indexOf(rule)] : rule;
+    const op: Op = {
+      name: "call",
+      label,
+      body: graphs[0],
+      consts: consts.length,
+      jvp: ruleOf(jvp),
+      forgetsTangents: typeof jvp === "object" && forgetsTangents(jvp),
+      transpose: ruleOf(transpose),
     };
-    const { captured, graph } = survey(rule, ruleTypes, traceRule);
-    const consts = [...new Set([...traced.captured, ...captured])];
-    const body = takingAll(consts, traced);
-    const ruleGraph = once((): Graph =>
-      graph
-        ? takingAll(consts, { graph, captured })
-        : buildGraph([...consts, ...ruleTypes], (inputs) => traceRule(inputs.slice(consts.length)), consts),
-    );
-    return rebuild(
-      result,
-      bind({ name: "custom", body, consts: consts.length, label, rule: ruleGraph }, [...consts, ...valuesOf(args)]),
-    );
+    return rebuild(body.result, bind(op, [...consts, ...valuesOf(args)]));
   });
+}
+
+/** `rule` adds a call's outputs and then their tangents to the open trace. */
+const withJvp = (
+  caller: string,
+  f: TreeFunction,
+  rule: (call: CustomCall, primals: Values, tangents: Values) => Values,
+): ((...args: unknown[]) => unknown) =>
+  withRules(caller, f, (call) => {
+    const { leaves } = call.args;
+    const apply = (inputs: Values): Values => rule(call, inputs.slice(0, leaves.length), inputs.slice(leaves.length));
+    return { jvp: traceRule(() => traceClosure([...leaves, ...leaves], apply)) };
+  });
+
+/** For the library: a function that is linear in its one argument, with its transpose, which reverse mode then calls. */
+export function withTranspose<X, Y>(caller: string, f: (x: X) => Y, transposed: (cotangent: Y) => X): (x: X) => Y {
+  return withRules(caller, f, ({ args, result }) => ({
+    transpose: traceClosure(result.leaves, (cts) =>
+      valuesLike(caller, "the transpose", args, [transposed(rebuild(tangentType(result), cts) as Y)]),
+    ),
+  })) as (x: X) => Y;
 }
 
 /**
@@ -78,7 +97,7 @@ export function customJvp<F extends Traceable, R extends Tree, G = unknown>(
 ): Retyped<G, F>;
 export function customJvp(f: TreeFunction, rule: TreeFunction): (...args: unknown[]) => unknown {
   checkFunction("customJvp", rule, "rule");
-  return withRule("customJvp", f, ({ args, result }, primals, tangents) => {
+  return withJvp("customJvp", f, ({ args, result }, primals, tangents) => {
     const given = invoke("customJvp", rule, [argumentsOf(args, primals), argumentsOf(tangentType(args), tangents)]);
     const [out, tangentOut] = checkPair("customJvp", "[out, tangentOut] from its rule", given);
     return [
@@ -130,7 +149,7 @@ export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unk
   if (typeof forward !== "function" || typeof backward !== "function") {
     throw new DTypeError("customVjp: needs two functions, as { forward, backward }");
   }
-  return withRule("customVjp", f, ({ label, args, result }, primals, tangents) => {
+  return withJvp("customVjp", f, ({ label, args, result }, primals, tangents) => {
     const [out, kept] = checkPair(
       "customVjp",
       "[out, saved] from forward",
@@ -143,7 +162,10 @@ export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unk
       return valuesLike("customVjp", "backward's result", args, withZeros(args, given));
     });
     const operands = [...captured, ...valuesOf(saved)];
-    const dots = bind({ name: "adjoint", backward: graph, saved: operands.length, label }, [...operands, ...tangents]);
+    const dots = bind({ name: "adjoint", label, transpose: graph, consts: operands.length }, [
+      ...operands,
+      ...tangents,
+    ]);
     return [...valuesLike("customVjp", "forward's out", result, out), ...dots];
   });
 }

@@ -1,12 +1,12 @@
 import { isFloat } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import { runsOf } from "../../core/mask.js";
 import { isOperand, knownNumber, valueOf, weaknessOf, wrap } from "../../core/operand.js";
 import { stopGradient as stopValue } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
 import { scalarTensor } from "../../core/tensor.js";
 import { unflatten } from "../../core/tree.js";
-import { runsOf } from "../nesting.js";
 import { derivedFrom } from "../print/lineage.js";
 import { gradient } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";

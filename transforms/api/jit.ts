@@ -6,6 +6,7 @@ import { isRecordingOrigins } from "../../core/origin.js";
 import { sizeOf } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
 import { expectTensor, isTracing } from "../../core/trace.js";
+import { hasRulesNeeded } from "../custom-rules.js";
 import { derivedFrom } from "../print/lineage.js";
 import { CALL, compileProgram, type Program } from "../stage/stage.js";
 import type { Retyped, Traceable } from "../types/function.js";
@@ -56,7 +57,7 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
     // A cached trace holds no origins, and one that holds them should not stay.
     const usesCache = !isRecordingOrigins();
     let entry = usesCache ? cache.get(call.key) : undefined;
-    if (!entry) {
+    if (!entry || !hasRulesNeeded(entry.traced.graph)) {
       entry = { traced: traceCall("jit", f, call), programs: new WeakMap() };
       const { captured } = entry.traced;
       // A value of an enclosing trace means nothing at the next call.

@@ -1,13 +1,14 @@
 /** Derivatives as linear maps: `jvp`, `linearize` and `vjp`. */
 import type { Graph } from "../../core/graph.js";
+import { runsOf } from "../../core/mask.js";
 import { FRACTION } from "../../core/operand.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { range, repeated } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { countLeaves } from "../../core/tree.js";
+import { hasRulesNeeded } from "../custom-rules.js";
 import { pushForward } from "../forward/rules.js";
 import { dense } from "../forward/tangent.js";
-import { runsOf } from "../nesting.js";
 import { linearizeGraph, reverseGraph } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";
 import type { Unlike } from "../../core/types/agree.js";
@@ -121,7 +122,14 @@ export function vjp<
   options?: Unless<"vjp", VjpFault<G, R, O>, Options<G, "vjp", O, VjpOptions>>,
 ): Vjp<G, P, R, O>;
 export function vjp(f: TreeFunction, primals: readonly unknown[], options?: VjpOptions): unknown[] {
-  const hasAux = checkFlag("vjp", "hasAux", checkOptions("vjp", options, ["hasAux"]).hasAux);
+  return pullbackAt(f, primals, checkFlag("vjp", "hasAux", checkOptions("vjp", options, ["hasAux"]).hasAux));
+}
+
+function pullbackAt(
+  f: TreeFunction,
+  primals: unknown,
+  hasAux: boolean,
+): [unknown, (ct: unknown) => unknown, ...unknown[]] {
   const [by, traced] = traceAt("vjp", f, primals, (result) =>
     hasAux ? checkPair("vjp", "[out, aux], as hasAux is set", result) : [result],
   );
@@ -130,7 +138,9 @@ export function vjp(f: TreeFunction, primals: readonly unknown[], options?: VjpO
   const { primal, backward: graph } = reverseGraph(traced, outType.leaves.length);
   const [outputs, captured] = runPrimal("vjp", by, traced, primal);
   const [out, ...aux] = rebuild(traced.result, outputs) as unknown[];
-  const pullback = (cotangent: unknown): unknown =>
-    rebuild(by, stage("vjp", { graph, captured }, valuesLike("vjp", "cotangent", outType, cotangent)));
+  const pullback = (cotangent: unknown): unknown => {
+    if (!hasRulesNeeded(graph)) return pullbackAt(f, primals, hasAux)[1](cotangent);
+    return rebuild(by, stage("vjp", { graph, captured }, valuesLike("vjp", "cotangent", outType, cotangent)));
+  };
   return [out, pullback, ...aux];
 }

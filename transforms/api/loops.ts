@@ -1,13 +1,14 @@
 /** Loops as graph nodes: the body is traced, never unrolled. */
+import * as control from "../../core/control.js";
 import { isInteger } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import { runsOf } from "../../core/mask.js";
 import { checkOperand, knownNumber, valueAs, valueOf, wrap, type Operand } from "../../core/operand.js";
 import { add, apply, convert, iota, less } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { MAX_SIZE, showType, type ArrayType } from "../../core/shape.js";
-import { bind, traceClosure, type Value } from "../../core/trace.js";
+import { inline, type Value } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
-import { rearranged, runsOf, takingAll } from "../nesting.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Annotated } from "../../core/types/agree.js";
 import type { Tree } from "../../core/types/tree.js";
@@ -38,18 +39,22 @@ export interface ScanOptions {
   readonly reverse?: boolean;
 }
 
+type Values = readonly Value[];
+
 const INDEX: ArrayType = { shape: [], dtype: "int32" };
 
 /** Up to this many steps the index comes from `iota`, whose range backends know. Beyond, a counter spares the memory. */
 const MOST_LISTED_STEPS = 2 ** 20;
 
-function lengthOf({ def, leaves }: Flat, given: unknown): number {
-  if (
-    given !== undefined &&
-    !(typeof given === "number" && Number.isInteger(given) && given >= 0 && given <= MAX_SIZE)
-  ) {
-    throw new DTypeError(`scan: length should be a whole number from 0 to ${MAX_SIZE}, but is ${describeValue(given)}`);
-  }
+function checkSteps(caller: string, name: string, given: unknown): number | undefined {
+  if (given === undefined || (typeof given === "number" && Number.isInteger(given) && given >= 0 && given <= MAX_SIZE))
+    return given;
+  throw new DTypeError(
+    `${caller}: ${name} should be a whole number from 0 to ${MAX_SIZE}, but is ${describeValue(given)}`,
+  );
+}
+
+function lengthOf({ def, leaves }: Flat, given: number | undefined): number {
   const describe = (i: number): string => `${leafPaths(def, "xs")[i]} is ${showType(leaves[i])}`;
   const scalar = leaves.findIndex(({ shape }) => shape.length === 0);
   if (scalar >= 0) throw new ShapeError(`scan: ${describe(scalar)}, which has no axis to scan over`);
@@ -61,18 +66,6 @@ function lengthOf({ def, leaves }: Flat, given: unknown): number {
   const first = given === undefined ? describe(0) : `length is ${length}`;
   throw new ShapeError(`scan: lengths ${length} and ${leaves[odd].shape[0]} differ: ${first}, and ${describe(odd)}`);
 }
-
-const bindScan = (
-  { graph, captured, init }: Body,
-  xs: readonly Value[],
-  length: number,
-  reverse = false,
-): readonly Value[] =>
-  bind({ name: "scan", body: graph, consts: captured.length, carries: init.length, length, reverse }, [
-    ...captured,
-    ...init,
-    ...xs,
-  ]);
 
 /**
  * `[carry, ys]`: threads a carry through the rows of `xs`, where `f(carry, x)` gives `[carry, y]`, and stacks each `y`.
@@ -97,7 +90,7 @@ export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: Scan
   const given = checkOptions("scan", options, ["length", "reverse"]);
   const reverse = checkFlag("scan", "reverse", given.reverse);
   const rows = flattenArrays("scan", "xs", xs);
-  const length = lengthOf(rows, given.length);
+  const length = lengthOf(rows, checkSteps("scan", "length", given.length));
   const rowTypes = rows.leaves.map(({ shape, dtype }) => ({ shape: shape.slice(1), dtype }));
   return staged("scan", () => {
     let ys!: TreeType;
@@ -107,36 +100,47 @@ export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: Scan
       ys = flat;
       return [next, valuesOf(flat)];
     });
-    const [carry, stacks] = runsOf(bindScan(body, valuesOf(rows), length, reverse), body.init.length);
+    const [carry, stacks] = runsOf(
+      control.bindScan(body, body.init, valuesOf(rows), { length, reverse }),
+      body.init.length,
+    );
     return [rebuild(body.carry, carry), rebuild(ys, stacks)];
   });
 }
 
-/** `test` gets the carry's values. */
-function bindWhile(body: Body, test: (carry: readonly Value[]) => Value): readonly Value[] {
-  const asked = traceClosure(body.init, (carry) => [test(carry)]);
-  const consts = [...new Set([...asked.captured, ...body.captured])];
-  const graphs = { test: takingAll(consts, asked), body: takingAll(consts, body) };
-  return bind({ name: "while", ...graphs, consts: consts.length }, [...consts, ...body.init]);
+export interface WhileOptions {
+  /** The loop ends after this many steps at the latest, and then has reverse derivatives. It costs only the steps taken. */
+  readonly maxSteps?: number | undefined;
 }
 
+const stepOf =
+  ({ graph, captured }: Body) =>
+  (carry: Values, ...rest: Values): Values =>
+    inline(graph, [...captured, ...carry, ...rest]);
+
 /**
- * The last carry of `while (test(carry)) carry = body(carry)`. It has forward derivatives, but no reverse ones.
+ * The last carry of `while (test(carry)) carry = body(carry)`. It has reverse derivatives only with `maxSteps`.
  * @example whileLoop((x) => less(x, 100), (x) => mul(x, 2), 1); // 128
+ * @example grad((x) => whileLoop((y) => less(y, 100), (y) => mul(y, x), x, { maxSteps: 50 }))(10); // 20
  */
 export function whileLoop<Init extends Tree, Flag extends Operand, R extends Tree, Own = unknown, G = unknown>(
   test: Callback<[carry: Carried<G, Init>], Flag>,
   body: Callback<[carry: Annotated<Carried<G, Init>, Own>], R>,
   init: Unless<"whileLoop", CarryFault<G, Init, R> | ScalarFault<G, Flag, "the test's result">, Init>,
+  options?: WhileOptions,
 ): Adopted<G, Init, Returned<G, R, Own, Init>>;
-export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown): unknown {
+export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown, options?: WhileOptions): unknown {
   checkFunction("whileLoop", test, "test");
   checkFunction("whileLoop", body, "body");
+  const maxSteps = checkSteps("whileLoop", "maxSteps", checkOptions("whileLoop", options, ["maxSteps"]).maxSteps);
   return staged("whileLoop", () => {
     const traced = traceBody("whileLoop", init, [], (carry) => [invoke("whileLoop", body, [carry]), []]);
     const asks = (carry: readonly Value[]): Value =>
       predicateOf("whileLoop", "the test's result", invoke("whileLoop", test, [rebuild(traced.carry, carry)]));
-    return rebuild(traced.carry, bindWhile(traced, asks));
+    const step = (carry: Values): Values => stepOf(traced)(carry);
+    if (maxSteps === undefined) return rebuild(traced.carry, control.whileLoop(asks, step, traced.init));
+    const isRunning = (carry: Values, i: Value): Value => apply("and", less(i, maxSteps), asks(carry));
+    return rebuild(traced.carry, control.countedLoop(isRunning, step, traced.init, maxSteps).slice(1));
   });
 }
 
@@ -179,21 +183,14 @@ export function foriLoop(lo: unknown, hi: unknown, body: TreeFunction, init: unk
     const length = first === undefined || end === undefined ? undefined : Math.max(0, end - first);
     const traced = traceBody("foriLoop", init, [INDEX], (carry, [i]) => [
       invoke("foriLoop", body, [wrap(i), carry]),
-      [add(i, 1)],
+      [],
     ]);
-    if (length !== undefined && length <= MOST_LISTED_STEPS) {
-      const listed = {
-        ...traced,
-        graph: rearranged(
-          traced.graph,
-          (inputs) => inputs,
-          (outputs) => outputs.slice(0, -1),
-        ),
-      };
-      return rebuild(traced.carry, bindScan(listed, [add(iota(length), start)], length));
-    }
-    const counted = { ...traced, init: [...traced.init, start] };
-    const isRunning = (carry: readonly Value[]): Value => less(carry[carry.length - 1], stop);
-    return rebuild(traced.carry, length === undefined ? bindWhile(counted, isRunning) : bindScan(counted, [], length));
+    const step = ([i, ...carry]: Values): Values => [add(i, 1), ...stepOf(traced)(carry, i)];
+    const counted = [start, ...traced.init];
+    if (length === undefined)
+      return rebuild(traced.carry, control.whileLoop(([i]) => less(i, stop), step, counted).slice(1));
+    const extent = { length, reverse: false };
+    if (length > MOST_LISTED_STEPS) return rebuild(traced.carry, control.scan(step, counted, [], extent).slice(1));
+    return rebuild(traced.carry, control.bindScan(traced, traced.init, [add(iota(length), start)], extent));
   });
 }

@@ -1,12 +1,12 @@
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
+import { drop, keep, merge } from "../../core/mask.js";
 import { checkOperand, isOperand, valueOf, wrap } from "../../core/operand.js";
 import { moveAxis } from "../../core/operations.js";
 import { checkOptions, isPlainObject } from "../../core/options.js";
-import { keep, merge, drop } from "../../core/prune.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { flatten, leafPaths, spreadPrefix, unflatten, type TreeDef } from "../../core/tree.js";
-import { batched, shared, spread } from "../batch/lanes.js";
+import { batched, shared, spread } from "../batch/batched.js";
 import { runBatched } from "../batch/rules.js";
 import { derivedFrom } from "../print/lineage.js";
 import { stage, type Rewrite } from "../stage/stage.js";
@@ -78,8 +78,8 @@ const batchRewrite = (
 ): Rewrite => ({
   key: `vmap ${from.join()} ${JSON.stringify(to)}`,
   apply: ({ graph, captured }, args) => {
-    const lanes = [...captured.map(shared), ...args.map((arg, i) => batched(moveAxis(arg, from[i], 0)))];
-    return runBatched(graph, lanes, size).map((result, i) => {
+    const operands = [...captured.map(shared), ...args.map((arg, i) => batched(moveAxis(arg, from[i], 0)))];
+    return runBatched(graph, operands, { size }).map((result, i) => {
       if (to[i] !== null) return moveAxis(spread(result, size), 0, to[i]);
       if (!result.isBatched) return result.value;
       throw new ShapeError(`vmap: outAxes is null for ${leafPaths(def, "result")[i]}, but it varies across the batch`);

@@ -1,21 +1,23 @@
 /** Batching: a rule for each primitive over a batch of operands. A batched value has the batch as its first axis. */
+import { isNested } from "../../core/analysis.js";
 import type { Graph } from "../../core/graph.js";
 import { broadcast, full, iota, pad, select } from "../../core/operations.js";
 import type { Op, PrimitiveName, Window } from "../../core/primitive.js";
-import type { Mask } from "../../core/prune.js";
-import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { batchAdjoint, batchCheckpoint, batchCond, batchCustom, batchScan, batchWhile } from "./control.js";
-import { aligned, batched, exampleOf, shared, spread, type Lanes } from "./lanes.js";
+import { bind, interpret, type Value } from "../../core/trace.js";
+import { guardedScatter, isSmallUpdate } from "../guard.js";
+import { ifAnyActive, masked } from "./divergence.js";
+import { batchAdjoint, batchCall, batchCond, batchControl, batchScan, batchWhile } from "./control.js";
+import { aligned, batched, exampleOf, shared, spread, type Batch, type BatchValue } from "./batched.js";
 
-type Operands = readonly Lanes[];
+type Operands = readonly BatchValue[];
 
 /** At least one operand is batched. */
-type Rule<N extends PrimitiveName> = (op: Op<N>, operands: Operands, size: number) => Operands;
+type Rule<N extends PrimitiveName> = (op: Op<N>, operands: Operands, batch: Batch) => Operands;
 
 /** A rule that batches every operand, and shifts the parameters by an axis. */
 const shifting =
   <O extends Op>(shift: (op: O, size: number) => Op) =>
-  (op: O, operands: Operands, size: number): Operands =>
+  (op: O, operands: Operands, { size }: Batch): Operands =>
     bind(
       shift(op, size),
       operands.map((operand) => spread(operand, size)),
@@ -45,28 +47,33 @@ export const BATCH_RULES: { [N in PrimitiveName]: Rule<N> } = {
       op,
       operands.map((operand) => aligned(operand, rankOf(operands))),
     ).map(batched),
-  broadcast: ({ shape }, [x], size) => [batched(broadcast(aligned(x, shape.length), [size, ...shape]))],
+  broadcast: ({ shape }, [x], { size }) => [batched(broadcast(aligned(x, shape.length), [size, ...shape]))],
   reshape: shifting((op, size) => ({ ...op, shape: [size, ...op.shape] })),
   transpose: shifting((op) => ({ ...op, axes: [0, ...op.axes.map(next)] })),
   slice: shifting((op, size) => ({ ...op, ...widened(op), shape: [size, ...op.shape] })),
   concatenate: shifting((op) => ({ ...op, axis: next(op.axis) })),
   reduce: shifting((op) => ({ ...op, axes: op.axes.map(next) })),
   cumulate: shifting((op) => ({ ...op, axis: next(op.axis) })),
-  pad: (op, [x, fill], size) => {
+  pad: (op, [x, fill], { size }) => {
     const padded = pad(spread(x, size), fill.isBatched ? 0 : fill.value, widened(op), [size, ...op.shape]);
     if (!fill.isBatched) return [batched(padded)];
     const inside = pad(full({ shape: exampleOf(x).shape, dtype: "bool" }, 1), 0, op, op.shape);
     return [batched(select(inside, padded, aligned(fill, op.shape.length)))];
   },
-  gather: (op, [x, ...indices], size) =>
+  gather: (op, [x, ...indices], { size }) =>
     bind({ ...op, unique: op.unique && x.isBatched }, [x.value, ...batchIndices(indices, size, x.isBatched)]).map(
       batched,
     ),
-  scatter: (op, [x, update, ...indices], size) =>
-    bind(op, [spread(x, size), spread(update, size), ...batchIndices(indices, size, true)]).map(batched),
-  contract: (op, [a, b]) => {
+  scatter: (op, operands, { size, active }) => {
+    const [x, update, ...indices] = operands;
+    const values = [spread(x, size), spread(update, size), ...batchIndices(indices, size, true)];
+    if (!active || !isSmallUpdate(operands.map(exampleOf))) return bind(op, values).map(batched);
+    return [batched(guardedScatter(op, values, aligned(batched(active), rankOf(indices)), 1))];
+  },
+  contract: (op, operands, batch) => {
+    const [a, b] = operands.map((operand) => masked(operand, batch));
     const label = Math.max(-1, ...op.left, ...op.right) + 1;
-    const labels = (own: readonly number[], { isBatched }: Lanes): readonly number[] =>
+    const labels = (own: readonly number[], { isBatched }: BatchValue): readonly number[] =>
       isBatched ? [label, ...own] : own;
     return bind({ ...op, left: labels(op.left, a), right: labels(op.right, b), out: [label, ...op.out] }, [
       a.value,
@@ -76,40 +83,25 @@ export const BATCH_RULES: { [N in PrimitiveName]: Rule<N> } = {
   scan: batchScan,
   while: batchWhile,
   cond: batchCond,
-  checkpoint: batchCheckpoint,
-  custom: batchCustom,
+  checkpoint: batchControl,
+  call: batchCall,
   adjoint: batchAdjoint,
 };
 
-const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Operands, size: number): Operands =>
-  BATCH_RULES[op.name](op, operands, size);
+const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Operands, batch: Batch): Operands =>
+  BATCH_RULES[op.name](op, operands, batch);
 
 /** Adds a graph's operations, over a batch, to the open trace. What no batched value reaches is computed once. */
-export function runBatched(graph: Graph, args: Operands, size: number): Lanes[] {
-  return interpret(graph, args, ({ op }, operands) => {
-    if (operands.some(({ isBatched }) => isBatched)) return applyRule(op, operands, size);
-    const values = operands.map(({ value }) => value);
-    return bind(op, values).map(shared);
+export function runBatched(graph: Graph, args: Operands, batch: Batch): BatchValue[] {
+  return interpret(graph, args, (node, operands) => {
+    const { op } = node;
+    if (operands.some(({ isBatched }) => isBatched)) return applyRule(op, operands, batch);
+    const work = (): readonly Value[] =>
+      bind(
+        op,
+        operands.map(({ value }) => value),
+      );
+    const mayDoHarm = isNested(op) || op.name === "contract" || op.name === "adjoint";
+    return batch.active && mayDoHarm ? ifAnyActive(batch.active, node, work) : work().map(shared);
   });
-}
-
-export interface BatchedGraph {
-  readonly graph: Graph;
-  readonly batchedOutputs: Mask;
-}
-
-/** Batching as a rewrite. `forced` outputs are batched even if they are the same throughout. */
-export function batchGraph(graph: Graph, size: number, batchedInputs: Mask, forced: Mask = []): BatchedGraph {
-  let batchedOutputs: Mask = [];
-  const types = graph.inputs.map(({ shape, dtype }, i) => ({
-    shape: batchedInputs[i] ? [size, ...shape] : shape,
-    dtype,
-  }));
-  const rewritten = buildGraph(types, (inputs) => {
-    const args = inputs.map((value, i) => ({ value, isBatched: batchedInputs[i] }));
-    const results = runBatched(graph, args, size);
-    batchedOutputs = results.map(({ isBatched }, i) => isBatched || forced[i] === true);
-    return results.map((result, i) => (forced[i] ? spread(result, size) : result.value));
-  });
-  return { graph: rewritten, batchedOutputs };
 }

@@ -2,16 +2,16 @@
 import { isFloat } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
+import { keep, merge, runsOf, type Mask } from "../../core/mask.js";
 import { absorb, broadcast, contract, convert, div, equal, gather, keepAxes } from "../../core/operations.js";
 import { leadingIndices, reduce, scatter, select } from "../../core/operations.js";
 import { inheritingOrigin, originFor } from "../../core/origin.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
-import { keep, merge, type Mask } from "../../core/prune.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { forwardCheckpoint, forwardCond, forwardCustom, forwardScan, forwardWhile } from "./control.js";
+import { forwardCall, forwardControl } from "./control.js";
 import { CONTRIBUTIONS } from "./elementwise.js";
 import { productByHalves, runningProductByPairs } from "./products.js";
-import { dense, isPresent, plus, type Duals, type Tangent } from "./tangent.js";
+import { dense, isPresent, plus, unzip, zip, type Dual, type Duals, type Tangent } from "./tangent.js";
 
 type Values = readonly Value[];
 type Tangents = readonly Tangent[];
@@ -104,11 +104,11 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
     return absorb(total, div(1, scatter("sum", kept, taken, indices, op)));
   }),
   contract: fromResults((op, [a, b], [ta, tb]) => plus(ta && contract(ta, b, op), tb && contract(a, tb, op))),
-  scan: forwardScan,
-  while: forwardWhile,
-  cond: forwardCond,
-  checkpoint: forwardCheckpoint,
-  custom: forwardCustom,
+  scan: forwardControl,
+  while: forwardControl,
+  cond: forwardControl,
+  checkpoint: forwardControl,
+  call: forwardCall,
   adjoint: ({ label }) => {
     throw forwardOnlyError(label);
   },
@@ -118,38 +118,19 @@ const applyRule = <N extends PrimitiveName>(op: Op<N>, primals: Values, tangents
   FORWARD_RULES[op.name](op, primals, tangents);
 
 /** Adds a graph's operations and their tangents to the open trace. */
-export function pushForward(graph: Graph, primals: Values, tangents: Tangents): Duals {
-  const zip = ([values, dots]: Duals): (readonly [Value, Tangent])[] => values.map((value, i) => [value, dots[i]]);
-  const unzip = (pairs: readonly (readonly [Value, Tangent])[]): Duals => [
-    pairs.map(([v]) => v),
-    pairs.map(([, t]) => t),
-  ];
-  return unzip(
-    interpret(graph, zip([primals, tangents]), ({ op }, operands) => {
-      const [values, dots] = unzip(operands);
-      return zip(dots.some(isPresent) ? applyRule(op, values, dots) : [bind(op, values), []]);
-    }),
-  );
-}
-
-export interface ForwardGraph {
-  /** From the inputs and then the tangents that are present, to the outputs and theirs likewise. */
-  readonly graph: Graph;
-  readonly present: Mask;
-}
-
-/** Forward mode as a rewrite. `forced` outputs get a tangent even if it is zero. */
-export function forwardGraph(graph: Graph, present: Mask, forced: Mask = []): ForwardGraph {
-  let results: Tangents = [];
-  const rewritten = buildGraph([...graph.inputs, ...keep(graph.inputs, present)], (inputs) => {
-    const count = graph.inputs.length;
-    const [values, tangents] = pushForward(
-      graph,
-      inputs.slice(0, count),
-      merge<Tangent>(present, inputs.slice(count), []),
-    );
-    results = values.map((value, i) => (forced[i] ? dense(tangents[i], value) : tangents[i]));
-    return [...values, ...results.filter(isPresent)];
+export const runForward = (graph: Graph, args: readonly Dual[]): Dual[] =>
+  interpret(graph, args, ({ op }, operands) => {
+    const [values, dots] = unzip(operands);
+    return zip(dots.some(isPresent) ? applyRule(op, values, dots) : [bind(op, values), []]);
   });
-  return { graph: rewritten, present: results.map(isPresent) };
-}
+
+export const pushForward = (graph: Graph, primals: Values, tangents: Tangents): Duals =>
+  unzip(runForward(graph, zip([primals, tangents])));
+
+/** From a graph's inputs and then the tangents that are `present`, to its outputs and then all their tangents. */
+export const forwardGraph = (graph: Graph, present: Mask): Graph =>
+  buildGraph([...graph.inputs, ...keep(graph.inputs, present)], (inputs) => {
+    const [primals, given] = runsOf(inputs, graph.inputs.length);
+    const [values, tangents] = pushForward(graph, primals, merge<Tangent>(present, given, []));
+    return [...values, ...values.map((value, i) => dense(tangents[i], value))];
+  });

@@ -8,6 +8,11 @@ export type Tangent = Value | undefined;
 /** Values, and the tangent of each. */
 export type Duals = readonly [values: readonly Value[], tangents: readonly Tangent[]];
 
+export type Dual = readonly [value: Value, tangent: Tangent];
+
+export const zip = ([values, tangents]: Duals): Dual[] => values.map((value, i) => [value, tangents[i]]);
+export const unzip = (duals: readonly Dual[]): Duals => [duals.map(([value]) => value), duals.map(([, dot]) => dot)];
+
 export const isPresent = (tangent: Tangent): tangent is Value => tangent !== undefined;
 export const dense = (tangent: Tangent, type: ArrayType): Value => tangent ?? zeros(type);
 export const plus = (a: Tangent, b: Tangent): Tangent => (a && b ? add(a, b) : (a ?? b));

@@ -18,7 +18,7 @@ export type ArrayPrimitive = Exclude<
   | "while"
   | "cond"
   | "checkpoint"
-  | "custom"
+  | "call"
   | "adjoint"
 >;
 

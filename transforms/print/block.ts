@@ -1,10 +1,11 @@
 /** A graph as statements: a short expression that is used once stands where it is used, and the rest get names. */
 import { producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
-import { subgraphsOf } from "../../core/primitive.js";
+import { condOperands, loopOperands } from "../../core/parts.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
+import type { Control } from "../nesting.js";
 import { spelled, spelledWithReshape } from "./arrays.js";
-import { controlCall, firstIndexOf, type Control, type Producers } from "./control.js";
+import { controlCall, firstIndexOf, type Producers } from "./control.js";
 import { convertedTerm, elementwiseTerm, repeatsOperand } from "./elementwise.js";
 import type { Names } from "./names.js";
 import { call, literalTerm, strong, type Term } from "./term.js";
@@ -32,15 +33,18 @@ function countUses({ nodes, outputs }: Graph, producers: Producers): Map<Variabl
     variables.forEach((variable) => uses.set(variable, (uses.get(variable) ?? 0) + times));
   use(outputs, 1);
   for (const node of nodes.toReversed()) {
-    const { op, outputs: results } = node;
+    const { op, inputs, outputs: results } = node;
     if (!results.some((result) => uses.has(result))) continue;
-    const isCounted = op.name === "scan" && firstIndexOf(node, producers) !== undefined;
-    const inputs = isCounted ? node.inputs.slice(0, op.consts + op.carries) : node.inputs;
-    const shared =
-      subgraphsOf(op).length === 0 ? 0 : "consts" in op ? op.consts : inputs.length - Number(op.name === "cond");
-    use(inputs.slice(0, shared), 2);
-    if (op.name === "sort") use(inputs, results.filter((result) => uses.has(result)).length);
-    else use(inputs.slice(op.name === "elementwise" && repeatsOperand(op.fn, inputs) ? 1 : shared), 1);
+    if (op.name === "scan" || op.name === "while") {
+      const { consts, carry, rows } = loopOperands(op, inputs);
+      use(consts, 2);
+      use(firstIndexOf(node, producers) === undefined ? [...carry, ...rows] : carry, 1);
+    } else if (op.name === "cond") {
+      const { args, index } = condOperands(inputs);
+      use([...args, ...args, index], 1);
+    } else if (op.name === "checkpoint") use(inputs, 2);
+    else if (op.name === "sort") use(inputs, results.filter((result) => uses.has(result)).length);
+    else use(inputs.slice(op.name === "elementwise" && repeatsOperand(op.fn, inputs) ? 1 : 0), 1);
   }
   return uses;
 }
@@ -108,7 +112,7 @@ export function printBlock(graph: Graph, inputs: readonly (Term | undefined)[], 
       case "cond":
       case "checkpoint":
         return defineControl(op, node);
-      case "custom":
+      case "call":
       case "adjoint":
         throw new Error(`toSource: a ${op.name} node should have been inlined`);
       default:

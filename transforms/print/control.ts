@@ -1,12 +1,11 @@
 /** Loops and branches as calls of `scan`, `foriLoop`, `whileLoop` and `cond`. */
 import type { Graph, Node, Variable } from "../../core/graph.js";
+import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
-import { runsOf } from "../nesting.js";
+import type { Control } from "../nesting.js";
 import type { Block } from "./block.js";
 import type { Names } from "./names.js";
 import { call, list, options, strong, type Term } from "./term.js";
-
-export type Control = Op<"scan" | "while" | "cond" | "checkpoint">;
 
 export interface Surroundings {
   readonly names: Names;
@@ -23,7 +22,7 @@ export type Producers = ReadonlyMap<Variable, Node>;
 /** Where a node is a scan that `foriLoop` can say, as it stacks nothing and reads at most a run of integers: the first. */
 export function firstIndexOf({ op, inputs, outputs }: Node, producers: Producers): number | undefined {
   if (op.name !== "scan" || op.reverse || outputs.length > op.carries) return undefined;
-  const [rows, ...others] = inputs.slice(op.consts + op.carries).map((xs) => producers.get(xs) ?? null);
+  const [rows, ...others] = loopOperands(op, inputs).rows.map((xs) => producers.get(xs) ?? null);
   if (rows === undefined || (others.length === 0 && rows?.op.name === "iota")) return 0;
   if (others.length > 0 || rows?.op.name !== "elementwise" || rows.op.fn !== "add") return undefined;
   const [run, offset] = rows.inputs.map((input) => producers.get(input)?.op);
@@ -49,11 +48,11 @@ function arrow(patterns: readonly string[], { statements, results }: Block, resu
 }
 
 function scanCall(op: Op<"scan">, operands: readonly Term[], results: readonly Term[], around: Surroundings): Printed {
-  const { body, consts, carries, length, reverse } = op;
+  const { body, length, reverse } = op;
   const { names, firstIndex, print } = around;
-  const [outer, init, xs] = runsOf(operands, consts, carries);
-  const [, carryTypes, rowTypes] = runsOf(body.inputs, consts, carries);
-  const [last, ys] = runsOf(results, carries);
+  const { consts: outer, carry: init, rows: xs } = loopOperands(op, operands);
+  const { carry: carryTypes, rows: rowTypes } = loopOperands(op, body.inputs);
+  const { carry: last, rows: ys } = loopResults(op, results);
 
   const carry = parameters(names, "carry", carryTypes);
   if (firstIndex !== undefined) {
@@ -72,14 +71,14 @@ function scanCall(op: Op<"scan">, operands: readonly Term[], results: readonly T
   }
   const row = parameters(names, "row", rowTypes);
   const block = print(body, [...outer, ...carry, ...row]);
-  const turn = arrow(
+  const step = arrow(
     row.length > 0 ? [patternOf(carry, names), packed(row)] : [patternOf(carry, names)],
     block,
-    list(runsOf(block.results, carries).map(packed)),
+    list(Object.values(loopResults(op, block.results)).map(packed)),
   );
   const settings = options({ length: xs.length > 0 ? undefined : length, reverse: reverse ? "true" : undefined });
   const pattern = list([last.length > 0 ? packed(last) : "", ...(ys.length > 0 ? [packed(ys)] : [])]);
-  return [pattern, call("scan", turn, packed(init), packed(xs), settings)];
+  return [pattern, call("scan", step, packed(init), packed(xs), settings)];
 }
 
 export function controlCall(
@@ -93,16 +92,21 @@ export function controlCall(
     case "scan":
       return scanCall(op, operands, results, around);
     case "while": {
-      const [outer, init] = runsOf(operands, op.consts);
-      const carry = parameters(names, "carry", op.body.inputs.slice(op.consts));
+      const { consts: outer, carry: init } = loopOperands(op, operands);
+      const carry = parameters(names, "carry", loopOperands(op, op.body.inputs).carry);
       const [test, body] = [op.test, op.body].map((graph) =>
         arrow([packed(carry)], print(graph, [...outer, ...carry])),
       );
-      return [packed(results), call("whileLoop", test, body, packed(init))];
+      return [packed(results), call("whileLoop", test, body, packed(init), options({ maxSteps: op.maxSteps }))];
     }
     case "cond": {
-      const branches = [op.onTrue, op.onFalse].map((graph) => arrow([], print(graph, operands)));
-      return [packed(results), call("cond", operands[operands.length - 1].text, ...branches)];
+      const { args, index } = condOperands(operands);
+      const branches = op.branches.map((graph) => arrow([], print(graph, args)));
+      const isFlag = index.type.dtype === "bool";
+      return [
+        packed(results),
+        isFlag ? call("cond", index.text, ...branches.toReversed()) : call("switchOn", index.text, list(branches)),
+      ];
     }
     case "checkpoint":
       return [packed(results), `${call("checkpoint", arrow([], print(op.body, operands)))}()`];

@@ -1,6 +1,7 @@
 /** A traced function as a Graphviz drawing. */
 import type { Graph, Variable } from "../../core/graph.js";
 import { showParameters } from "../../core/graph-text.js";
+import { condOperands } from "../../core/parts.js";
 import { subgraphsOf, titleOf, type Op } from "../../core/primitive.js";
 import { showType } from "../../core/shape.js";
 import { leafPaths } from "../../core/tree.js";
@@ -45,8 +46,10 @@ function headingOf(op: Op): [title: string, details: string] {
   return [titleOf(op), showParameters(op).filter(isShown).join(" ")];
 }
 
-const partsOf = (op: Op): readonly string[] =>
-  op.name === "while" ? ["test", "body"] : op.name === "cond" ? ["if true", "if false"] : ["body"];
+function partsOf(op: Op, operands: readonly Variable[]): readonly string[] {
+  if (op.name !== "cond") return op.name === "while" ? ["test", "body"] : ["body"];
+  return condOperands(operands).index.dtype === "bool" ? ["if false", "if true"] : op.branches.map((_, i) => `if ${i}`);
+}
 
 function draw(root: Graph, inputNames: readonly (string | undefined)[], outputNames: readonly string[]): string[] {
   const lines: string[] = [];
@@ -93,7 +96,10 @@ function draw(root: Graph, inputNames: readonly (string | undefined)[], outputNa
       operands.forEach((operand, i) => connect(operand, id, isOrdered ? String(i) : ""));
       for (const result of results) ids.set(result, id);
       inner.forEach((part, i) => {
-        lines.push(`${indent}subgraph cluster_${id}_${i} {`, `${indent}  ${label([`${title} ${partsOf(op)[i]}`])};`);
+        lines.push(
+          `${indent}subgraph cluster_${id}_${i} {`,
+          `${indent}  ${label([`${title} ${partsOf(op, operands)[i]}`])};`,
+        );
         const numbered = (stem: string, { length }: readonly Variable[]): string[] =>
           Array.from({ length }, (_, k) => `${stem} ${k}`);
         const ends = drawGraph(part, numbered("operand", part.inputs), numbered("result", part.outputs), `${indent}  `);

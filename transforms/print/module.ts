@@ -5,8 +5,8 @@ import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { checkFunction, type LeafType, type TreeFunction } from "../api/boundary.js";
 import { traceExample } from "../api/inspect.js";
-import { simplify } from "../simplify/simplify.js";
-import { withoutCustomRules } from "../stage/stage.js";
+import { hasRule } from "../custom-rules.js";
+import { finish } from "../stage/stage.js";
 import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { printBlock } from "./block.js";
 import { arrayLiteral } from "./constants.js";
@@ -37,7 +37,7 @@ const flagGuard = (name: string, flag: boolean): string =>
   `if (${name} !== ${flag}) throw new Error(${quoted(`${name} was ${flag} when this function was traced`)});`;
 
 function remarksOn(graph: Graph, code: string): string[] {
-  const customs = new Set(allNodes(graph).flatMap(({ op }) => (op.name === "custom" ? quoted(op.label) : [])));
+  const customs = new Set(allNodes(graph).flatMap(({ op }) => (hasRule(op) ? quoted(op.label) : [])));
   return [
     ...(code.includes("primitive.absorb(")
       ? ["primitive.absorb is mul, except that 0 times NaN or infinity is 0."]
@@ -57,7 +57,7 @@ export function toSource(f: TreeFunction): (...args: unknown[]) => string {
   return (...args) => {
     const [example, traced] = traceExample("toSource", f, args);
     const live = prune(traced.graph);
-    const graph = simplify(withoutCustomRules(live));
+    const graph = finish(live);
     const names = new Names();
     const parameters = parametersFor(f, example.def, names);
     const name = names.claim(functionNameOf(f), "f");

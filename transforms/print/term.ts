@@ -9,7 +9,7 @@ export const IMPORTABLE: readonly string[] = `
   broadcastTo cbrt ceil checkpoint concatenate cond cos cosh cumprod cumsum div dot einsum equal erf exp expm1 flip floor
   floorDiv foriLoop full greater greaterEqual hypot leftShift less lessEqual lgamma log log10 log1p log2 logaddexp
   logicalAnd logicalNot logicalOr matmul max maximum min minimum mod mul neg notEqual ones outer pad pow primitive prod
-  reshape rightShift round scan sign sin sinh slice sort special sqrt square stopGradient sub sum tan tanh transpose trunc where
+  reshape rightShift round scan switchOn sign sin sinh slice sort special sqrt square stopGradient sub sum tan tanh transpose trunc where
   whileLoop zeros`
   .trim()
   .split(/\s+/);

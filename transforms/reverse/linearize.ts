@@ -2,18 +2,17 @@
 import { isFloat } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
+import { keep, runsOf } from "../../core/mask.js";
 import { literal } from "../../core/operations.js";
-import { keep, prune, pruneTo, withInputs, withOutputs } from "../../core/prune.js";
+import { prune, pruneTo, withInputs, withOutputs } from "../../core/prune.js";
 import { repeated } from "../../core/shape.js";
 import { buildGraph, inline, type Closure, type Value } from "../../core/trace.js";
 import { forwardGraph } from "../forward/rules.js";
-import { dense } from "../forward/tangent.js";
-import { runsOf } from "../nesting.js";
 import { simplify } from "../simplify/simplify.js";
-import { Account } from "./account.js";
+import { Account, closed } from "./account.js";
 import { refuseForgottenTangents } from "./forgotten-tangents.js";
+import { partialEval } from "./partial-eval.js";
 import { pullBack } from "./rules.js";
-import { splitGraph } from "./split.js";
 
 export interface Linearized {
   /** From the closure's inputs to its outputs, and then the residuals. */
@@ -25,8 +24,8 @@ export interface Linearized {
 export function linearizeGraph({ graph, captured }: Closure): Linearized {
   const [inputs, outputs] = [graph.inputs.length, graph.outputs.length];
   const present = graph.inputs.map((_, i) => i >= captured.length);
-  const forward = forwardGraph(simplify(graph), present, repeated(outputs, true)).graph;
-  const { known, unknown, unknownOutputs } = splitGraph(
+  const forward = forwardGraph(simplify(graph), present);
+  const { known, unknown, unknownOutputs } = partialEval(
     forward,
     forward.inputs.map((_, i) => i >= inputs),
     forward.outputs.map((_, i) => i >= outputs),
@@ -57,9 +56,9 @@ export function reverseGraph(closure: Closure, count: number): Reversed {
       [...saved, ...accounts],
       cts.map((ct) => (isFloat(ct.dtype) ? ct : undefined)),
     );
-    return accounts.map((account) => dense(account.close(), account.type));
+    return closed(accounts);
   });
-  refuseForgottenTangents(closure, linearized, count);
+  refuseForgottenTangents(closure.graph, linearized, count);
 
   // Zero tangents may be among the residuals. No transpose reads them, and behind a `customVjp` they cannot be computed.
   const { graph, reads } = pruneTo(transposed, repeated(transposed.outputs.length, true));

@@ -1,5 +1,4 @@
 /** Transposition: a rule for each linear primitive, which sends its results' cotangents back to its operands. */
-import { TraceError } from "../../core/errors.js";
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import {
   absorb,
@@ -17,14 +16,16 @@ import { leadingIndices, mul, neg, pad, reduce, reshape, scatter, select, slice 
 import { sliceAlong, transpose, zeros } from "../../core/operations.js";
 import { readsBeforeWrites } from "../../core/order.js";
 import { inheritingOrigin } from "../../core/origin.js";
-import { titleOf, type Op, type PrimitiveName } from "../../core/primitive.js";
+import { callOperands } from "../../core/parts.js";
+import { graphOf, type Op, type PrimitiveName } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { invertPermutation, padRank, range, repeated, sizeOf, type Shape } from "../../core/shape.js";
 import { bind, inline, type Value } from "../../core/trace.js";
 import { dense, isPresent, type Tangent } from "../forward/tangent.js";
-import { Account, isKnown, isLinear, typeOf, type Operand } from "./account.js";
+import { Account, creditAll, isKnown, isLinear, known, notLinear, typeOf, type Operand } from "./account.js";
 import { transposeCheckpoint, transposeCond, transposeScan } from "./control.js";
 import { lastWrites } from "./last-writes.js";
+import { transposeWhile } from "./while.js";
 
 /** At least one cotangent is present. `inLoop` says that the node runs many times, so should not touch whole arrays. */
 type Rule<N extends PrimitiveName> = (
@@ -33,10 +34,6 @@ type Rule<N extends PrimitiveName> = (
   cts: readonly Tangent[],
   inLoop: boolean,
 ) => void;
-
-function notLinear(op: Op): never {
-  throw new TraceError(`customJvp: a rule must be linear in its tangents, but this one applies ${titleOf(op)} to them`);
-}
 
 /** Credits an operand, if the node is linear in it. */
 function credit(operand: Operand, cotangent: (account: Account) => Value): void {
@@ -71,14 +68,19 @@ export const ELEMENTWISE_TRANSPOSES: Partial<Record<ScalarFunction, Transposes>>
   select: [undefined, (ct, test) => select(test(), ct, 0), (ct, test) => select(test(), 0, ct)],
 };
 
-const known = (op: Op, operand: Operand): Value => (isKnown(operand) ? operand : notLinear(op));
+/** The rule of a node that holds its own transpose. */
+function byOwnTranspose(op: Op<"call" | "adjoint">, operands: readonly Operand[], cts: readonly Tangent[]): void {
+  const transposed = graphOf(op.transpose ?? notLinear(op));
+  const { consts, args } = callOperands(op, operands);
+  const given = callOperands(op, transposed.inputs).args.map((type, i) => dense(cts[i], type));
+  creditAll(args, inline(transposed, [...consts.map((operand) => known(op, operand)), ...given]));
+}
 
 export const TRANSPOSE_RULES: { [N in PrimitiveName]: Rule<N> } = {
   literal: notLinear,
   constant: notLinear,
   iota: notLinear,
   sort: notLinear,
-  custom: notLinear,
   elementwise: (op, operands, [ct]) =>
     operands.forEach((operand, i) =>
       credit(operand, ({ type }) => {
@@ -140,20 +142,9 @@ export const TRANSPOSE_RULES: { [N in PrimitiveName]: Rule<N> } = {
   scan: transposeScan,
   cond: transposeCond,
   checkpoint: transposeCheckpoint,
-  while: () => {
-    throw new TraceError(
-      "whileLoop: reverse mode cannot go through it, or through a foriLoop whose bounds are traced, as the number of steps " +
-        "is unknown; use scan, or foriLoop with plain numbers as bounds (staticArgnums, under jit), or forward mode",
-    );
-  },
-  adjoint: (op, operands, cts) => {
-    const saved = operands.slice(0, op.saved).map((operand) => known(op, operand));
-    const results = inline(op.backward, [
-      ...saved,
-      ...op.backward.inputs.slice(op.saved).map((type, i) => dense(cts[i], type)),
-    ]);
-    operands.slice(op.saved).forEach((operand, i) => credit(operand, () => results[i]));
-  },
+  while: transposeWhile,
+  call: byOwnTranspose,
+  adjoint: byOwnTranspose,
 };
 
 const applyRule = <N extends PrimitiveName>(

@@ -12,6 +12,8 @@ export interface Definition {
 export interface Context {
   readonly definitionOf: (value: Value) => Definition | undefined;
   readonly emit: (op: Op, ...operands: readonly Value[]) => Value;
+  /** `emit` for each operation of `f`. */
+  readonly emitAll: (operands: readonly Value[], f: (values: readonly Value[]) => Value) => Value;
 }
 
 export const literal = ({ emit }: Context, value: number, dtype: DType): Value =>

@@ -1,15 +1,29 @@
-/** Moves work out of the graphs that a node holds, where it would be repeated for nothing. */
-import { Graph, Variable, type Node } from "../../core/graph.js";
-import { mapSubgraphs, subgraphsOf, type Op } from "../../core/primitive.js";
-import { drop, keep, merge, prune } from "../../core/prune.js";
+/** Moves work out of a loop where it would be the same at each iteration, from any depth inside it. */
+import { isNested } from "../../core/analysis.js";
+import { withGraphs } from "../../core/control.js";
+import { Graph, searchFor, Variable, type Node } from "../../core/graph.js";
+import { drop, keep, merge } from "../../core/mask.js";
+import { inheritingOrigin } from "../../core/origin.js";
+import { loopOperands, loopResults, type Loop } from "../../core/parts.js";
+import { subgraphsOf, type Op } from "../../core/primitive.js";
+import { withInputs } from "../../core/prune.js";
 import { sizeOf } from "../../core/shape.js";
-import { interpret, type Value } from "../../core/trace.js";
-import { rearranged, runsOf, withLeadingInputs } from "../nesting.js";
+import type { Value } from "../../core/trace.js";
+import type { Control } from "../nesting.js";
 
 type Values = readonly Value[];
 
 /** Adds an operation to the open trace, in whatever way the caller's pass does. */
 export type Emit = (op: Op, operands: Values) => Values;
+
+/** Whether a node may run outside, on these values. */
+type Mobility = (node: Node, operands: Values) => boolean;
+
+interface Hoisting {
+  readonly emit: Emit;
+  /** The values on which the work of a branch may be done ahead, though the branch may never be taken. */
+  readonly isSpeculable?: (value: Value) => boolean;
+}
 
 const POINTWISE = new Set<Op["name"]>([
   "literal",
@@ -32,77 +46,93 @@ export function freeNodesOf(graph: Graph): ReadonlySet<Node> {
   return nodes;
 }
 
-/** The part of a graph that its first `consts` inputs determine, and the rest, which takes those results first. */
-function divide(graph: Graph, consts: number, isMovable: (node: Node) => boolean): [invariant: Graph, rest: Graph] {
-  const free = freeNodesOf(graph);
-  const fixed = new Set(graph.inputs.slice(0, consts));
-  const invariant = graph.nodes.filter((node) => {
-    const qualifies = (free.has(node) || isMovable(node)) && node.inputs.every((input) => fixed.has(input));
-    if (qualifies) for (const output of node.outputs) fixed.add(output);
-    return qualifies;
-  });
-  const moved = new Set(invariant.filter((node) => !free.has(node) && node.op.name !== "broadcast"));
-  const nodes = graph.nodes.filter((node) => !moved.has(node));
-  const read = new Set([...nodes.flatMap(({ inputs }) => inputs), ...graph.outputs]);
-  const passed = [...moved].flatMap(({ outputs }) => outputs).filter((output) => read.has(output));
-  return [
-    prune(new Graph(graph.inputs.slice(0, consts), invariant, passed)),
-    new Graph([...passed, ...graph.inputs], nodes, graph.outputs),
-  ];
-}
+const holdsWhile = searchFor((op) => op.name === "while" && op.maxSteps === undefined);
 
-/** What is sure to run may move. From a graph that may never run, or is recomputed on purpose, only scalars do. */
-function mobilityIn(op: Op): (node: Node) => boolean {
+/** The library's own loops end on any input. */
+const isSureToEnd = ({ op }: Node): boolean => (op.name === "call" && op.identity !== undefined) || !holdsWhile(op);
+
+const isScalarWork = ({ op, inputs, outputs }: Node): boolean =>
+  !isNested(op) && [...inputs, ...outputs].every(({ shape }) => sizeOf(shape) === 1);
+
+/** What is sure to run may move. From a checkpoint, which is recomputed on purpose, only scalars do. */
+function mobilityIn(op: Control, { isSpeculable = () => false }: Hoisting): Mobility {
   if (op.name === "scan") return () => op.length > 0;
-  const isPlain = (node: Node): boolean => subgraphsOf(node.op).length === 0;
-  return op.name === "while"
-    ? isPlain
-    : (node) => isPlain(node) && [...node.inputs, ...node.outputs].every(({ shape }) => sizeOf(shape) === 1);
+  if (op.name === "while") return isSureToEnd;
+  if (op.name === "checkpoint") return isScalarWork;
+  return (node, operands) => isScalarWork(node) || (isSureToEnd(node) && operands.every(isSpeculable));
 }
 
-function emitHoisted(op: Op, operands: Values, emit: Emit): Values {
-  const graphs = subgraphsOf(op);
-  const consts = "consts" in op ? op.consts : graphs[0].inputs.length;
-  const parts = graphs.map((graph) => divide(graph, consts, mobilityIn(op)));
-  const hoisted = parts.flatMap(([invariant]) =>
-    interpret(invariant, operands, (node, inputs) => emit(node.op, inputs)),
-  );
-  if (hoisted.length === 0) return emit(op, operands);
-  let next = 0;
-  const widened = mapSubgraphs(op, () => {
-    const own = next++;
-    const [passed, inputs] = runsOf(parts[own][1].inputs, parts[own][0].outputs.length);
-    const all = parts.flatMap(([{ outputs }], i) =>
-      i === own ? passed : outputs.map((output) => new Variable(output)),
-    );
-    return rearranged(parts[own][1], () => [...all, ...inputs]);
+/** A graph without the work that moved out, and the value outside of each variable that it now reads but does not define. */
+function divide(
+  graph: Graph,
+  invariants: readonly (Value | undefined)[],
+  mayMove: Mobility,
+  hoisting: Hoisting,
+): [Node[], Map<Variable, Value>] {
+  const free = freeNodesOf(graph);
+  const outside = new Map(graph.inputs.map((input, i) => [input, invariants[i]]));
+  const moved = new Map<Variable, Value>();
+  const nodes = graph.nodes.flatMap((node): Node[] => {
+    const { op, inputs, outputs, origin } = node;
+    const operands = inputs.map((input) => outside.get(input));
+    if (operands.every((operand) => operand !== undefined) && (free.has(node) || mayMove(node, operands))) {
+      const results = inheritingOrigin(origin, () => hoisting.emit(op, operands));
+      outputs.forEach((output, i) => outside.set(output, results[i]));
+      if (free.has(node) || op.name === "broadcast") return [node];
+      outputs.forEach((output, i) => moved.set(output, results[i]));
+      return [];
+    }
+    if (!isNested(op) || op.name === "call" || !operands.some(Boolean)) return [node];
+    const [narrowed, hoisted] = hoistFrom(op, operands, hoisting, mayMove);
+    const leading = hoisted.map((value) => new Variable(value));
+    leading.forEach((variable, i) => moved.set(variable, hoisted[i]));
+    return [{ ...node, op: narrowed, inputs: [...leading, ...inputs] }];
   });
-  return emit(withLeadingInputs(widened, hoisted.length), [...hoisted, ...operands]);
+  const read = new Set([...nodes.flatMap(({ inputs }) => inputs), ...graph.outputs]);
+  return [nodes, new Map([...moved].filter(([variable]) => read.has(variable)))];
 }
 
-/** A carry that the body only passes on is a constant. */
-function emitLoop(op: Op<"scan" | "while">, operands: Values, emit: Emit): Values {
-  const carries = op.name === "scan" ? op.carries : operands.length - op.consts;
-  const passed = op.body.outputs.map((output, i) => i < carries && output === op.body.inputs[op.consts + i]);
-  if (!passed.includes(true)) return emitHoisted(op, operands, emit);
-  const order = <T>(items: readonly T[]): T[] => {
-    const [consts, rest] = runsOf(items, op.consts);
-    return [...consts, ...keep(rest, passed), ...drop(rest, passed)];
-  };
-  const unchanged = keep(operands.slice(op.consts), passed);
-  const common = {
-    body: rearranged(op.body, order, (outputs) => drop(outputs, passed)),
-    consts: op.consts + unchanged.length,
-  };
-  const narrowed: Op =
-    op.name === "scan"
-      ? { ...op, ...common, carries: carries - unchanged.length }
-      : { ...op, ...common, test: rearranged(op.test, order) };
-  return merge(passed, unchanged, emitHoisted(narrowed, order(operands), emit));
+/** Emits what the invariant operands alone determine. Gives the rest of the operation, and its new leading operands. */
+function hoistFrom(
+  op: Control,
+  operands: readonly (Value | undefined)[],
+  hoisting: Hoisting,
+  outer: Mobility = () => true,
+): [Op, Values] {
+  const own = mobilityIn(op, hoisting);
+  const mayMove: Mobility = (node, values) => own(node, values) && outer(node, values);
+  const invariants = "carries" in op ? loopOperands(op, operands).consts : operands;
+  const graphs = subgraphsOf(op);
+  const parts = graphs.map((graph) => divide(graph, invariants, mayMove, hoisting));
+  const passed = parts.flatMap(([, moved]) => [...moved]);
+  if (passed.length === 0) return [op, []];
+  const narrowed = graphs.map(({ inputs, outputs }, i) => {
+    const [nodes, moved] = parts[i];
+    const leading = passed.map(([variable]) => (moved.has(variable) ? variable : new Variable(variable)));
+    return new Graph([...leading, ...inputs], nodes, outputs);
+  });
+  return [withGraphs(op, narrowed, passed.length), passed.map(([, value]) => value)];
 }
 
-/** Emits an operation, after the work in its graphs that is the same each time they run. */
-export function bindHoisting(op: Op, operands: Values, emit: Emit): Values {
-  if (op.name === "scan" || op.name === "while") return emitLoop(op, operands, emit);
-  return op.name === "cond" || op.name === "checkpoint" ? emitHoisted(op, operands, emit) : emit(op, operands);
+/** The loop with each carry that the body only passes on as a constant, its operands, and which carries those were. */
+function withoutIdleCarries(op: Loop, operands: Values): [Loop, Values, boolean[]] {
+  const { carry } = loopOperands(op, op.body.inputs);
+  const isIdle = loopResults(op, op.body.outputs).carry.map((output, i) => output === carry[i]);
+  if (!isIdle.includes(true)) return [op, operands, isIdle];
+  const reordered = <T>(items: readonly T[]): T[] => {
+    const parts = loopOperands(op, items);
+    return [...parts.consts, ...keep(parts.carry, isIdle), ...drop(parts.carry, isIdle), ...parts.rows];
+  };
+  const body = new Graph(reordered(op.body.inputs), op.body.nodes, drop(op.body.outputs, isIdle));
+  const test = op.name === "while" && { test: withInputs(op.test, reordered(op.test.inputs)) };
+  const carries = drop(carry, isIdle).length;
+  return [{ ...op, ...test, body, consts: op.consts + op.carries - carries, carries }, reordered(operands), isIdle];
+}
+
+/** Emits the work that is the same at each iteration, and then the rest of the loop through `emitLoop`. */
+export function bindHoisting(op: Loop, operands: Values, hoisting: Hoisting, emitLoop: Emit): Values {
+  const [loop, values, isIdle] = withoutIdleCarries(op, operands);
+  const [narrowed, hoisted] = hoistFrom(loop, values, hoisting);
+  const results = loopResults(loop, emitLoop(narrowed, [...hoisted, ...values]));
+  return [...merge(isIdle, keep(loopOperands(op, operands).carry, isIdle), results.carry), ...results.rows];
 }

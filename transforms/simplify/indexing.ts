@@ -1,10 +1,11 @@
 /** Rewrites that keep the cost of indexing in proportion to the elements touched. */
+import { apply, broadcast, gather, reshape } from "../../core/operations.js";
 import type { Op } from "../../core/primitive.js";
 import { broadcastsTo, padRank, sizeOf, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-import { literal, stretched, type Context } from "./context.js";
+import { guardedScatter, isSmallUpdate } from "../guard.js";
+import { stretched, type Context } from "./context.js";
 
-/** A scatter of a few elements, throughout each of whose rows some test is the same. */
 interface SmallUpdate {
   readonly op: Op<"scatter">;
   readonly x: Value;
@@ -12,38 +13,27 @@ interface SmallUpdate {
   readonly indices: readonly Value[];
 }
 
+/** The scatter of a few elements that made `value`, if `test` is the same throughout each of its rows. */
 function smallUpdate({ definitionOf }: Context, value: Value, test: Value): SmallUpdate | undefined {
-  const { op, operands: [x, update, ...indices] = [] } = definitionOf(value) ?? {};
-  if (op?.name !== "scatter" || indices.length === 0 || !broadcastsTo(test.shape, x.shape)) return undefined;
+  const { op, operands = [] } = definitionOf(value) ?? {};
+  if (op?.name !== "scatter" || !isSmallUpdate(operands)) return undefined;
+  const [x, update, ...indices] = operands;
+  if (!broadcastsTo(test.shape, x.shape)) return undefined;
   const isSameAlongRows = sizeOf(padRank(test.shape, x.shape.length).slice(indices.length)) === 1;
-  return isSameAlongRows && sizeOf(update.shape) < sizeOf(x.shape) ? { op, x, update, indices } : undefined;
+  return isSameAlongRows ? { op, x, update, indices } : undefined;
 }
 
-/** The update applied to `base`, but sent out of range wherever `test` is not `when`. */
-function guarded(
-  context: Context,
-  { op, update, indices }: SmallUpdate,
-  base: Value,
-  test: Value,
-  when: boolean,
-): Value {
-  const { emit } = context;
-  const byRow = (): Value => {
-    const narrow = emit(
-      { name: "reshape", shape: padRank(test.shape, base.shape.length).slice(0, indices.length) },
-      test,
+/** The update applied to `base`, wherever `test` is `when`. */
+const guarded = ({ emitAll }: Context, small: SmallUpdate, base: Value, test: Value, when: boolean): Value =>
+  emitAll([test, base, small.update, ...small.indices], ([flags, ...operands]) => {
+    const [{ shape }, , ...indices] = operands;
+    const rows = broadcast(
+      reshape(flags, padRank(flags.shape, shape.length).slice(0, indices.length)),
+      shape.slice(0, indices.length),
     );
-    const everyRow = stretched(context, narrow, base.shape.slice(0, indices.length));
-    return emit({ name: "gather", inBounds: op.inBounds, unique: false, fill: 0 }, everyRow, ...indices);
-  };
-  const choices = [indices[0], literal(context, base.shape[0], "int32")];
-  const first = emit(
-    { name: "elementwise", fn: "select" },
-    test.shape.length === 0 ? test : byRow(),
-    ...(when ? choices : choices.toReversed()),
-  );
-  return emit({ ...op, inBounds: false }, base, update, ...indices.with(0, first));
-}
+    const chosen = flags.shape.length === 0 ? flags : gather(rows, indices, { ...small.op, unique: false });
+    return guardedScatter(small.op, operands, when ? chosen : apply("not", chosen));
+  });
 
 /** A choice between small updates of one array, or between one and the array, makes each update only where it is chosen. */
 export function choiceOfUpdates(context: Context, test: Value, onTrue: Value, onFalse: Value): Value | undefined {

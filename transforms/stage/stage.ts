@@ -3,16 +3,14 @@ import { activeBackend, type Backend, type Executable } from "../../core/backend
 import { BoundedCache } from "../../core/cache.js";
 import { runEagerly } from "../../core/eager.js";
 import { allNodes, type Graph } from "../../core/graph.js";
-import { mapSubgraphs } from "../../core/primitive.js";
-import { keep, prune, type Mask } from "../../core/prune.js";
+import { keep, runsOf, type Mask } from "../../core/mask.js";
 import { showType, type ArrayType } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
-import { bind, buildGraph, expectTensor, inline, interpret, isTracing, traceClosure } from "../../core/trace.js";
+import { buildGraph, expectTensor, inline, isTracing } from "../../core/trace.js";
 import type { Closure, Value } from "../../core/trace.js";
 import { forwardOnlyError } from "../forward/rules.js";
-import { runsOf } from "../nesting.js";
-import { simplify } from "../simplify/simplify.js";
-import { liftConstants, outlineOf, type Constant } from "./lift.js";
+import { simplifier, type Keeps } from "../simplify/simplify.js";
+import { liftArrays, liftConstants, outlineOf, type Constant } from "./lift.js";
 
 /** What a transform does with a traced function, in the open trace. Equal keys must mean equal rewrites. */
 export interface Rewrite {
@@ -35,6 +33,8 @@ interface Entry {
   /** The value that each literal was compiled with, and which constants are inputs instead. */
   readonly values: readonly number[];
   readonly lifted: Mask;
+  /** What library functions hold, which are the first inputs. */
+  readonly arrays: readonly Value[];
   readonly executable: Executable;
   readonly results: readonly ArrayType[];
 }
@@ -50,20 +50,20 @@ export function forgetPrograms(): void {
   caches = new WeakMap();
 }
 
-/** The graph with each custom function replaced by its body: right once nothing more will be differentiated. */
-export function withoutCustomRules(graph: Graph): Graph {
-  const run = (inner: Graph, inputs: readonly Value[]): Value[] =>
-    interpret(inner, inputs, ({ op }, operands) => {
-      if (op.name === "adjoint") throw forwardOnlyError(op.label);
-      return op.name === "custom" ? run(op.body, operands) : bind(mapSubgraphs(op, withoutCustomRules), operands);
-    });
-  return buildGraph(graph.inputs, (inputs) => run(graph, inputs));
+/** The simplified graph with each call that is not claimed inlined: right once nothing more will be differentiated. */
+export function finisher(isClaimed: Keeps): (graph: Graph) => Graph {
+  const simplify = simplifier((op) => op.claimable !== undefined && isClaimed(op));
+  return (graph) => {
+    const finished = simplify(graph);
+    for (const { op } of allNodes(finished)) if (op.name === "adjoint") throw forwardOnlyError(op.label);
+    return finished;
+  };
 }
 
-export const hasCustomRules = (graph: Graph): boolean =>
-  allNodes(graph).some(({ op }) => op.name === "custom" || op.name === "adjoint");
+export const finish = finisher(() => false);
 
-function compileKeyed(
+/** Compiles a rewrite of a closure, or finds it compiled. The lookup comes before any rewriting. */
+export function compileProgram(
   { graph, captured }: Closure,
   types: readonly ArrayType[],
   rewrite: Rewrite,
@@ -84,18 +84,23 @@ function compileKeyed(
   if (!entry || lifted.some((flag, i) => flag !== entry?.lifted[i])) {
     const general = liftConstants(graph, outline, lifted);
     const leading = general.inputs.slice(0, general.inputs.length - graph.inputs.length + captured.length);
-    const whole = buildGraph([...leading, ...types], (inputs) => {
+    const rewritten = buildGraph([...leading, ...types], (inputs) => {
       const [outer, args] = runsOf(inputs, leading.length);
       return rewrite.apply({ graph: general, captured: outer }, args);
     });
-    entry = cache.set(key, { values, lifted, executable: backend.compile(simplify(whole)), results: whole.outputs });
+    const { graph: finished, captured: arrays } = liftArrays(finish(rewritten));
+    entry = cache.set(key, {
+      values,
+      lifted,
+      arrays,
+      executable: backend.compile(finished),
+      results: finished.outputs,
+    });
   }
 
-  const { executable, results } = entry;
-  const bound = [
-    ...keep(outline.constants, lifted).flatMap((op) => runEagerly(op, [])),
-    ...captured.map((value) => expectTensor(value, "jit")),
-  ];
+  const { executable, results, arrays } = entry;
+  const constants = keep(outline.constants, lifted).flatMap((op) => runEagerly(op, []));
+  const bound = [...arrays, ...constants, ...captured].map((value) => expectTensor(value, "jit"));
   return {
     executable,
     run: (args) => {
@@ -103,19 +108,6 @@ function compileKeyed(
       return executable.run(storages).map((storage, i) => new Tensor(results[i], storage));
     },
   };
-}
-
-/** Compiles a rewrite of a closure, or finds it compiled. The lookup comes before any rewriting where it can. */
-export function compileProgram(
-  closure: Closure,
-  types: readonly ArrayType[],
-  rewrite: Rewrite,
-  backend: Backend,
-): Program {
-  if (!hasCustomRules(closure.graph)) return compileKeyed(closure, types, rewrite, backend);
-  // A custom rule is a JavaScript function, which no key can describe. What it leaves in the rewritten graph can be.
-  const { graph, captured } = traceClosure(types, (args) => rewrite.apply(closure, args));
-  return compileKeyed({ graph: withoutCustomRules(prune(graph)), captured }, types, CALL, backend);
 }
 
 export function stage(

@@ -1,0 +1,85 @@
+/**
+ * Partial evaluation splits a graph in two: what its known inputs determine, and the rest. Applied to forward mode
+ * with the tangents unknown, this gives the primal computation and the linear map that reverse mode transposes.
+ */
+import { Graph, type Node, type Variable } from "../../core/graph.js";
+import { drop, keep, type Mask } from "../../core/mask.js";
+import { callOperands } from "../../core/parts.js";
+import { isRearrangement, type Op } from "../../core/primitive.js";
+import { prune, withInputs } from "../../core/prune.js";
+import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { bindHoisting, freeNodesOf } from "../simplify/hoist.js";
+import { separateNode } from "./separate.js";
+
+export interface Split {
+  /** From the known inputs to the known outputs, and then the residuals. */
+  readonly known: Graph;
+  /** From the residuals and then the unknown inputs, to the unknown outputs. */
+  readonly unknown: Graph;
+  readonly residuals: readonly Variable[];
+  readonly unknownOutputs: Mask;
+}
+
+type Values = readonly Value[];
+
+/** A call stays whole only if it has a transpose that can stand for it. */
+export const isInlined = (op: Op<"call">, unknown: Mask): boolean =>
+  !op.transpose || callOperands(op, unknown).consts.includes(true);
+
+/** The same graph with every node wholly known or wholly unknown. */
+function separated(graph: Graph, unknownInputs: Mask): [Graph, ReadonlySet<Value>] {
+  const unknown = new Set<Value>();
+  const isKnown = (value: Value): boolean => !unknown.has(value);
+  const separate = (op: Op, operands: Values): Values => {
+    if (operands.every(isKnown)) return bind(op, operands);
+    const given = operands.map((operand) => unknown.has(operand));
+    if (op.name === "call" && isInlined(op, given)) return interpret(op.body, operands, step);
+    const [results, mask] = separateNode(op, operands, given);
+    for (const result of keep(results, mask)) unknown.add(result);
+    return results;
+  };
+  // Work that is the same at each iteration leaves a loop first, even from a branch, or its residuals would be stacked.
+  const step = ({ op }: Pick<Node, "op">, operands: Values): Values =>
+    "carries" in op && !operands.every(isKnown)
+      ? bindHoisting(op, operands, { emit: separate, isSpeculable: isKnown }, separate)
+      : separate(op, operands);
+  const rebuilt = buildGraph(graph.inputs, (inputs) => {
+    for (const input of keep(inputs, unknownInputs)) unknown.add(input);
+    return interpret<Value>(graph, inputs, step);
+  });
+  return [prune(rebuilt), unknown];
+}
+
+/** What costs nothing to compute again is not saved: fills, index patterns, views, and an index moved by a constant. */
+function cheapToRepeat(graph: Graph): (node: Node) => boolean {
+  const free = freeNodesOf(graph);
+  const constants = new Set([...free].flatMap(({ outputs }) => outputs));
+  const movesIndex = ({ op, inputs, outputs }: Node): boolean =>
+    op.name === "elementwise" &&
+    outputs[0].dtype === "int32" &&
+    inputs.filter((input) => !constants.has(input)).length === 1;
+  return (node) => free.has(node) || isRearrangement(node.op) || movesIndex(node);
+}
+
+/** `forced` outputs count as unknown even where they are known. */
+export function partialEval(mixed: Graph, unknownInputs: Mask, forced: Mask = []): Split {
+  const [graph, unknown] = separated(mixed, unknownInputs);
+  const isUnknown = ({ outputs }: Node): boolean => outputs.some((output) => unknown.has(output));
+  const unknownOutputs = graph.outputs.map((output, i) => unknown.has(output) || forced[i] === true);
+
+  const isRepeated = cheapToRepeat(graph);
+  const restNodes = graph.nodes.filter((node) => isUnknown(node) || isRepeated(node));
+  const rest = prune(new Graph([], restNodes, keep(graph.outputs, unknownOutputs)));
+  const inside = new Set([...keep(graph.inputs, unknownInputs), ...rest.nodes.flatMap(({ outputs }) => outputs)]);
+  const read = new Set([...rest.nodes.flatMap(({ inputs }) => inputs), ...rest.outputs]);
+  const residuals = [...read].filter((variable) => !inside.has(variable));
+
+  const knownNodes = graph.nodes.filter((node) => !isUnknown(node));
+  const knownOutputs = [...drop(graph.outputs, unknownOutputs), ...residuals];
+  return {
+    known: prune(new Graph(drop(graph.inputs, unknownInputs), knownNodes, knownOutputs)),
+    unknown: withInputs(rest, [...residuals, ...keep(graph.inputs, unknownInputs)]),
+    residuals,
+    unknownOutputs,
+  };
+}
