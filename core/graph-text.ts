@@ -50,7 +50,7 @@ export function opKey(op: Op, omitted: readonly Graph[] = []): string {
 }
 
 /** Equal for graphs of one structure. `describe` may stand in for the key of an operation. */
-export function graphKey(graph: Graph, describe: (op: Op) => string | undefined): string {
+export function graphKey(graph: Graph, describe?: (op: Op) => string | undefined): string {
   const numbers = new Map<Variable, number>();
   const define = (variables: readonly Variable[]): void => variables.forEach((v) => numbers.set(v, numbers.size));
   const refer = (variables: readonly Variable[]): string => variables.map((v) => numbers.get(v)).join();
@@ -58,7 +58,7 @@ export function graphKey(graph: Graph, describe: (op: Op) => string | undefined)
   const lines = [graph.inputs.map(showType).join()];
   for (const { op, inputs, outputs } of graph.nodes) {
     const parts = definitionOf(op);
-    lines.push(`${describe(op) ?? opKey(op, parts)}(${refer(inputs)})`);
+    lines.push(`${describe?.(op) ?? opKey(op, parts)}(${refer(inputs)})`);
     for (const inner of parts) lines.push(`{${graphKey(inner, describe)}}`);
     define(outputs);
   }

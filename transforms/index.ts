@@ -1,4 +1,5 @@
 /** The public part of the transforms. */
+export { associativeScan } from "./api/associative-scan.js";
 export { cond, switchOn } from "./api/cond.js";
 export { checkpoint, customJvp, customVjp } from "./api/custom.js";
 export { grad, stopGradient, valueAndGrad } from "./api/grad.js";

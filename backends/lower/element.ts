@@ -32,6 +32,7 @@ const WITH_ELEMENTS = [
   "iota",
   "elementwise",
   "convert",
+  "stopGradient",
   "broadcast",
   "reshape",
   "transpose",

@@ -110,7 +110,6 @@ const LOWERINGS: { readonly [N in Exclude<PrimitiveName, ElementPrimitive>]: Low
   while: lowerWhile,
   cond: lowerCond,
   constant: "gone",
-  stopGradient: "gone",
   checkpoint: "gone",
   call: "gone",
   adjoint: "gone",

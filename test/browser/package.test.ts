@@ -78,7 +78,7 @@ describeInBrowser("the package in a page", () => {
     async ({ backend, isolated, sample }) => {
       const { tab } = await open(isolated);
       expect(await tab.evaluate(() => crossOriginIsolated)).toBe(isolated);
-      const cases = selectCases({ suites: ["core", "control"], skipIeee: backend !== "wasm", sample });
+      const cases = selectCases({ suites: ["core", "control", "more-control"], skipIeee: backend !== "wasm", sample });
       const failures = await tab.evaluate(
         async ([name, chosen]) => {
           await inPage.ct.useBackend(name);

@@ -5,13 +5,13 @@ import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { failureOf, type Case, type FloatDType, type Mode } from "./check.js";
 
-export type Suite = "core" | "control" | "library";
+export type Suite = "core" | "control" | "more-control" | "library";
 
 /** Which cases to run. */
 export interface Selection {
   /** float32 by default. */
   readonly dtype?: FloatDType;
-  /** All three by default. */
+  /** All by default. */
   readonly suites?: readonly Suite[];
   /** Leaves out the cases that depend on NaN, infinity or -0. */
   readonly skipIeee?: boolean;
@@ -40,7 +40,12 @@ function isSampled(id: string, sample: number): boolean {
 }
 
 export function selectCases(selection: Selection): Case[] {
-  const { dtype = "float32", suites = ["core", "control", "library"], skipIeee = false, sample = 1 } = selection;
+  const {
+    dtype = "float32",
+    suites = ["core", "control", "more-control", "library"],
+    skipIeee = false,
+    sample = 1,
+  } = selection;
   return suites.flatMap(readSuite).filter(({ id, ieee, float32Only, float64Only }) => {
     const isForOtherDType = dtype === "float32" ? float64Only : float32Only;
     return !isForOtherDType && !(skipIeee && ieee) && isSampled(id, sample);

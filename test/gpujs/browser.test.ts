@@ -48,7 +48,7 @@ describeInBrowser("gpu.js in a browser", () => {
     "webgl2 passes a sample of the conformance cases, %s",
     { timeout: 1_800_000 },
     async (mode) => {
-      const cases = selectCases({ suites: ["core", "control"], skipIeee: true, sample: 0.03 });
+      const cases = selectCases({ suites: ["core", "control", "more-control"], skipIeee: true, sample: 0.03 });
       expect(await tab.evaluate(([chosen, how]) => page.failuresOf(chosen, how), [cases, mode] as const)).toEqual([]);
     },
   );

@@ -11,16 +11,21 @@ function declareChecks(backend: "gpujs:webasm" | "gpujs:cpu" | "gpujs:webgpu"): 
 }
 
 describe("the webasm mode", () => {
-  describeConformance({ backend: "gpujs:webasm", suites: ["core", "control"], sample: 0.15 });
+  describeConformance({ backend: "gpujs:webasm", suites: ["core", "control", "more-control"], sample: 0.15 });
   declareChecks("gpujs:webasm");
 });
 
 describe("the cpu mode", () => {
-  describeConformance({ backend: "gpujs:cpu", suites: ["core", "control"], sample: 0.03 });
+  describeConformance({ backend: "gpujs:cpu", suites: ["core", "control", "more-control"], sample: 0.03 });
   declareChecks("gpujs:cpu");
 });
 
 describeOnGpu("the webgpu mode", () => {
-  describeConformance({ backend: "gpujs:webgpu", suites: ["core", "control"], skipIeee: true, sample: 0.04 });
+  describeConformance({
+    backend: "gpujs:webgpu",
+    suites: ["core", "control", "more-control"],
+    skipIeee: true,
+    sample: 0.04,
+  });
   declareChecks("gpujs:webgpu");
 });

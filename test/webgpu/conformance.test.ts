@@ -5,7 +5,12 @@ import { describeOnGpu } from "../support/gpu.js";
 import { expectAgreement, whole } from "./agreement.js";
 
 describeOnGpu("webgpu in Node", () => {
-  describeConformance({ backend: "webgpu", skipIeee: true, suites: ["core", "control"], modes: ["jit"] });
+  describeConformance({
+    backend: "webgpu",
+    skipIeee: true,
+    suites: ["core", "control", "more-control"],
+    modes: ["jit"],
+  });
   describeConformance({ backend: "webgpu", skipIeee: true, modes: ["eager"], sample: 0.02 });
   describeConformance({ backend: "webgpu", dtype: "float64", sample: 0.03 });
 

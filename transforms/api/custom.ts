@@ -25,6 +25,7 @@ import { forgetsTangents } from "../reverse/forgotten-tangents.js";
 import type { BackwardFault, Carried, ForwardFault, JvpRuleFault, RuleArguments } from "../types/control.js";
 import type { Callback, ResultOf, Retyped, Traceable, Unless } from "../types/function.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
+import { withArguments } from "./flags.js";
 import { tangentType } from "./linear.js";
 
 type Values = readonly Value[];
@@ -38,7 +39,8 @@ interface CustomCall {
 /** Traces a call's rules. */
 type Rules = (call: CustomCall) => Partial<Record<"jvp" | "transpose", Closure | (() => never)>>;
 
-const argumentsOf = (type: TreeType, values: Values): unknown[] => rebuild(type, values) as unknown[];
+const callWith = (caller: string, f: TreeFunction, args: TreeType, values: Values): unknown =>
+  withArguments(args, values, (list) => invoke(caller, f, list as unknown[]));
 
 function withRules(caller: string, f: TreeFunction, rules: Rules): (...args: unknown[]) => unknown {
   checkFunction(caller, f);
@@ -46,7 +48,7 @@ function withRules(caller: string, f: TreeFunction, rules: Rules): (...args: unk
   return derivedFrom(caller, f, (...given) => {
     if (!isTracing()) return invoke(caller, f, given);
     const args = flattenArrays(caller, "args", given);
-    const body = traceTrees(caller, args.leaves, (inputs) => invoke(caller, f, argumentsOf(args, inputs)));
+    const body = traceTrees(caller, args.leaves, (inputs) => callWith(caller, f, args, inputs));
     const { jvp, transpose } = rules({ label, args, result: body.result });
     const closures = [body, jvp, transpose].filter((part) => typeof part === "object");
     const [consts, graphs] = sharingCaptures(closures);
@@ -98,7 +100,9 @@ export function customJvp<F extends Traceable, R extends Tree, G = unknown>(
 export function customJvp(f: TreeFunction, rule: TreeFunction): (...args: unknown[]) => unknown {
   checkFunction("customJvp", rule, "rule");
   return withJvp("customJvp", f, ({ args, result }, primals, tangents) => {
-    const given = invoke("customJvp", rule, [argumentsOf(args, primals), argumentsOf(tangentType(args), tangents)]);
+    const given = withArguments(args, primals, (list) =>
+      invoke("customJvp", rule, [list, rebuild(tangentType(args), tangents)]),
+    );
     const [out, tangentOut] = checkPair("customJvp", "[out, tangentOut] from its rule", given);
     return [
       ...valuesLike("customJvp", "the rule's out", result, out),
@@ -153,12 +157,14 @@ export function customVjp(f: TreeFunction, rules: CustomVjpRules): (...args: unk
     const [out, kept] = checkPair(
       "customVjp",
       "[out, saved] from forward",
-      invoke("customVjp", forward, argumentsOf(args, primals)),
+      callWith("customVjp", forward, args, primals),
     );
     const saved = flattenArrays("customVjp", "saved", kept);
     const { graph, captured } = traceClosure([...saved.leaves, ...result.leaves], (inputs) => {
       const [residuals, cts] = runsOf(inputs, saved.leaves.length);
-      const given = invoke("customVjp", backward, [rebuild(saved, residuals), rebuild(tangentType(result), cts)]);
+      const given = withArguments(saved, residuals, (tree) =>
+        invoke("customVjp", backward, [tree, rebuild(tangentType(result), cts)]),
+      );
       return valuesLike("customVjp", "backward's result", args, withZeros(args, given));
     });
     const operands = [...captured, ...valuesOf(saved)];

@@ -31,6 +31,7 @@ import { checkFunction, checkPair, flattenArrays, invoke, leafTypeOf, rebuild, s
 import type { Flat, TreeFunction, TreeType } from "./boundary.js";
 import { traceBody, type Body } from "./carry.js";
 import { predicateOf } from "./cond.js";
+import { withArguments } from "./flags.js";
 
 export interface ScanOptions {
   /** The number of steps. Needed only where `xs` is `null`. */
@@ -136,7 +137,11 @@ export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown,
   return staged("whileLoop", () => {
     const traced = traceBody("whileLoop", init, [], (carry) => [invoke("whileLoop", body, [carry]), []]);
     const asks = (carry: readonly Value[]): Value =>
-      predicateOf("whileLoop", "the test's result", invoke("whileLoop", test, [rebuild(traced.carry, carry)]));
+      predicateOf(
+        "whileLoop",
+        "the test's result",
+        withArguments(traced.carry, carry, (tree) => invoke("whileLoop", test, [tree])),
+      );
     const step = (carry: Values): Values => stepOf(traced)(carry);
     if (maxSteps === undefined) return rebuild(traced.carry, control.whileLoop(asks, step, traced.init));
     const isRunning = (carry: Values, i: Value): Value => apply("and", less(i, maxSteps), asks(carry));

@@ -57,7 +57,10 @@ export function forgetsTangents({ graph, captured }: Closure): boolean {
   const [operands, outs] = [(graph.inputs.length + captured.length) / 2, graph.outputs.length / 2];
   const given = graph.inputs.map((_, i) => (captured[i] instanceof Tensor ? isSeenNonzero(captured[i]) : i < operands));
   const readsTangent = (output: number): boolean =>
-    pruneTo(graph, graph.outputs.map((_, i) => i === output)).reads.includes(true, operands);
+    pruneTo(
+      graph,
+      graph.outputs.map((_, i) => i === output),
+    ).reads.includes(true, operands);
   return nonzeroOutputs(graph, given).some((flag, i) => flag && i >= outs && !readsTangent(i));
 }
 
@@ -66,7 +69,10 @@ export function refuseForgottenTangents(graph: Graph, { primal, linear }: Linear
   const [label] = allNodes(graph).flatMap(({ op }) => (op.name === "call" && op.forgetsTangents ? op.label : []));
   if (label === undefined) return;
   const residuals = nonzeroOutputs(primal, repeated(primal.inputs.length, true)).slice(graph.outputs.length);
-  const tangents = nonzeroOutputs(linear, linear.inputs.map((_, i) => residuals[i] ?? false));
+  const tangents = nonzeroOutputs(
+    linear,
+    linear.inputs.map((_, i) => residuals[i] ?? false),
+  );
   if (!tangents.slice(0, count).includes(true)) return;
   throw new TraceError(
     `customJvp: a rule must be linear in its tangents, but that of ${label} gives a tangent that reads none of them; ` +

@@ -1,5 +1,7 @@
 /** The types of loops, branches and custom rules. */
+import type { DType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
+import type { Shape } from "../../core/shape.js";
 import type { Difference, Differences, Pair, Pairs, ShowType, Top, Unfit, Unlike } from "../../core/types/agree.js";
 import type { AxesOf, KindOf, Option } from "../../core/types/arguments.js";
 import type { Less } from "../../core/types/arithmetic.js";
@@ -82,6 +84,13 @@ interface ToRow extends LeafRule {
 
 /** One step's share of `Xs`. */
 export type Rows<G, Xs> = Sealed<MapLeaves<G, Xs, ToRow>, G>;
+
+interface ToRun extends LeafRule {
+  result: NDArray<Shape, this["leaf"] extends NDArray<unknown, infer D> ? D : DType>;
+}
+
+/** `Xs` with any number of elements, as `associativeScan` hands it to its function. */
+export type Runs<G, Xs> = Sealed<MapLeaves<G, Xs, ToRun>, G>;
 
 type First<E> = E extends [infer Entry, ...unknown[]] ? (Entry extends Run ? number : Entry) : never;
 type Given<G, N> = IsConcrete<G, N> extends true ? (N extends number ? Size<G, N> : never) : Size<G, N>;
