@@ -1,31 +1,38 @@
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkRank } from "../../core/functions/arguments.js";
+import { scalarPosition } from "../../core/functions/indices.js";
 import { checkedValue } from "../../core/functions/promotion.js";
-import { moveaxis, ones, tril, where } from "../../core/index.js";
+import { arange, minimum, tree } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { wrap } from "../../core/operand.js";
+import { valueAs, wrap, type Operand } from "../../core/operand.js";
 import { jointShape } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
-import { broadcastsTo, showShape, type Shape } from "../../core/shape.js";
+import { broadcastsTo, padRank, showShape, type Shape } from "../../core/shape.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Attention } from "../types/nn.js";
-import { probabilities } from "./softmax.js";
+import { attended, type Layout, type Operands } from "./attend.js";
 
 const CALLER = "nn.attention";
 
 export interface AttentionOptions {
-  /** Whether query `i` sees only the keys up to `i`. */
+  /** Whether query `i` sees only the keys up to `i + offset`. */
   readonly causal?: boolean | undefined;
+  /** The position of the first query among the keys, for `causal`: 0 by default. It may be an integer array, or traced. */
+  readonly offset?: number | NDArray | undefined;
   /** Bools that broadcast to `[..., queries, keys]`, true where a query may see a key. One that sees none gives 0. */
   readonly mask?: NDArray | undefined;
+  /** The scalar that multiplies `q · kᵀ`: `1 / √features` by default. */
+  readonly scale?: number | NDArray | undefined;
+  /** What is added to the scaled scores. It broadcasts to `[..., queries, keys]`, and takes their dtype. */
+  readonly bias?: number | NDArray | undefined;
 }
 
-const attend = specialised((causal: boolean, q: NDArray, k: NDArray, v: NDArray, mask?: NDArray): NDArray => {
-  let scores: NDArray = q.matmul(moveaxis(k, -1, -2)).mul(1 / Math.sqrt(q.shape[q.ndim - 1]));
-  if (causal) scores = where(tril(ones(scores.shape.slice(-2), { dtype: "bool" })), scores, -Infinity);
-  if (mask) scores = where(mask, scores, -Infinity);
-  return probabilities(-1, scores).matmul(v);
+const attend = specialised((layout: Layout, operands: Operands, scale: NDArray, offset?: NDArray): NDArray => {
+  const [queries, keys] = layout.scores.slice(-2);
+  const horizon = offset && { horizon: arange(queries).reshape([queries, 1]).add(minimum(offset, keys)) };
+  const matrices = tree.map((x: NDArray): NDArray => x.reshape(padRank(x.shape, Math.max(x.ndim, 2))), operands);
+  return attended(layout, { ...matrices, ...horizon, q: operands.q.mul(scale) });
 });
 
 /** The shape `[..., queries, keys]` of the scores. */
@@ -46,16 +53,26 @@ function scoresShape(q: Shape, k: Shape, v: Shape): Shape {
   return [...batch, q[q.length - 2], k[k.length - 2]];
 }
 
+function checkFits(name: string, x: NDArray, shape: Shape): NDArray {
+  if (broadcastsTo(x.shape, shape)) return x;
+  throw new ShapeError(`${CALLER}: cannot broadcast the ${name} ${showShape(x.shape)} to ${showShape(shape)}`);
+}
+
 function checkMask(mask: NDArray, scores: Shape): NDArray {
   const value = checkedValue(CALLER, mask);
   if (value.dtype !== "bool") throw new DTypeError(`${CALLER}: the mask must be bool, got ${value.dtype}`);
-  if (broadcastsTo(value.shape, scores)) return wrap(value);
-  throw new ShapeError(`${CALLER}: cannot broadcast the mask ${showShape(value.shape)} to ${showShape(scores)}`);
+  return checkFits("mask", wrap(value), scores);
+}
+
+function checkFloats(name: string, x: Operand, { dtype }: NDArray, shape: Shape): NDArray {
+  if (checkedValue(CALLER, x).dtype === "bool")
+    throw new DTypeError(`${CALLER}: the ${name} must be numbers, got bool; to hide keys, pass a mask`);
+  return checkFits(name, wrap(valueAs(CALLER, x, dtype)), shape);
 }
 
 /**
- * `softmax(q · kᵀ / √features) · v`, on arrays of `[..., positions, features]`. The leading axes, such as examples
- * and heads, broadcast.
+ * `softmax(scale · q · kᵀ + bias) · v`, on arrays of `[..., positions, features]`. The leading axes, such as examples
+ * and heads, broadcast. The scores of a long sequence are never stored whole, under `grad` either.
  * @example nn.attention(ones([4, 10, 8]), ones([4, 10, 8]), ones([4, 10, 16]), { causal: true });
  */
 export function attention<Q extends NDArray, K extends NDArray, V extends NDArray, G = unknown>(
@@ -65,9 +82,20 @@ export function attention<Q extends NDArray, K extends NDArray, V extends NDArra
   options?: AttentionOptions,
 ): Result<Attention<G, Q, K, V>>;
 export function attention(q: NDArray, k: NDArray, v: NDArray, options?: AttentionOptions): NDArray {
-  const { causal, mask } = checkOptions(CALLER, options, ["causal", "mask"]);
+  const names = ["causal", "offset", "mask", "scale", "bias"] as const;
+  const { causal, offset = 0, mask, scale, bias } = checkOptions(CALLER, options, names);
   const [queries, keys, values] = floatsOf(CALLER, q, k, v);
   const scores = scoresShape(queries.shape, keys.shape, values.shape);
-  const seen = mask === undefined ? mask : checkMask(mask, scores);
-  return attend(checkFlag(CALLER, "causal", causal), queries, keys, values, seen);
+  const [isCausal, first] = [checkFlag(CALLER, "causal", causal), wrap(scalarPosition(CALLER, offset))];
+  const operands: Operands = {
+    q: queries,
+    k: keys,
+    v: values,
+    ...(mask === undefined ? {} : { mask: checkMask(mask, scores) }),
+    ...(bias === undefined ? {} : { bias: checkFloats("bias", bias, queries, scores) }),
+  };
+  const factor = checkFloats("scale", scale ?? 1 / Math.sqrt(Math.max(queries.shape.at(-1)!, 1)), queries, []);
+  // An offset that changes from call to call must not compile each time, so only the default one shapes the work.
+  const layout = { scores, isTriangular: isCausal && offset === 0 };
+  return attend(layout, operands, factor, isCausal ? first : undefined);
 }
