@@ -1,17 +1,39 @@
 /**
- * Parts of one matrix. A factorisation halves its matrix until a part is narrow enough for a loop over its columns,
- * which leaves most of the arithmetic to matrix products. The recursion goes through `fused`, so equal parts are traced once.
+ * Parts of one matrix. A factorisation works at three scales. It takes a few strips of columns in turn, each with shapes
+ * of its own, and updates the rest of the matrix by one product. A strip is a loop over its panels, which update each
+ * other by products too, and a panel is a loop over its columns. So the graph stops growing with the matrix.
  */
-import { concatenate, eye, where } from "../../core/index.js";
+import { concatenate, dynamicUpdateSlice, eye, pad, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
+import { range } from "../../core/shape.js";
 
-/** The most columns that a loop takes on. */
-export const PANEL_WIDTH = 64;
+/** Wide enough for a product to repay packing its operands, and narrow enough for a panel to stay in cache. */
+export const PANEL_WIDTH = 32;
+/** Up to this many columns, one loop over them is as quick as panels, and has far less to compile. */
+const UNBLOCKED_WIDTH = 64;
+/** A strip's loop has fixed shapes, so half of its own arithmetic is on zeros. Each further strip costs compile time. */
+const STRIP_WIDTH = 128;
+const MOST_STRIPS = 6;
 
-type Pair = [NDArray, NDArray];
+export type Pair = [NDArray, NDArray];
 
-/** Where to cut `size` columns in two: near the middle, after whole panels. */
-export const middleOf = (size: number): number => Math.ceil(size / (2 * PANEL_WIDTH)) * PANEL_WIDTH;
+/** Whether a strip of this width is a loop over panels. Otherwise it is one panel. */
+export const isBlocked = (width: number): boolean => width > UNBLOCKED_WIDTH;
+
+/** The widths of the strips that make up `size` columns. Those that are blocked hold a whole number of panels. */
+export function stripsOf(size: number): number[] {
+  if (!isBlocked(size)) return [size];
+  const [panels, rest] = [Math.floor(size / PANEL_WIDTH), size % PANEL_WIDTH];
+  const count = Math.min(Math.ceil((panels * PANEL_WIDTH) / STRIP_WIDTH), MOST_STRIPS);
+  const widths = range(count).map((i) => PANEL_WIDTH * Math.floor((panels + i) / count));
+  return rest === 0 ? widths : [...widths, rest];
+}
+
+/** The rows of a matrix as a stack of panels, and back. */
+export const inPanels = (rows: NDArray): NDArray =>
+  rows.reshape([rows.shape[0] / PANEL_WIDTH, PANEL_WIDTH, ...rows.shape.slice(1)]);
+export const fromPanels = (panels: NDArray): NDArray =>
+  panels.reshape([panels.shape[0] * panels.shape[1], ...panels.shape.slice(2)]);
 
 export const cutRows = (a: NDArray, at: number): Pair => [a.slice([0, at]), a.slice([at, null])];
 export const cutColumns = (a: NDArray, at: number): Pair => [a.slice([], [0, at]), a.slice([], [at, null])];
@@ -22,6 +44,20 @@ export const joined = (...rows: readonly (readonly NDArray[])[]): NDArray =>
     rows.map((row) => concatenate(row, { axis: -1 })),
     { axis: -2 },
   );
+
+/** A block, and the row and column of its first element. */
+export type Placed = readonly [block: NDArray, row: number, column: number];
+
+/** A matrix like `a` with these blocks, and zeros elsewhere. Each block is copied once. */
+export const assembled = (a: NDArray, blocks: readonly Placed[]): NDArray =>
+  blocks.reduce<NDArray>((whole, [block, ...starts]) => dynamicUpdateSlice(whole, block, starts), zerosLike(a));
+
+/** A matrix with rows of zeros added at the bottom. */
+export const withHeight = (a: NDArray, height: number): NDArray =>
+  pad(a, [
+    [0, height - a.shape[0]],
+    [0, 0],
+  ]);
 
 /** A square matrix with another diagonal. */
 export const withDiagonal = (a: NDArray, diagonal: NDArray | number): NDArray =>

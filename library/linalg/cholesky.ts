@@ -1,44 +1,50 @@
-import {
-  all,
-  arange,
-  at,
-  diagonal,
-  equal,
-  less,
-  onesLike,
-  sqrt,
-  take,
-  tril,
-  where,
-  zerosLike,
-} from "../../core/index.js";
+import { all, arange, at, concatenate, diagonal, equal, less, onesLike, sqrt, take } from "../../core/index.js";
+import { tril, where, zerosLike } from "../../core/index.js";
+import { refuseExtra } from "../../core/functions/arguments.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp, scan } from "../../transforms/index.js";
 import { fused } from "../fused.js";
-import type { SameSquare } from "../types/linalg.js";
-import { batched, checkMatrices, checkSquare } from "./batch.js";
-import { cutColumns, cutRows, joined, middleOf, PANEL_WIDTH, symmetricPart, withDiagonal } from "./blocks.js";
-import { solveLower, substitute } from "./triangular.js";
+import type { SameSquare, Solved } from "../types/linalg.js";
+import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem } from "./batch.js";
+import { assembled, cutColumns, fromPanels, inPanels, isBlocked, stripsOf, symmetricPart } from "./blocks.js";
+import { withDiagonal, type Pair, type Placed } from "./blocks.js";
+import { solveLower, solveUpper } from "./triangular.js";
 
-/** The upper triangle R with RᵀR = A, whose rows are contiguous. */
-const upperFactor: (a: NDArray) => NDArray = fused((a: NDArray): NDArray => {
-  const [n] = a.shape;
-  if (n === 0) return a;
-  if (n <= PANEL_WIDTH) {
-    const step = (r: NDArray, [j, row]: [NDArray, NDArray]): [NDArray, null] => {
-      const rest = row.sub(take(r, j, { axis: 1 }).matmul(r));
-      const root = sqrt(at(rest, j).get());
-      return [at(r, j).set(where(less(j, arange(n)), rest.div(root), where(equal(j, arange(n)), root, 0))), null];
-    };
-    return scan(step, zerosLike(a), [arange(n), a])[0];
-  }
-  const middle = middleOf(n);
-  const [top, bottom] = cutRows(a, middle);
-  const [[a11, a12], [a21, a22]] = [cutColumns(top, middle), cutColumns(bottom, middle)];
-  const r11 = upperFactor(a11);
-  const r12 = substitute(r11.T, a12);
-  return joined([r11, r12], [zerosLike(a21), upperFactor(a22.sub(r12.T.matmul(r12)))]);
+/** Rows of R from the same rows of A, less what earlier rows of R account for. `pivots` are their diagonal columns. */
+function factorRows(rows: NDArray, pivots: NDArray): NDArray {
+  const columns = arange(rows.shape[1]);
+  const step = (r: NDArray, [i, j, row]: [NDArray, NDArray, NDArray]): [NDArray, null] => {
+    const rest = row.sub(take(r, j, { axis: 1 }).matmul(r));
+    const root = sqrt(at(rest, j).get());
+    return [at(r, i).set(where(less(j, columns), rest.div(root), where(equal(j, columns), root, 0))), null];
+  };
+  return scan(step, zerosLike(rows), [arange(pivots.size), pivots, rows])[0];
+}
+
+function factorStrip(rows: NDArray): NDArray {
+  const diagonalColumns = arange(rows.shape[0]);
+  if (!isBlocked(rows.shape[0])) return factorRows(rows, diagonalColumns);
+  const step = (done: NDArray, [index, pivots, panel]: [NDArray, NDArray, NDArray]): [NDArray, null] => {
+    const r = fromPanels(done);
+    return [at(done, index).set(factorRows(panel.sub(at(r.T, pivots).get().matmul(r)), pivots)), null];
+  };
+  const panels = inPanels(rows);
+  return fromPanels(scan(step, zerosLike(panels), [arange(panels.shape[0]), inPanels(diagonalColumns), panels])[0]);
+}
+
+/** The upper triangle R with RᵀR = A, whose rows are contiguous. Each strip is updated once, so no product is symmetric. */
+const upperFactor = fused((a: NDArray): NDArray => {
+  if (a.size === 0) return a;
+  let above: NDArray = a.slice([0, 0]);
+  const strips = stripsOf(a.shape[0]).map((width): Placed => {
+    const [start] = above.shape;
+    const rows = a.slice([start, start + width], [start, null]);
+    const strip = factorStrip(start === 0 ? rows : rows.sub(cutColumns(above, width)[0].T.matmul(above)));
+    above = concatenate([above, strip].map((part) => cutColumns(part, width)[1]));
+    return [strip, start, start];
+  });
+  return assembled(a, strips);
 });
 
 function checkedFactor(a: NDArray): NDArray {
@@ -47,7 +53,7 @@ function checkedFactor(a: NDArray): NDArray {
 }
 
 /** dL = L Φ(L⁻¹ dA L⁻ᵀ), where Φ keeps the lower triangle and halves the diagonal. */
-const lowerFactor: (a: NDArray) => NDArray = customJvp(checkedFactor, ([a], [da]): [NDArray, NDArray] => {
+const lowerFactor: (a: NDArray) => NDArray = customJvp(checkedFactor, ([a], [da]): Pair => {
   const l = lowerFactor(a);
   const inner = solveLower(l, solveLower(l, da).T);
   return [l, l.matmul(tril(inner).mul(withDiagonal(onesLike(a), 0.5)))];
@@ -64,4 +70,20 @@ export function cholesky<A extends NDArray, G = unknown>(
 ): Result<SameSquare<G, "linalg.cholesky", A>>;
 export function cholesky(a: NDArray): NDArray {
   return factors(checkSquare("linalg.cholesky", checkMatrices("linalg.cholesky", a, arguments)));
+}
+
+const solutions = batchedSolver((l, b) => solveUpper(l.T, solveLower(l, b)));
+
+/**
+ * The `x` for which `a · x = b`, given `lower = cholesky(a)`. It reads only the lower triangle.
+ * @example linalg.choSolve(linalg.cholesky(array([[4, 2], [2, 5]])), array([8, 12])); // [1, 2]
+ */
+export function choSolve<A extends NDArray, B extends NDArray, G = unknown>(
+  lower: A,
+  b: Checked<B, Solved<G, "linalg.choSolve", A, B>>,
+): Result<Solved<G, "linalg.choSolve", A, B>>;
+export function choSolve(lower: NDArray, b: NDArray): NDArray {
+  refuseExtra("linalg.choSolve", arguments, 2);
+  const [left, right] = checkSystem("linalg.choSolve", lower, b);
+  return solutions(checkSquare("linalg.choSolve", left), right);
 }

@@ -1,31 +1,18 @@
-import {
-  abs,
-  all,
-  arange,
-  concatenate,
-  diagonal,
-  equal,
-  exp,
-  isfinite,
-  less,
-  lessEqual,
-  log,
-  logicalAnd,
-  mod,
-} from "../../core/index.js";
-import { logicalNot, maximum, minimum, onesLike, pad, prod, sign, triu, where, zerosLike } from "../../core/index.js";
+import { abs, all, arange, concatenate, diagonal, equal, exp, isfinite, less, lessEqual } from "../../core/index.js";
+import { log, logicalAnd, logicalNot, maximum, minimum, mod, onesLike, pad, prod } from "../../core/index.js";
+import { reciprocal, sign, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { cond, customJvp, stopGradient } from "../../transforms/index.js";
 import { floatDTypeOf, TINY } from "../precision.js";
 import type { Det, Slogdet } from "../types/linalg.js";
+import { rowScaling } from "./balance.js";
 import { batched, checkMatrices, checkSquare } from "./batch.js";
-import { asColumn, cutRows, joined, withDiagonal } from "./blocks.js";
+import { asColumn, cutRows, joined, withDiagonal, type Pair } from "./blocks.js";
 import { lu, rowsAt, type Factors } from "./lu.js";
+import { smallDeterminant } from "./small-det.js";
 import { inverse } from "./solve.js";
 import { solveUpper } from "./triangular.js";
-
-type Pair = [NDArray, NDArray];
 
 /** The sign of the row order, from the number of pairs that it inverts. */
 function parityOf({ packed, order }: Factors): NDArray {
@@ -89,8 +76,10 @@ const staysInRange = (sizes: NDArray): NDArray =>
 const productOf = (sizes: NDArray): NDArray => where(staysInRange(sizes), prod(sizes), exp(log(sizes).sum()));
 
 function pivotProduct(a: NDArray): NDArray {
-  const factors = lu(a);
-  return signAndLog(factors)[0].mul(productOf(abs(diagonal(factors.packed))));
+  const { scale } = rowScaling(a);
+  const factors = lu(a.mul(scale));
+  const sizes = concatenate([abs(diagonal(factors.packed)), reciprocal(scale).reshape([-1])]);
+  return signAndLog(factors)[0].mul(productOf(sizes));
 }
 
 /** adj U, as adj(D⁻¹ U) adj D, which holds for any constant diagonal D. */
@@ -120,23 +109,18 @@ const byFactors: (a: NDArray) => NDArray = customJvp(pivotProduct, ([a], [da]): 
   return [byFactors(a), cofactors.mul(rowsAt(da, factors.order)).sum()];
 });
 
-/** Up to 3 × 3 it is written out, as a polynomial whose derivatives hold everywhere. */
 function determinantOf(a: NDArray): NDArray {
   const [n] = a.shape;
-  if (n > 3) return byFactors(a);
-  if (n < 2) return prod(a);
-  const minor = (top: number, i: number, j: number): NDArray =>
-    a
-      .slice(top, i)
-      .mul(a.slice(top + 1, j))
-      .sub(a.slice(top, j).mul(a.slice(top + 1, i)));
-  if (n === 2) return minor(0, 0, 1);
-  return [0, 1, 2]
-    .map((i): NDArray => a.slice(0, i).mul(minor(1, (i + 1) % 3, (i + 2) % 3)))
-    .reduce((x, y) => x.add(y));
+  return n > 3 ? byFactors(a) : n > 1 ? smallDeterminant(a) : prod(a);
 }
 
-const [determinants, logDeterminants] = [batched(determinantOf), batched(logDeterminant)];
+function signAndLogOf(a: NDArray): Pair {
+  const { scale, exponent } = rowScaling(a);
+  const [signs, logAbs] = logDeterminant(a.mul(scale));
+  return [signs, logAbs.sub(exponent.sum().mul(Math.LN2))];
+}
+
+const [determinants, logDeterminants] = [batched(determinantOf), batched(signAndLogOf)];
 
 /**
  * The determinant. Its gradient is the matrix of cofactors, at a singular matrix too.

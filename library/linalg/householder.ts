@@ -1,7 +1,7 @@
 /** Householder reflections I - v vᵀ, where ‖v‖² is 2, or v is 0 for none. A sequence of them is kept as rows. */
-import { abs, arange, equal, flip, less, maximum, pad, sqrt, where } from "../../core/index.js";
+import { abs, arange, concatenate, equal, eye, less, maximum, sqrt, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { withDiagonal } from "./blocks.js";
+import { withDiagonal, withHeight } from "./blocks.js";
 import { substitute } from "./triangular.js";
 
 /** The reflection that clears `x` after place `j` and leaves what is before, and what place `j` becomes. Signs are LAPACK's. */
@@ -20,16 +20,31 @@ export function reflector(x: NDArray, j: NDArray): [v: NDArray, head: NDArray] {
   return [where(isClear, 0, v), where(isClear, first, head.mul(unit))];
 }
 
-/** Reflects the columns of `c` in each row of `v` in turn, as C - Vᵀ S⁻¹ V C, where S is the unit lower triangle of V Vᵀ. */
-export const reflected = (v: NDArray, c: NDArray): NDArray =>
-  c.sub(v.T.matmul(substitute(withDiagonal(v.matmul(v.T), 1), v.matmul(c))));
+/**
+ * Reflections in turn, as one: I - Vᵀ T V, where T is the inverse of the unit lower triangle of V Vᵀ. They act on the last
+ * rows of a matrix, as many as `v` has columns.
+ */
+export interface Reflections {
+  readonly v: NDArray;
+  readonly t: NDArray;
+}
 
-/** Undoes `reflected`. Rows that `c` lacks at the bottom are 0. */
-export const unreflected = (v: NDArray, c: NDArray): NDArray =>
-  reflected(
-    flip(v, { axis: 0 }),
-    pad(c, [
-      [0, v.shape[1] - c.shape[0]],
-      [0, 0],
-    ]),
+export const gathered = (v: NDArray): Reflections => ({
+  v,
+  t: substitute(withDiagonal(v.matmul(v.T), 1), eye(v.shape[0], { dtype: v.dtype })),
+});
+
+export const reflected = ({ v, t }: Reflections, c: NDArray): NDArray => c.sub(v.T.matmul(t.matmul(v.matmul(c))));
+
+export const inverted = ({ v, t }: Reflections): Reflections => ({ v, t: t.T });
+
+/** Undoes runs of reflections that act on ever fewer rows. Rows that `c` lacks at the bottom are 0. */
+export function unreflected(runs: readonly Reflections[], c: NDArray): NDArray {
+  const height = runs[0].v.shape[1];
+  const whole = withHeight(c, height);
+  return runs.reduceRight<NDArray>(
+    (below, run) =>
+      reflected(inverted(run), concatenate([whole.slice([height - run.v.shape[1], height - below.shape[0]]), below])),
+    whole.slice([0, 0]),
   );
+}

@@ -1,10 +1,11 @@
 /** LU factorisation with partial pivoting: row `i` of L U is row `order[i]` of the matrix. */
-import { abs, arange, argmax, argsort, at, concatenate, diagonal, equal, less, lessEqual } from "../../core/index.js";
+import { abs, arange, at, concatenate, diagonal, equal, less, lessEqual } from "../../core/index.js";
 import { logicalAnd, notEqual, take, tril, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { customJvp, foriLoop } from "../../transforms/index.js";
+import { customJvp, scan } from "../../transforms/index.js";
 import { fused } from "../fused.js";
-import { asColumn, cutColumns, cutRows, joined, middleOf, PANEL_WIDTH, withDiagonal } from "./blocks.js";
+import { asColumn, assembled, cutColumns, cutRows, fromPanels, inPanels, isBlocked, stripsOf } from "./blocks.js";
+import { withDiagonal, type Pair, type Placed } from "./blocks.js";
 import { solveLower, solveUpper, substitute } from "./triangular.js";
 
 export interface Factors {
@@ -15,38 +16,69 @@ export interface Factors {
 
 export const rowsAt = (a: NDArray, order: NDArray): NDArray => at(a, order).get();
 
-/** Rows are not swapped as the loop goes. Each gets its rank when it is the pivot, and all are moved at the end. */
-function factorPanel(a: NDArray): Factors {
-  const [height, width] = a.shape;
-  const eliminate = (j: NDArray, [columns, ranks]: [NDArray, NDArray]): [NDArray, NDArray] => {
-    const column = at(columns, j).get();
-    const best = argmax(where(less(ranks, width), -1, abs(column)));
+export const inversePermutation = (order: NDArray): NDArray => at(zerosLike(order), order).set(arange(order.size));
+
+/**
+ * Eliminates the columns that `steps` number, which are given as rows. Nothing moves as the loop goes: `places` holds
+ * where LAPACK's swaps would have put each row of the matrix, and breaks ties as it does. Also gives each pivot's row.
+ */
+function eliminate(panel: NDArray, before: NDArray, steps: NDArray): [Pair, pivotRows: NDArray] {
+  const [width, height] = panel.shape;
+  const step = ([columns, places]: Pair, [i, j]: Pair): [Pair, NDArray] => {
+    const column = at(columns, i).get();
+    const sizes = where(less(places, j), -1, abs(column));
+    const place = where(equal(sizes, sizes.max()), places, height - 1).min();
+    const best = where(equal(places, place), arange(height), 0).max();
     const [pivot, pivotRow] = [at(column, best).get(), take(columns, best, { axis: 1 })];
-    const ranked = at(ranks, best).set(j);
-    const isBelow = logicalAnd(lessEqual(width, ranked), notEqual(pivot, 0));
+    const swapped = where(equal(places, place), j, where(equal(places, j), place, places));
+    const isBelow = logicalAnd(less(j, swapped), notEqual(pivot, 0));
     const multipliers = where(isBelow, column.div(pivot), 0);
-    const stored = at(columns, j).set(where(isBelow, multipliers, column));
-    return [stored.sub(asColumn(where(less(j, arange(width)), pivotRow, 0)).mul(multipliers)), ranked];
+    const stored = at(columns, i).set(where(isBelow, multipliers, column));
+    return [[stored.sub(asColumn(where(less(i, arange(width)), pivotRow, 0)).mul(multipliers)), swapped], best];
   };
-  const [columns, ranks] = foriLoop(0, width, eliminate, [a.T, arange(height).add(width)]);
-  const order = argsort(ranks);
+  return scan(step, [panel, before], [arange(width), steps]);
+}
+
+/** The same for a strip. A panel's product with L also leaves U in the pivots' rows, as A - (L - I) U = U there. */
+function eliminatePanels(strip: NDArray, before: NDArray, allSteps: NDArray): Pair {
+  const step = ([columns, places]: Pair, [index, steps]: Pair): [Pair, NDArray] => {
+    const [[panel, swapped], pivotRows] = eliminate(rowsAt(inPanels(columns), index), places, steps);
+    const multipliers = where(lessEqual(swapped, asColumn(steps)), 0, panel);
+    const u = substitute(withDiagonal(rowsAt(multipliers.T, pivotRows), 1), rowsAt(columns.T, pivotRows));
+    return [[columns.sub(u.T.matmul(multipliers)), swapped], panel];
+  };
+  const steps = inPanels(allSteps);
+  const [[, places], panels] = scan(step, [strip, before], [arange(steps.shape[0]), steps]);
+  return [fromPanels(panels), places];
+}
+
+function factorStrip(a: NDArray): Factors {
+  const [places, steps] = a.shape.map((size) => arange(size));
+  const [columns, moved] = isBlocked(steps.size)
+    ? eliminatePanels(a.T, places, steps)
+    : eliminate(a.T, places, steps)[0];
+  const order = inversePermutation(moved);
   return { packed: rowsAt(columns.T, order), order };
 }
 
-const factor: (a: NDArray) => Factors = fused((a: NDArray): Factors => {
-  const [height, width] = a.shape;
-  if (width === 0) return { packed: a, order: arange(height) };
-  if (width <= PANEL_WIDTH) return factorPanel(a);
-  const middle = middleOf(width);
-  const [left, right] = cutColumns(a, middle);
-  const first = factor(left);
-  const [[corner, l21], [done, rest]] = [cutRows(first.packed, middle), cutRows(first.order, middle)];
-  const u12 = substitute(withDiagonal(corner, 1), rowsAt(right, done));
-  const second = factor(rowsAt(right, rest).sub(l21.matmul(u12)));
-  return {
-    packed: joined([corner, u12], [rowsAt(l21, second.order), second.packed]),
-    order: concatenate([done, rowsAt(rest, second.order)]),
-  };
+/** The blocks of the factors from row and column `start` on, where `a` is what elimination has left there. */
+function factorFrom(a: NDArray, [width, ...later]: readonly number[], start: number): [Placed[], order: NDArray] {
+  const [[left, right], end] = [cutColumns(a, width), start + width];
+  const { packed, order } = factorStrip(left);
+  if (later.length === 0) return [[[packed, start, start]], order];
+  const [[corner, l], [done, rest]] = [cutRows(packed, width), cutRows(order, width)];
+  const u = substitute(withDiagonal(corner, 1), rowsAt(right, done));
+  const [blocks, reordered] = factorFrom(rowsAt(right, rest).sub(l.matmul(u)), later, end);
+  return [
+    [[corner, start, start], [u, start, end], [rowsAt(l, reordered), end, start], ...blocks],
+    concatenate([done, rowsAt(rest, reordered)]),
+  ];
+}
+
+const factor = fused((a: NDArray): Factors => {
+  if (a.size === 0) return { packed: a, order: arange(0) };
+  const [blocks, order] = factorFrom(a, stripsOf(a.shape[0]), 0);
+  return { packed: assembled(a, blocks), order };
 });
 
 /**

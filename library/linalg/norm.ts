@@ -1,7 +1,8 @@
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxes, isAbsent } from "../../core/functions/arguments.js";
 import type { ReduceOptions } from "../../core/functions/reduce.js";
-import { abs, equal, isfinite, less, logicalAnd, notEqual, sqrt, where, zerosLike } from "../../core/index.js";
+import { abs, equal, isfinite, less, logicalAnd, notEqual, onesLike, sqrt, square } from "../../core/index.js";
+import { where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Operand } from "../../core/operand.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
@@ -10,8 +11,9 @@ import type { Reduction } from "../../core/types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
 import { stopGradient } from "../../transforms/index.js";
 import { onFloats, specialised } from "../fused.js";
+import { EPSILON, floatDTypeOf, TINY } from "../precision.js";
 import { checkChoice } from "../settings.js";
-import { decompositions } from "./svd.js";
+import { singularValues } from "./svd.js";
 
 const CALLER = "linalg.norm";
 const MATRIX_ORDERS = ["fro", "nuc", 1, -1, 2, -2, Infinity, -Infinity] as const;
@@ -30,13 +32,27 @@ interface Settings {
   readonly keepDims: boolean;
 }
 
+/** Enough to bring the square of the least float, or of the greatest, well into range. */
+const RESCALE = { float32: 2 ** 96, float64: 2 ** 768 };
+
 const LAST = { axis: -1 } as const;
+
+/** The root of the sum of squares. Where that sum leaves the range of floats, it is taken again at another scale. */
+function euclidean(x: NDArray, axis: readonly number[]): NDArray {
+  const [dtype, fixed] = [floatDTypeOf(x), stopGradient(x)];
+  const rough = fixed.mul(fixed).sum({ axis, keepDims: true });
+  const up = RESCALE[dtype];
+  const isSmall = less(rough, TINY[dtype] / EPSILON[dtype]);
+  const scale = where(isfinite(rough), where(isSmall, onesLike(rough).mul(up), 1), 1 / up);
+  const total = square(x.mul(scale)).sum({ axis });
+  return sqrt(total).div(scale.reshape(total.shape));
+}
 
 function vectorNorm(x: NDArray, ord: number): NDArray {
   const sizes = abs(x);
   if (ord === 0) return notEqual(x, 0).astype(x.dtype).sum(LAST);
   if (ord === 1 || (x.shape.at(-1) === 0 && ord > 0)) return sizes.sum(LAST);
-  if (ord === 2) return sqrt(x.mul(x).sum(LAST));
+  if (ord === 2) return euclidean(x, [-1]);
   const extreme = ord > 0 ? sizes.max(LAST) : sizes.min(LAST);
   if (!Number.isFinite(ord)) return extreme;
   // High powers overflow early, so they are taken of ratios.
@@ -50,8 +66,8 @@ function vectorNorm(x: NDArray, ord: number): NDArray {
 }
 
 function matrixNorm(x: NDArray, ord: number | "nuc"): NDArray {
-  if (ord === "nuc") return decompositions(x)[1].sum(LAST);
-  const sizes = Math.abs(ord) === 2 ? decompositions(x)[1] : abs(x).sum({ axis: Math.abs(ord) === 1 ? -2 : -1 });
+  if (ord === "nuc") return singularValues(x).sum(LAST);
+  const sizes = Math.abs(ord) === 2 ? singularValues(x) : abs(x).sum({ axis: Math.abs(ord) === 1 ? -2 : -1 });
   return vectorNorm(sizes, ord * Infinity);
 }
 
@@ -60,7 +76,7 @@ const measure = specialised(({ ord, axes, keepDims }: Settings, x: NDArray): NDA
     x.transpose({ axes: [...range(x.ndim).filter((axis) => !axes.includes(axis)), ...axes] });
   const size =
     ord === "fro"
-      ? sqrt(x.mul(x).sum({ axis: axes }))
+      ? euclidean(x, axes)
       : axes.length === 1 && ord !== "nuc"
         ? vectorNorm(moved(), ord)
         : matrixNorm(moved(), ord);

@@ -5,39 +5,69 @@ import { customJvp, scan } from "../../transforms/index.js";
 import { fused } from "../fused.js";
 import type { Qr } from "../types/linalg.js";
 import { batched, checkMatrices } from "./batch.js";
-import { cutColumns, cutRows, joined, middleOf, PANEL_WIDTH, withDiagonal } from "./blocks.js";
-import { reflected, reflector, unreflected } from "./householder.js";
+import { assembled, cutColumns, cutRows, fromPanels, inPanels, isBlocked, joined, stripsOf } from "./blocks.js";
+import { withHeight, type Pair, type Placed } from "./blocks.js";
+import { gathered, inverted, reflected, reflector, type Reflections } from "./householder.js";
 import { solveLower } from "./triangular.js";
 
-type Pair = [NDArray, NDArray];
+/** A reflection for each of some columns, and those columns of R. All are rows here. */
+type Cleared = [v: NDArray, columns: NDArray];
+
+/** Clears each column below its place in `pivots`. */
+function clearColumns(panel: NDArray, pivots: NDArray): Cleared {
+  const step = (columns: NDArray, [i, j]: Pair): [NDArray, Pair] => {
+    const [v, head] = reflector(at(columns, i).get(), j);
+    return [columns.sub(outer(columns.matmul(v), v)), [v, head]];
+  };
+  const places = arange(pivots.size);
+  const [columns, [v, heads]] = scan(step, panel, [places, pivots]);
+  return [v, at(columns, places, pivots).set(heads)];
+}
+
+function clearStrip(strip: NDArray): Cleared {
+  const diagonalRows = arange(strip.shape[0]);
+  if (!isBlocked(strip.shape[0])) return clearColumns(strip, diagonalRows);
+  const step = (columns: NDArray, [index, pivots]: Pair): [NDArray, Cleared] => {
+    const cleared = clearColumns(at(inPanels(columns), index).get(), pivots);
+    const { v, t } = gathered(cleared[0]);
+    return [columns.sub(columns.matmul(v.T).matmul(t.T).matmul(v)), cleared];
+  };
+  const panels = inPanels(diagonalRows);
+  const [, [v, columns]] = scan(step, strip, [arange(panels.shape[0]), panels]);
+  return [fromPanels(v), fromPanels(columns)];
+}
 
 /** The reflections that make a matrix upper triangular, and that square triangle. The matrix is not wide. */
-export function triangularise(a: NDArray): [v: NDArray, r: NDArray] {
-  const [, width] = a.shape;
-  if (width <= PANEL_WIDTH) {
-    const step = (columns: NDArray, j: NDArray): [NDArray, Pair] => {
-      const [v, head] = reflector(at(columns, j).get(), j);
-      return [columns.sub(outer(columns.matmul(v), v)), [v, head]];
-    };
-    const [columns, [v, heads]] = scan(step, a.T, arange(width));
-    return [v, withDiagonal(triu(columns.T.slice([0, width])), heads)];
-  }
-  const middle = middleOf(width);
-  const [left, right] = cutColumns(a, middle);
-  const [v1, r11] = triangularise(left);
-  const [r12, rest] = cutRows(reflected(v1, right), middle);
-  const [v2, r22] = triangularise(rest);
-  const indented = (x: NDArray): NDArray =>
-    pad(x, [
-      [0, 0],
-      [middle, 0],
-    ]);
-  return [concatenate([v1, indented(v2)]), joined([r11, r12], [indented(r22)])];
+export function triangularise(a: NDArray): [runs: Reflections[], r: NDArray] {
+  const [n, blocks] = [a.shape[1], [] as Placed[]];
+  let rest = a;
+  const runs = stripsOf(n).map((width) => {
+    const [start, [left, right]] = [n - rest.shape[1], cutColumns(rest, width)];
+    const [v, columns] = clearStrip(left.T);
+    const run = gathered(v);
+    const [beside, below] = cutRows(reflected(run, right), width);
+    blocks.push([triu(columns.T.slice([0, width])), start, start], [beside, start, start + width]);
+    rest = below;
+    return run;
+  });
+  return [runs, assembled(a.slice([0, n]), blocks)];
+}
+
+/** The leading columns of Q. Each run finds the identity in its own rows and columns, as later runs leave those alone. */
+function basisOf([run, ...later]: readonly Reflections[], n: number): NDArray {
+  const [width, height] = run.v.shape;
+  const identity = eye(width, { dtype: run.v.dtype });
+  if (later.length === 0) return reflected(inverted(run), withHeight(identity, height));
+  const indented = pad(basisOf(later, n - width), [
+    [0, 0],
+    [width, 0],
+  ]);
+  return reflected(inverted(run), concatenate([withHeight(identity, n).T, indented]));
 }
 
 const factor = fused((a: NDArray): Pair => {
-  const [v, r] = triangularise(a);
-  return [unreflected(v, eye(a.shape[1], { dtype: a.dtype })), r];
+  const [runs, r] = triangularise(a);
+  return [basisOf(runs, a.shape[1]), r];
 });
 
 /** Qᵀ dA R⁻¹ is the sum of the skew Qᵀ dQ and the upper triangle dR R⁻¹. */

@@ -4,6 +4,7 @@ import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { customJvp } from "../../transforms/index.js";
 import type { SameSquare, Solved } from "../types/linalg.js";
+import { rowScaling } from "./balance.js";
 import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem } from "./batch.js";
 import { lu, solveFactored } from "./lu.js";
 
@@ -26,7 +27,15 @@ export const inverse: (a: NDArray) => NDArray = customJvp(
   },
 );
 
-const [solutions, inverses] = [batchedSolver(solution), batched(inverse)];
+const solutions = batchedSolver((a, b) => {
+  const { scale } = rowScaling(a);
+  return solution(a.mul(scale), b.mul(scale));
+});
+
+export const inverses = batched((a) => {
+  const { scale } = rowScaling(a);
+  return inverse(a.mul(scale)).mul(scale.T);
+});
 
 /**
  * The `x` for which `a · x = b`, where `b` is one vector or a stack of matrices. A singular `a` gives infinity or NaN.

@@ -3,22 +3,8 @@
  * that has not split off yet, by plane rotations, until only the diagonal is left. It runs in float64, on a band scaled
  * to about 1, so that no square or product of small entries leaves the range of floats.
  */
-import {
-  abs,
-  all,
-  any,
-  arange,
-  at,
-  equal,
-  eye,
-  floor,
-  isfinite,
-  less,
-  lessEqual,
-  log2,
-  logicalAnd,
-} from "../../core/index.js";
-import { maximum, notEqual, pow, roll, sqrt, where, zeros } from "../../core/index.js";
+import { abs, all, any, arange, at, equal, eye, less, lessEqual, logicalAnd } from "../../core/index.js";
+import { notEqual, roll, sqrt, where, zeros } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { foriLoop, whileLoop } from "../../transforms/index.js";
 import { EPSILON, floatDTypeOf } from "../precision.js";
@@ -36,7 +22,6 @@ export type Band = {
 export type Bulge = readonly [NDArray, NDArray];
 
 export interface Method {
-  readonly bases: number;
   /** Readies a band for a sweep from `lo` to `hi`, and gives the first bulge. Entries below `negligible` may change. */
   readonly begin: (band: Band, lo: NDArray, hi: NDArray, negligible: number) => [Band, Bulge];
   /** Moves the bulge on past `k` and `k + 1`, and gives what is left in its place: the next `e[k - 1]`. */
@@ -100,24 +85,16 @@ function sweep(method: Method, band: Band, epsilon: number): Band {
   return deflated(foriLoop(lo, hi, step, method.begin(band, lo, hi, epsilon ** 2))[0], epsilon);
 }
 
-/** The diagonal that a band comes to, and the bases, from identities. All are NaN if the band is not finite. */
-export function diagonalise(method: Method, d: NDArray, e: NDArray): [values: NDArray, ...bases: NDArray[]] {
-  const [n, dtype] = [d.size, floatDTypeOf(d)];
-  const epsilon = EPSILON[dtype] / 2;
-  const largest = maximum(abs(d), abs(e)).max().astype("float64");
-  const scale = where(equal(largest, 0), 1, pow(2, floor(log2(largest)).sub(1)));
-  const start: Band = {
-    d: d.astype("float64").div(scale),
-    e: e.astype("float64").div(scale),
-    bases: Array.from({ length: method.bases }, () => eye(n, { dtype: "float64" })),
-  };
+export const identityFor = (d: NDArray): NDArray => eye(d.size, { dtype: "float64" });
+
+/** The diagonal that a band comes to, to the precision of `like`, and its bases. The diagonal is NaN if it does not converge. */
+export function diagonalise(method: Method, start: Band, like: NDArray): [values: NDArray, ...bases: NDArray[]] {
+  const epsilon = EPSILON[floatDTypeOf(like)] / 2;
   type State = [sweeps: NDArray, band: Band];
   const [, end] = whileLoop(
-    ([sweeps, band]: State) => logicalAnd(less(sweeps, MOST_SWEEPS_PER_VALUE * n), any(band.e)),
+    ([sweeps, band]: State) => logicalAnd(less(sweeps, MOST_SWEEPS_PER_VALUE * start.d.size), any(band.e)),
     ([sweeps, band]: State): State => [sweeps.add(1), sweep(method, band, epsilon)],
     [zeros([], { dtype: "int32" }), deflated(start, epsilon)],
   );
-  const isSound = logicalAnd(isfinite(largest), all(equal(end.e, 0)));
-  const checked = (x: NDArray): NDArray => where(isSound, x, NaN).astype(dtype);
-  return [checked(end.d.mul(scale)), ...end.bases.map(checked)];
+  return [where(all(equal(end.e, 0)), end.d, NaN), ...end.bases];
 }

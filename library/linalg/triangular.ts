@@ -6,28 +6,48 @@ import { customJvp, scan } from "../../transforms/index.js";
 import { fused } from "../fused.js";
 import type { Solved } from "../types/linalg.js";
 import { batchedSolver, checkSquare, checkSystem } from "./batch.js";
-import { cutColumns, cutRows, middleOf, PANEL_WIDTH } from "./blocks.js";
+import { cutColumns, cutRows, fromPanels, inPanels, isBlocked, PANEL_WIDTH, stripsOf } from "./blocks.js";
 
 type Solver = (a: NDArray, b: NDArray) => NDArray;
 
+function substituteRows(l: NDArray, b: NDArray): NDArray {
+  const rows = { index: arange(l.shape[0]), row: tril(l, { k: -1 }), pivot: diagonal(l), target: b };
+  const step = (x: NDArray, { index, row, pivot, target }: Record<keyof typeof rows, NDArray>): [NDArray, null] => [
+    at(x, index).set(target.sub(row.matmul(x)).div(pivot)),
+    null,
+  ];
+  return scan(step, zerosLike(b), rows)[0];
+}
+
+function substitutePanels(l: NDArray, b: NDArray): NDArray {
+  const [count, targets] = [l.shape[0] / PANEL_WIDTH, inPanels(b)];
+  const tiles = l.reshape([count, PANEL_WIDTH, count, PANEL_WIDTH]).transpose({ axes: [0, 2, 1, 3] });
+  const indices = arange(count);
+  const panels = {
+    index: indices,
+    rows: inPanels(tril(l)),
+    corner: at(tiles, indices, indices).get(),
+    target: targets,
+  };
+  const step = (x: NDArray, { index, rows, corner, target }: Record<keyof typeof panels, NDArray>): [NDArray, null] => [
+    at(x, index).set(substituteRows(corner, target.sub(rows.matmul(fromPanels(x))))),
+    null,
+  ];
+  return fromPanels(scan(step, zerosLike(targets), panels)[0]);
+}
+
 /** Forward substitution, which reads only the lower triangle. It is linear in `b` by operations that transpose. */
 export const substitute: Solver = fused((l: NDArray, b: NDArray): NDArray => {
-  const [n] = l.shape;
-  if (n === 0) return b;
-  // One right-hand side has no matrix product to gain from halving.
-  if (n <= PANEL_WIDTH || b.shape[1] === 1) {
-    const rows = { index: arange(n), row: tril(l, { k: -1 }), pivot: diagonal(l), target: b };
-    const step = (x: NDArray, { index, row, pivot, target }: Record<keyof typeof rows, NDArray>): [NDArray, null] => [
-      at(x, index).set(target.sub(row.matmul(x)).div(pivot)),
-      null,
-    ];
-    return scan(step, zerosLike(b), rows)[0];
-  }
-  const middle = middleOf(n);
-  const [[top, bottom], [b1, b2]] = [cutRows(l, middle), cutRows(b, middle)];
-  const [l21, l22] = cutColumns(bottom, middle);
-  const x1 = substitute(cutColumns(top, middle)[0], b1);
-  return concatenate([x1, substitute(l22, b2.sub(l21.matmul(x1)))]);
+  if (b.size === 0) return b;
+  let [triangle, targets] = [l, b];
+  const parts = stripsOf(l.shape[0]).map((width) => {
+    const [strip, rest] = cutColumns(triangle, width);
+    const [[corner, below], [first, later]] = [cutRows(strip, width), cutRows(targets, width)];
+    const x = (isBlocked(width) ? substitutePanels : substituteRows)(corner, first);
+    [triangle, targets] = [cutRows(rest, width)[1], later.sub(below.matmul(x))];
+    return x;
+  });
+  return concatenate(parts);
 });
 
 /** L⁻¹ b, with dx = L⁻¹ (db - dL x). */

@@ -1,8 +1,8 @@
 /** The types of the linear algebra functions. */
 import type { AxesOf, KindOf } from "../../core/types/arguments.js";
 import type { Entries, Run, Show, ShowSize, Unified, Unknown } from "../../core/types/axes.js";
-import type { Broadcast } from "../../core/types/broadcast.js";
-import type { Meet, Promoted } from "../../core/types/dtypes.js";
+import type { Broadcast, BroadcastAll } from "../../core/types/broadcast.js";
+import type { Meet, MeetAll, Promoted } from "../../core/types/dtypes.js";
 import type { Lesser } from "../../core/types/layout.js";
 import type { AtLeast, Concatenated } from "../../core/types/positions.js";
 import type { After, ArrayOf, Blamed, Fault, Verdict } from "../../core/types/verdict.js";
@@ -63,6 +63,20 @@ export type Slogdet<G, A> = OfSquare<G, "linalg.slogdet", A, [sign: "scalar", lo
 export type Eigh<G, A> = OfSquare<G, "linalg.eigh", A, [values: "values", vectors: "same"]>;
 export type Qr<G, A> = OfAny<G, "linalg.qr", A, [q: "left", r: "right"]>;
 export type Svd<G, A> = OfAny<G, "linalg.svd", A, [u: "left", s: "values", vt: "right"]>;
+export type Eigvalsh<G, A> = OfSquare<G, "linalg.eigvalsh", A, "values">;
+export type Svdvals<G, A> = OfAny<G, "linalg.svdvals", A, "values">;
+export type MatrixPower<G, A> = Gives<
+  "linalg.matrixPower",
+  AsSquare<AxesOf<G, A>>,
+  Promoted<"counting", KindOf<G, A>>,
+  "same"
+>;
+export type LuFactor<G, A> =
+  AsSquare<AxesOf<G, A>> extends infer S
+    ? [S] extends [Fault]
+      ? Blamed<"linalg.luFactor", S>
+      : [lu: Part<S, "same", Floats<G, A>>, pivots: Part<S, "values", "int32">]
+    : never;
 export type Pinv<G, A> = OfAny<G, "linalg.pinv", A, "transposed">;
 
 type SameRows<M, Has> =
@@ -85,4 +99,28 @@ export type Solved<G, Caller extends string, A, B> = Verdict<
   Caller,
   Solution<Caller extends "linalg.lstsq" ? AsStack<AxesOf<G, A>> : AsSquare<AxesOf<G, A>>, AxesOf<G, B>>,
   Promoted<"float", Meet<KindOf<G, A>, KindOf<G, B>>>
+>;
+
+/** The axes before the last, where a run does not hide which that is. */
+type Leading<E> = E extends [...infer Batch, infer Last] ? (Last extends Run ? Unknown : Batch) : Unknown;
+
+/** The matrices that three diagonals make. */
+type Banded<L, D, U> = After<
+  AtLeast<D, 1>,
+  BroadcastAll<[Leading<L>, Leading<D>, Leading<U>]> extends infer Batch
+    ? After<
+        Batch,
+        D extends [...unknown[], infer N]
+          ? N extends Run
+            ? Stack<Batch, number, number>
+            : Stack<Batch, N, N>
+          : Stack<Batch, number, number>
+      >
+    : never
+>;
+
+export type Tridiagonal<G, L, D, U, B> = Verdict<
+  "linalg.solveTridiagonal",
+  Solution<Banded<AxesOf<G, L>, AxesOf<G, D>, AxesOf<G, U>>, AxesOf<G, B>>,
+  Promoted<"float", MeetAll<[KindOf<G, L>, KindOf<G, D>, KindOf<G, U>, KindOf<G, B>]>>
 >;

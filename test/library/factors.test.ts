@@ -12,7 +12,6 @@ import {
   isfinite,
   linalg,
   linspace,
-  max,
   ones,
   outer,
 } from "cotangent";
@@ -22,8 +21,8 @@ import { expectClose, numbersIn } from "./close.js";
 const EPSILON = { float32: 2 ** -23, float64: 2 ** -52 };
 type Float = keyof typeof EPSILON;
 
-/** LINALG_SIZES=1,2,5,70 tries others. */
-const SIZES = (process.env.LINALG_SIZES ?? "21").split(",").map(Number);
+/** One size for the QR iteration, and one for two levels of divide and conquer. LINALG_SIZES=1,2,5,333 tries others. */
+const SIZES = (process.env.LINALG_SIZES ?? "21,101").split(",").map(Number);
 
 const noise = (shape: number[], dtype: Float, seed = 0): NDArray => random.normal(random.key(seed), shape, { dtype });
 
@@ -59,8 +58,10 @@ function hardMatrices(n: number, dtype: Float): Record<string, NDArray> {
 
 function checks(a: NDArray, dtype: Float): { gives: (b: NDArray) => void; orthonormal: (q: NDArray) => void } {
   const tolerance = 4 * (Math.max(...a.shape) + 4) * EPSILON[dtype];
+  // Updates that a panel puts off round in proportion to the matrix as a whole, as they do in LAPACK.
+  const size = (Math.min(...a.shape) > 64 ? linalg.norm(a, { axis: 0 }) : abs(a)).max().item();
   return {
-    gives: (b) => expectClose(b, a, tolerance * max(abs(a)).item()),
+    gives: (b) => expectClose(b, a, tolerance * size),
     orthonormal: (q) => expectClose(q.T.matmul(q), eye(q.shape[1]), tolerance),
   };
 }
@@ -95,7 +96,7 @@ describe.each(["float32", "float64"] as const)("in %s", (dtype) => {
 });
 
 describe("across several panels", () => {
-  const [n, dtype] = [139, "float64"] as const;
+  const [n, dtype] = [203, "float64"] as const;
   const a = noise([n, n], dtype);
 
   test("solve pivots", () => {
@@ -111,6 +112,15 @@ describe("across several panels", () => {
   test("cholesky", () => {
     const l = tril(a, { k: -1 }).div(n).add(eye(n));
     expectClose(linalg.cholesky(l.matmul(l.T)), l, 1e-13);
+  });
+
+  test("eigh and svd, in several stages", () => {
+    for (const check of [checkEigh, checkSvd]) check(a, dtype);
+  });
+
+  test("the values of a diagonal matrix are exact, however graded", () => {
+    const values = pow(10, linspace(-20, 0, 101, { dtype }));
+    expectClose(linalg.eigh(diag(values))[0], values, 0);
   });
 
   test("qr and svd of a tall matrix", () => {

@@ -16,6 +16,15 @@ shown = linalg.qr(ones([4, 2]))[0]; // is NDArray<[4, 2], "float32">
 shown = linalg.svd(ones([2, 4]))[2]; // is NDArray<[2, 4], "float32">
 shown = linalg.eigh(ones([5, 3, 3]))[0]; // is NDArray<[5, 3], "float32">
 shown = linalg.norm(ones([2, 3]), { ord: 1, axis: -1 }); // is NDArray<[2], "float32">
+shown = linalg.eigvalsh(ones([5, 3, 3])); // is NDArray<[5, 3], "float32">
+shown = linalg.svdvals(ones([2, 4])); // is NDArray<[2], "float32">
+shown = linalg.expm(ones([2, 2], { dtype: "int32" })); // is NDArray<[2, 2], "float32">
+shown = linalg.matrixPower(ones([2, 2], { dtype: "int32" }), 3); // is NDArray<[2, 2], "int32">
+shown = linalg.luFactor(ones([5, 3, 3]))[1]; // is NDArray<[5, 3], "int32">
+shown = linalg.luSolve(linalg.luFactor(ones([5, 3, 3])), ones([3])); // is NDArray<[5, 3], "float32">
+shown = linalg.choSolve(ones([3, 3]), ones([3, 2])); // is NDArray<[3, 2], "float32">
+shown = linalg.solveTridiagonal(ones([2]), ones([5, 3]), ones([2]), ones([3])); // is NDArray<[5, 3], "float32">
+linalg.solveTridiagonal(ones([2]), ones([3]), ones([2]), ones([4])); // refused: the matrix has 3 rows and the right-hand side 4
 linalg.cholesky(ones([2, 3])); // refused: linalg.cholesky: needs square matrices, got shape [2, 3]
 linalg.svd(ones([3])); // refused: linalg.svd: needs at least 2 axes, got shape [3]
 linalg.solve(ones([3, 3]), ones([2])); // refused: linalg.solve: the matrix has 3 rows and the right-hand side 2
