@@ -118,7 +118,8 @@ function blocked(layout: Layout, operands: Operands): NDArray {
   };
   const attend: (given: Named) => Attended = customJvp(
     (given: Named) => byBlocks(layout, values, given),
-    ([given], [{ mask: _, horizon: __, ...directions }]): [Attended, Attended] => {
+    ([given], [{ q, k, v, bias }]): [Attended, Attended] => {
+      const directions: Named = { q, k, v, ...(bias ? { bias } : {}) };
       const results = attend(given);
       const { out, total } = byBlocks(
         layout,

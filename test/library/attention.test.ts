@@ -10,7 +10,7 @@ function written(
   q,
   k,
   v,
-  { causal = false, offset = 0, scale = q.shape.at(-1) ** -0.5, bias = 0, mask = true }: any,
+  { causal = false, offset = 0, scale = q.shape.at(-1) ** -0.5, bias = 0, mask = true },
 ): NDArray {
   const scores = q
     .matmul(moveaxis(k, -1, -2))
