@@ -11,6 +11,7 @@ export { numericalGrad, numericalJacobian, type NumericalOptions } from "./numer
 export { checkBackends, verifyBackends } from "./compare/backends.js";
 export type { BackendFailure, BackendReport, CheckBackendsOptions } from "./compare/backends.js";
 export { checkVmap, verifyVmap, type CheckVmapOptions, type VmapFailure, type VmapReport } from "./compare/vmap.js";
+export { checkJit, verifyJit, type CheckJitOptions, type JitFailure, type JitReport } from "./compare/jit.js";
 export { arbProgram, type ProgramOptions } from "./programs/arbitrary.js";
 export type { Program } from "./programs/program.js";
 export { arbArray, arbBroadcastShapes, arbShape } from "./arbitraries.js";

@@ -8,6 +8,7 @@ import "../index.js";
 import type { Traceable } from "../transforms/types/function.js";
 import { verifyBackends, type CheckBackendsOptions } from "./compare/backends.js";
 import { mismatch } from "./compare/close.js";
+import { verifyJit, type CheckJitOptions } from "./compare/jit.js";
 import { verifyVmap, type CheckVmapOptions } from "./compare/vmap.js";
 import { checkTolerance, type Failure, type Tolerance } from "./failure.js";
 import { verifyGrads, type CheckGradsOptions } from "./grads/check.js";
@@ -18,6 +19,8 @@ export interface CotangentMatchers {
   toHaveCorrectGrads(args: readonly unknown[], options?: CheckGradsOptions): Promise<void>;
   /** The function passes `checkVmap`. */
   toBatchLikeALoop(args: readonly unknown[], options?: CheckVmapOptions): Promise<void>;
+  /** The function passes `checkJit`. */
+  toAgreeUnderJit(args: readonly unknown[], options?: CheckJitOptions): Promise<void>;
   /** The function passes `checkBackends`. */
   toAgreeOnBackends(args: readonly unknown[], options?: CheckBackendsOptions): Promise<void>;
   /** The trees have the same shapes, and elements within `atol` (1e-8) + `rtol` (1e-5) of the expected ones. */
@@ -54,6 +57,7 @@ const checking =
 expect.extend({
   toHaveCorrectGrads: checking("checkGrads", verifyGrads),
   toBatchLikeALoop: checking("checkVmap", verifyVmap),
+  toAgreeUnderJit: checking("checkJit", verifyJit),
   toAgreeOnBackends: checking("checkBackends", verifyBackends),
   toBeAllClose(actual: unknown, expected: unknown, options?: Partial<Tolerance>): Outcome {
     const { rtol = 1e-5, atol = 1e-8 } = checkOptions("toBeAllClose", options, ["rtol", "atol"]);

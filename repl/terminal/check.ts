@@ -1,6 +1,6 @@
-/** `.check`: the three checks of `cotangent/props` on one call. */
+/** `.check`: the checks of `cotangent/props` on one call. */
 import { currentBackend, mul, NDArray, stack, tree } from "cotangent";
-import { checkBackends, CheckError, checkVmap, verifyGrads } from "cotangent/props";
+import { checkBackends, CheckError, checkJit, checkVmap, verifyGrads } from "cotangent/props";
 import { isLeft } from "fp-ts/lib/Either.js";
 import { arraysIn, counted } from "../show.js";
 import type { Subject } from "../subject.js";
@@ -35,13 +35,18 @@ async function backend({ f, args }: Subject): Promise<string> {
   return `${currentBackend()} agrees with the reference interpreter`;
 }
 
+async function jit({ f, args }: Subject): Promise<string> {
+  await checkJit(f, args);
+  return "compiling does not change the result";
+}
+
 /** Rejects, with every verdict in the message, if any check fails. */
 export async function checked(subject: Subject): Promise<string> {
   // Ctrl-C can stop only what runs before the first await, so an endless call has to show itself here.
   void subject.f(...subject.args);
   const lines: string[] = [];
   let failure: CheckError["failure"] | undefined;
-  for (const [name, check] of Object.entries({ derivatives, batching, backend })) {
+  for (const [name, check] of Object.entries({ derivatives, batching, backend, jit })) {
     try {
       const verdict = await check(subject);
       lines.push(`${verdict.startsWith(UNCHECKED) ? dim("-") : painted("32", "✓")} ${name}: ${verdict}`);

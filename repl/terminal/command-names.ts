@@ -4,7 +4,7 @@ export const COMMAND_HELP = {
   graph: ["CALL", "the expression graph of a call, such as grad(sin)(1)"],
   source: ["CALL", "the same as a module that runs"],
   kernels: ["CALL", "the kernels that the backend compiles it to"],
-  check: ["CALL", "test its derivatives, its batching and its backend against slower methods"],
+  check: ["CALL", "test its derivatives, batching, backend and compilation against slower methods"],
   time: ["EXPRESSION", "how long it takes the first time, and after that"],
   plot: ["F, ... [, FROM, TO]", "draw functions (one alone with its derivative), vectors, or a matrix"],
   doc: ["[NAME]", "the documentation of a function, or a list of them all"],

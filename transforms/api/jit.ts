@@ -1,6 +1,7 @@
 import { backendNamed, type Backend, type BackendName } from "../../core/backend.js";
 import { HoldingCache, type Holdings } from "../../core/cache.js";
 import { bytesPerElement } from "../../core/dtype.js";
+import { dynamicVariable } from "../../core/interruption.js";
 import { checkOptions } from "../../core/options.js";
 import { isRecordingOrigins } from "../../core/origin.js";
 import { sizeOf } from "../../core/shape.js";
@@ -39,6 +40,11 @@ export const JIT_SETTINGS = new WeakMap<
   { readonly backend?: BackendName; readonly statics: readonly number[] }
 >();
 
+type StandIn = (f: TreeFunction, args: readonly unknown[], statics: readonly number[]) => unknown;
+
+/** While this is set, every call of a compiled function goes to it instead. */
+export const JIT_STAND_IN = dynamicVariable<StandIn | undefined>(undefined);
+
 /**
  * `f`, traced once for each signature, fused and compiled. What it closes over is read when it is traced. A JavaScript
  * boolean is part of the signature, so `f` may branch on it. A number is traced, so `rate === 0` is always false.
@@ -53,6 +59,8 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
   const cache = new HoldingCache<string, Specialised>(SIGNATURES_KEPT, BYTES_KEPT);
 
   const compiled = (...args: unknown[]): unknown => {
+    const standIn = JIT_STAND_IN.get();
+    if (standIn) return standIn(f, args, statics);
     const call = describeCall("jit", args, statics);
     // A cached trace holds no origins, and one that holds them should not stay.
     const usesCache = !isRecordingOrigins();
