@@ -1,10 +1,11 @@
 /** Every backend, by name. */
 import type { BackendName, BackendSource } from "../core/backend.js";
+import { legalising } from "./legalise/index.js";
 import { onDemand } from "./on-demand.js";
 import { referenceBackend } from "./reference/index.js";
 import { wasmSource } from "./wasm/index.js";
 
-export const BACKENDS: Record<BackendName, BackendSource> = {
+const SOURCES: Record<BackendName, BackendSource> = {
   reference: { get: () => referenceBackend, open: () => Promise.resolve(referenceBackend) },
   wasm: wasmSource,
   gpujs: onDemand("gpujs"),
@@ -14,5 +15,9 @@ export const BACKENDS: Record<BackendName, BackendSource> = {
   "gpujs:cpu": onDemand("gpujs:cpu"),
   webgpu: onDemand("webgpu"),
 };
+
+export const BACKENDS = Object.fromEntries(
+  Object.entries(SOURCES).map(([name, source]) => [name, legalising(source)]),
+) as typeof SOURCES;
 
 export const DEFAULT_BACKEND: BackendName = "wasm";

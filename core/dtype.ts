@@ -1,22 +1,30 @@
 /** The dtypes: one table, which everything that depends on a dtype reads. */
 
 /** The type of an array's elements. */
-export type DType = "float32" | "float64" | "int32" | "uint32" | "bool";
-/** The dtypes that have derivatives. */
+export type DType = "float32" | "float64" | "int32" | "uint32" | "bool" | ComplexDType;
+/** The real dtypes of full precision. */
 export type FloatDType = "float32" | "float64";
+/** The dtypes whose elements are pairs of float32 or of float64. */
+export type ComplexDType = "complex64" | "complex128";
 
-/** Elements in row-major order. A bool is an int32 of 0 or 1. */
+/** One element of a complex array. */
+export interface Complex {
+  readonly re: number;
+  readonly im: number;
+}
+
+/** Elements in row-major order. A bool is an int32 of 0 or 1, and a complex number is its real and imaginary parts. */
 export type Elements = Float32Array | Float64Array | Int32Array | Uint32Array;
 
 type ElementsClass = Float32ArrayConstructor | Float64ArrayConstructor | Int32ArrayConstructor | Uint32ArrayConstructor;
 
 export interface Traits {
-  readonly kind: "bool" | "integer" | "float";
+  readonly kind: "bool" | "integer" | "float" | "complex";
   /** Of one element in memory. */
   readonly bytes: number;
   /** The typed array that holds the elements. */
   readonly storage: ElementsClass;
-  /** The dtype in which a kernel works on them. */
+  /** The dtype in which a kernel works on them, or on their parts. */
   readonly compute: DType;
   /** The dtype in which a CPU sums many of them. */
   readonly accumulator: DType;
@@ -50,29 +58,65 @@ const integer = (compute: DType, storage: ElementsClass, least: number, stored: 
   stored,
 });
 
+const complex = (dtype: DType, part: Traits): Traits => ({
+  ...part,
+  kind: "complex",
+  bytes: 2 * part.bytes,
+  accumulator: "complex128",
+  tangent: dtype,
+});
+
+const FLOAT32 = float("float32", Float32Array, Math.fround);
+const FLOAT64 = float("float64", Float64Array, (value) => value);
+
 export const TRAITS: Readonly<Record<DType, Traits>> = {
-  float32: float("float32", Float32Array, Math.fround),
-  float64: float("float64", Float64Array, (value) => value),
+  float32: FLOAT32,
+  float64: FLOAT64,
   int32: integer("int32", Int32Array, -(2 ** 31), (value) => value | 0),
   uint32: integer("uint32", Uint32Array, 0, (value) => value >>> 0),
   bool: { ...integer("bool", Int32Array, 0, (value) => (value !== 0 ? 1 : 0)), kind: "bool", range: [0, 1] },
+  complex64: complex("complex64", FLOAT32),
+  complex128: complex("complex128", FLOAT64),
 };
 
 export const DTYPES = Object.keys(TRAITS) as readonly DType[];
 
-const column = <K extends keyof Traits>(key: K): Readonly<Record<DType, Traits[K]>> =>
-  Object.fromEntries(DTYPES.map((dtype) => [dtype, TRAITS[dtype][key]])) as Record<DType, Traits[K]>;
+export const byDType = <T>(entry: (dtype: DType) => T): Readonly<Record<DType, T>> =>
+  Object.fromEntries(DTYPES.map((dtype) => [dtype, entry(dtype)])) as Record<DType, T>;
 
-export const ELEMENTS = column("storage");
-export const RANGES = column("range");
-export const STORED = column("stored");
+export const ELEMENTS = byDType((dtype) => TRAITS[dtype].storage);
+export const RANGES = byDType((dtype) => TRAITS[dtype].range);
+export const STORED = byDType((dtype) => TRAITS[dtype].stored);
+
+/** The dtypes that kernels compute in, which are those that arise without being asked for. */
+export const KERNEL_DTYPES = /* @__PURE__ */ DTYPES.filter((dtype) => TRAITS[dtype].compute === dtype);
 
 export const isFloat = (dtype: DType): dtype is FloatDType => TRAITS[dtype].kind === "float";
+export const isComplex = (dtype: DType): dtype is ComplexDType => TRAITS[dtype].kind === "complex";
+/** Whether the elements are floats or pairs of them, and so hold any plain number. */
+export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
 export const isInteger = (dtype: DType): boolean => TRAITS[dtype].kind === "integer";
 export const isSigned = (dtype: DType): boolean => TRAITS[dtype].range[0] < 0;
 export const hasTangent = (dtype: DType): boolean => TRAITS[dtype].tangent !== undefined;
 export const bytesPerElement = (dtype: DType): number => TRAITS[dtype].bytes;
-export const allocate = (dtype: DType, size: number): Elements => new ELEMENTS[dtype](size);
+/** How many numbers make one element. */
+export const partsIn = (dtype: DType): number => (isComplex(dtype) ? 2 : 1);
+export const allocate = (dtype: DType, size: number): Elements => new ELEMENTS[dtype](size * partsIn(dtype));
+
+/** A function that sets element `i` to a real number. */
+export function writerOf(elements: Elements, dtype: DType): (i: number, value: number) => void {
+  const parts = partsIn(dtype);
+  return (i, value) => void (elements[i * parts] = value);
+}
+
+/** The dtype of the real part. */
+export const realDTypeOf = (dtype: DType): DType => (isComplex(dtype) ? TRAITS[dtype].compute : dtype);
+/** The complex dtype that holds the values of another. */
+export const complexDTypeOf = (dtype: DType): ComplexDType =>
+  TRAITS[dtype].compute === "float64" ? "complex128" : "complex64";
+
+/** What an index out of range reads: NaN, the least signed integer, the greatest unsigned one, or true. */
+export const usualFill = (dtype: DType): number => (isInexact(dtype) ? NaN : RANGES[dtype][0] || RANGES[dtype][1]);
 
 /** The `convert` primitive on one element. A float saturates at an integer dtype's ends, and NaN gives 0. */
 export function convertScalar(value: number, from: DType, to: DType): number {

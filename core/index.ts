@@ -2,7 +2,7 @@
 import "./methods.js";
 
 export { currentBackend, useBackend, type BackendName, type Explanation } from "./backend.js";
-export type { DType, FloatDType } from "./dtype.js";
+export type { Complex, ComplexDType, DType, FloatDType } from "./dtype.js";
 export { BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceError } from "./errors.js";
 export type { Graph } from "./graph.js";
 export { NDArray } from "./ndarray.js";
@@ -17,6 +17,7 @@ export { array } from "./functions/array.js";
 export { assertShape } from "./functions/assert.js";
 export * from "./functions/binary.js";
 export { allclose, isclose } from "./functions/compare.js";
+export { angle, complex, conj, imag, real } from "./functions/complex.js";
 export { dot, matmul, outer, tensordot } from "./functions/contract.js";
 export { arange, astype, eye, full, linspace, ones, onesLike, zeros, zerosLike } from "./functions/create.js";
 export { einsum } from "./functions/einsum.js";

@@ -108,8 +108,8 @@ class Methods<S, D> {
   /** `max(this, options)`. */
   max<X, const O extends ReduceOptions = NoOptions, G = unknown>(
     this: X,
-    options?: Checked<Options<G, "max", O, ReduceOptions>, Reduction<G, "max", "same", X, O>>,
-  ): Result<Reduction<G, "max", "same", X, O>>;
+    options?: Checked<Options<G, "max", O, ReduceOptions>, Reduction<G, "max", "ordered", X, O>>,
+  ): Result<Reduction<G, "max", "ordered", X, O>>;
   max(this: NDArray, options?: ReduceOptions): NDArray {
     return max(this, options);
   }
@@ -117,8 +117,8 @@ class Methods<S, D> {
   /** `min(this, options)`. */
   min<X, const O extends ReduceOptions = NoOptions, G = unknown>(
     this: X,
-    options?: Checked<Options<G, "min", O, ReduceOptions>, Reduction<G, "min", "same", X, O>>,
-  ): Result<Reduction<G, "min", "same", X, O>>;
+    options?: Checked<Options<G, "min", O, ReduceOptions>, Reduction<G, "min", "ordered", X, O>>,
+  ): Result<Reduction<G, "min", "ordered", X, O>>;
   min(this: NDArray, options?: ReduceOptions): NDArray {
     return min(this, options);
   }

@@ -2,7 +2,7 @@
 import type { DType } from "./dtype.js";
 import { IndexError } from "./errors.js";
 import { arrayRepr, arrayText } from "./print.js";
-import { copyOf, itemOf, load, nestedOf, refuseAsNumber, type Nested, type TypedData } from "./read.js";
+import { copyOf, itemOf, load, nestedOf, refuseAsNumber, type Item, type Nested, type TypedData } from "./read.js";
 import { sizeOf, type Shape } from "./shape.js";
 import type { Value } from "./trace.js";
 import type { DataOf, Frozen, ItemOf, NestedOf } from "./types/members.js";
@@ -74,13 +74,13 @@ export class NDArray<S = Shape, D = DType> {
 
   /** The elements as nested lists. Throws while the value is only on an asynchronous device. */
   toArray<X, G = unknown>(this: X): NestedOf<G, X>;
-  toArray(): Nested<number | boolean> {
+  toArray(): Nested<Item> {
     return nestedOf("toArray", this[VALUE]);
   }
 
   /** The only element. Throws while the value is only on an asynchronous device. */
   item<X, G = unknown>(this: Checked<X, ItemOf<G, X>>): Result<ItemOf<G, X>, number>;
-  item(): number | boolean {
+  item(): Item {
     return itemOf("item", this[VALUE]);
   }
 
@@ -91,7 +91,7 @@ export class NDArray<S = Shape, D = DType> {
 
   /** What `JSON.stringify` writes: the nested lists of `toArray`. */
   toJSON(): Nested<number | boolean> {
-    return nestedOf("toJSON", this[VALUE]);
+    return nestedOf("toJSON", this[VALUE]) as never;
   }
 
   /** @internal */

@@ -1,5 +1,5 @@
 /** Where users' arrays and plain numbers meet values. */
-import { isFloat, RANGES, type DType } from "./dtype.js";
+import { isInexact, RANGES, type DType } from "./dtype.js";
 import { describeValue, DTypeError } from "./errors.js";
 import { Variable } from "./graph.js";
 import { NDArray, VALUE, WEAKNESS } from "./ndarray.js";
@@ -74,7 +74,7 @@ export function fitCheck(caller: string, dtype: DType): NumberCheck {
 /** An operand in another dtype. A weak one must fit it exactly, unless it is a float dtype. */
 export function valueAs(caller: string, x: Operand, dtype: DType): Value {
   if (!weaknessOf(x)) return convert(valueOf(x), dtype);
-  if (!isFloat(dtype)) checkNumber(x, fitCheck(caller, dtype));
+  if (!isInexact(dtype)) checkNumber(x, fitCheck(caller, dtype));
   const known = knownNumber(x);
   return known === undefined ? convert(valueOf(x), dtype) : literal(known, dtype);
 }

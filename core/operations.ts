@@ -3,7 +3,7 @@
  * rules of the transforms are both written in these. Each skips the operation where it would change nothing.
  */
 import { getOrElseW } from "fp-ts/lib/Either.js";
-import { STORED, type DType } from "./dtype.js";
+import { isComplex, STORED, type DType } from "./dtype.js";
 import { ShapeError } from "./errors.js";
 import type { Indexing, Op, Reduction, Window } from "./primitive.js";
 import type { ScalarFunction } from "./scalar.js";
@@ -49,6 +49,25 @@ export const less = binary("less");
 export const lessEqual = binary("lessEqual");
 export const neg = (x: Value): Value => apply("neg", x);
 export const select = (test: Value, a: Term, b: Term): Value => apply("select", test, a, b);
+
+/** These four take real values too. */
+export const realPart = (z: Value): Value => (isComplex(z.dtype) ? apply("real", z) : z);
+export const imagPart = (z: Value): Value => (isComplex(z.dtype) ? apply("imag", z) : zeros(z));
+export const conjugate = (z: Value): Value =>
+  isComplex(z.dtype) ? apply("complex", realPart(z), neg(imagPart(z))) : z;
+export const magnitude = (z: Value): Value =>
+  isComplex(z.dtype) ? apply("hypot", realPart(z), imagPart(z)) : apply("abs", z);
+
+/** |z|², without the root. */
+export const squaredMagnitude = (z: Value): Value =>
+  (isComplex(z.dtype) ? [realPart(z), imagPart(z)] : [z]).map((part) => mul(part, part)).reduce(add);
+
+/** x to an integer power above 0, by squaring. */
+export function integerPower(x: Value, exponent: number): Value {
+  if (exponent === 1) return x;
+  const root = integerPower(x, Math.floor(exponent / 2));
+  return exponent % 2 === 0 ? mul(root, root) : mul(mul(root, root), x);
+}
 
 export const convert = (x: Value, dtype: DType): Value =>
   x.dtype === dtype ? x : single({ name: "convert", dtype }, [x]);

@@ -1,5 +1,5 @@
 /** Floats as NumPy writes them: the fewest digits that tell a value from its neighbours, lined up in columns. */
-import { STORED, type FloatDType } from "./dtype.js";
+import { realDTypeOf, STORED, type ComplexDType, type FloatDType } from "./dtype.js";
 
 const MOST_DECIMALS = 8;
 
@@ -91,4 +91,22 @@ export function floatText(value: number, dtype: FloatDType): string {
   const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= LARGE.alone[dtype]);
   const { whole, fraction, exponent } = shortestDigits(value, dtype, scientific);
   return scientific ? `${whole}${fraction && "."}${fraction}${exponentText(exponent, 2)}` : `${whole}.${fraction || 0}`;
+}
+
+const signed = (text: string): string => (text.startsWith("-") ? text : `+${text}`);
+
+/** Each part lines up by itself, and `j` follows the last digit. */
+export function complexColumn(re: readonly number[], im: readonly number[], dtype: ComplexDType): string[] {
+  const part = realDTypeOf(dtype) as FloatDType;
+  const imaginary = floatColumn(im, part).map((text) => signed(text).replace(/ *$/, "j$&"));
+  const [left, right] = [floatColumn(re, part), imaginary].map((cells) =>
+    cells.map((cell) => cell.padStart(widest(cells))),
+  );
+  return left.map((cell, i) => cell + right[i]);
+}
+
+/** A complex number on its own: `(1+2.5j)`, or `2j`. */
+export function complexText(re: number, im: number, dtype: ComplexDType): string {
+  const [x, y] = [re, im].map((part) => floatText(part, realDTypeOf(dtype) as FloatDType).replace(/\.0$/, ""));
+  return x === "0" ? `${y}j` : `(${x}${signed(y)}j)`;
 }

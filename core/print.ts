@@ -1,6 +1,6 @@
 /** Arrays as text, laid out as NumPy's `str` and `repr` lay them out. */
-import { isFloat, type DType, type Elements } from "./dtype.js";
-import { floatColumn, floatText, widest } from "./print-floats.js";
+import { isComplex, isFloat, type DType, type Elements } from "./dtype.js";
+import { complexColumn, complexText, floatColumn, floatText, widest } from "./print-floats.js";
 import { range, showShape, showType, sizeOf, stridesOf, type Shape } from "./shape.js";
 import { Tensor } from "./tensor.js";
 import { isLive, type Value } from "./trace.js";
@@ -43,6 +43,10 @@ function cellsOf({ shape, dtype }: Value, elements: Elements): string[] {
       starts.flatMap((start) => positions.flatMap((i) => (i === GAP ? [] : start + i * strides[axis]))),
     [0],
   );
+  if (isComplex(dtype)) {
+    const [re, im] = [0, 1].map((part) => offsets.map((offset) => elements[2 * offset + part]));
+    return complexColumn(re, im, dtype);
+  }
   const values = offsets.map((offset) => elements[offset]);
   const cells = isFloat(dtype) ? floatColumn(values, dtype) : values.map((value) => integerText(value, dtype));
   const width = dtype === "bool" && shape.length > 0 ? "False".length : widest(cells);
@@ -87,6 +91,7 @@ function withElements(value: Value, show: (elements: Elements) => string): strin
 export const arrayText = (value: Value): string =>
   withElements(value, (elements) => {
     if (value.shape.length > 0) return bracketed(value, elements, "", 0, LINE_WIDTH);
+    if (isComplex(value.dtype)) return complexText(elements[0], elements[1], value.dtype);
     return isFloat(value.dtype) ? floatText(elements[0], value.dtype) : integerText(elements[0], value.dtype);
   });
 

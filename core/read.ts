@@ -1,5 +1,5 @@
 /** Reading an array's elements into JavaScript. */
-import { ELEMENTS, type Elements } from "./dtype.js";
+import { ELEMENTS, isComplex, type Complex, type DType, type Elements } from "./dtype.js";
 import { BackendError, DTypeError, ShapeError, TraceError } from "./errors.js";
 import type { Variable } from "./graph.js";
 import { range, showShape, showType, sizeOf } from "./shape.js";
@@ -11,6 +11,14 @@ export type TypedData = Elements | Uint8Array;
 
 /** An item, or lists of them nested to any depth. */
 export type Nested<T> = T | Nested<T>[];
+
+/** One element as users get it. */
+export type Item = number | boolean | Complex;
+
+function itemAt(elements: Elements, dtype: DType, i: number): Item {
+  if (isComplex(dtype)) return { re: elements[2 * i], im: elements[2 * i + 1] };
+  return dtype === "bool" ? elements[i] !== 0 : elements[i];
+}
 
 function unreadable(caller: string, variable: Variable, firstCure = ""): TraceError {
   if (!isLive(variable)) return escapeError(caller, variable);
@@ -44,25 +52,24 @@ export function copyOf(caller: string, value: Value): TypedData {
   return copy ?? new ELEMENTS[value.dtype](borrow(caller, value));
 }
 
-export function nestedOf(caller: string, value: Value): Nested<number | boolean> {
+export function nestedOf(caller: string, value: Value): Nested<Item> {
   const { shape, dtype } = value;
   const elements = borrow(caller, value);
   let next = 0;
-  const build = (axis: number): Nested<number | boolean> => {
+  const build = (axis: number): Nested<Item> => {
     if (axis < shape.length) return range(shape[axis]).map(() => build(axis + 1));
-    return dtype === "bool" ? elements[next++] !== 0 : elements[next++];
+    return itemAt(elements, dtype, next++);
   };
   return build(0);
 }
 
-export function itemOf(caller: string, value: Value): number | boolean {
+export function itemOf(caller: string, value: Value): Item {
   if (sizeOf(value.shape) !== 1) {
     throw new ShapeError(
       `${caller}: needs exactly one element, but the shape is ${showShape(value.shape)}; use toArray() or data()`,
     );
   }
-  const element = borrow(caller, value)[0];
-  return value.dtype === "bool" ? element !== 0 : element;
+  return itemAt(borrow(caller, value), value.dtype, 0);
 }
 
 /** What `a + b`, `x > 0` and `Math.exp(x)` come to. */

@@ -1,5 +1,5 @@
 /** The elementwise functions, and what each one means on a single element. */
-import { RANGES, STORED, TRAITS, type DType } from "./dtype.js";
+import { complexDTypeOf, isComplex, RANGES, realDTypeOf, STORED, TRAITS, type DType } from "./dtype.js";
 import type { Reduction } from "./primitive.js";
 import { erf, erfc, lgamma } from "./special.js";
 
@@ -11,14 +11,15 @@ interface Definition {
   readonly float?: Meaning;
   readonly integer?: Meaning;
   readonly bool?: Meaning;
-  readonly givesBool?: true;
+  /** The dtype of the result, where it is not that of the operands. */
+  readonly gives?: (dtype: DType) => DType;
 }
 
 const real = (float: (a: number) => number): Definition => ({ arity: 1, float });
 const signed = (meaning: (a: number) => number): Definition => ({ arity: 1, float: meaning, integer: meaning });
 const realPair = (float: Meaning): Definition => ({ arity: 2, float });
 const numeric = (float: Meaning, integer = float): Definition => ({ arity: 2, float, integer });
-const ordering = (test: Meaning): Definition => ({ ...numeric(test), givesBool: true });
+const ordering = (test: Meaning): Definition => ({ ...numeric(test), gives: () => "bool" });
 const equality = (test: Meaning): Definition => ({ ...ordering(test), bool: test });
 const bitwise = (meaning: Meaning): Definition => ({ arity: 2, integer: meaning, bool: meaning });
 const select: Meaning = (test, a, b) => (test ? a : b);
@@ -113,21 +114,38 @@ const DEFINITIONS = {
   /** Arithmetic for int32 and logical for uint32. */
   shiftRight: { arity: 2, integer: (a, count) => Math.floor(a / 2 ** (isShift(count) ? count : 32)) },
   select: { arity: 3, float: select, integer: select, bool: select },
+  complex: { arity: 2, gives: complexDTypeOf },
+  real: { arity: 1, gives: realDTypeOf },
+  imag: { arity: 1, gives: realDTypeOf },
 } satisfies Record<string, Definition>;
 
 export type ScalarFunction = keyof typeof DEFINITIONS;
 
 export const SCALAR_FUNCTIONS: Readonly<Record<ScalarFunction, Definition>> = DEFINITIONS;
 
-const meaningOf = (fn: ScalarFunction, dtype: DType): Meaning | undefined => SCALAR_FUNCTIONS[fn][TRAITS[dtype].kind];
+/** The functions that backends have: all but those that join and part complex numbers. */
+export type RealFunction = Exclude<ScalarFunction, "complex" | "real" | "imag">;
 
-export const accepts = (fn: ScalarFunction, dtype: DType): boolean => meaningOf(fn, dtype) !== undefined;
+/** The functions of complex operands. Their meanings are the rewrites of backends/legalise/complex-functions.ts. */
+const ON_COMPLEX: ReadonlySet<ScalarFunction> = new Set([
+  ...(["real", "imag", "neg", "add", "sub", "mul", "absorb", "div", "pow", "equal", "notEqual", "select"] as const),
+  ...(["sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh"] as const),
+]);
+
+function meaningOf(fn: ScalarFunction, dtype: DType): Meaning | undefined {
+  const { kind } = TRAITS[dtype];
+  return kind === "complex" ? undefined : SCALAR_FUNCTIONS[fn][kind];
+}
+
+export function accepts(fn: ScalarFunction, dtype: DType): boolean {
+  if (fn === "complex") return realDTypeOf(complexDTypeOf(dtype)) === dtype;
+  return isComplex(dtype) ? ON_COMPLEX.has(fn) : meaningOf(fn, dtype) !== undefined;
+}
 
 /** The dtype of the result, given that of the last operand. */
-export const resultDType = (fn: ScalarFunction, dtype: DType): DType =>
-  SCALAR_FUNCTIONS[fn].givesBool ? "bool" : dtype;
+export const resultDType = (fn: ScalarFunction, dtype: DType): DType => SCALAR_FUNCTIONS[fn].gives?.(dtype) ?? dtype;
 
-/** `fn` on elements of a dtype that it accepts. */
+/** `fn` on elements of a dtype that it accepts, where neither they nor the result are complex. */
 export function scalarFunction(fn: ScalarFunction, dtype: DType): (...args: number[]) => number {
   const meaning = meaningOf(fn, dtype)!;
   const stored = STORED[resultDType(fn, dtype)];

@@ -1,6 +1,7 @@
 /** The type rule of every primitive: the types of its results, or why its operands do not fit. */
 import { flatMap, isLeft, left, map, mapLeft, right, type Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
+import { isComplex } from "./dtype.js";
 import { DTypeError, ShapeError } from "./errors.js";
 import type { Graph } from "./graph.js";
 import { callOperands, condOperands, loopOperands, loopResults } from "./parts.js";
@@ -34,6 +35,16 @@ const arithmetic = (operands: Types, result: Typed): Typed =>
   operands.every(({ dtype }) => dtype !== "bool" && dtype === operands[0].dtype)
     ? result
     : badDType(`needs numbers of one dtype, got ${showTypes(operands)}`);
+
+/** Why an operation refuses a complex operand. */
+export const needsReal = (dtype: string): string => `needs real numbers, got ${dtype}; take real, imag or abs first`;
+
+const unlessComplex = ({ dtype }: ArrayType, result: Typed): Typed =>
+  isComplex(dtype) ? badDType(needsReal(dtype)) : result;
+
+/** Complex numbers have no order, so no greatest or least. */
+const combining = (combine: string, x: ArrayType, result: Typed): Typed =>
+  arithmetic([x], combine === "sum" || combine === "prod" ? result : unlessComplex(x, result));
 
 const broadcast = (operands: Types): Either<Fault, Shape> =>
   pipe(broadcastShapes(operands.map(({ shape }) => shape)), mapLeft(shapeFault));
@@ -72,11 +83,13 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
     const fits = (operand: ArrayType, i: number): boolean =>
       operand.dtype === (fn === "select" && i === 0 ? "bool" : dtype);
     if (operands.length !== SCALAR_FUNCTIONS[fn].arity || !accepts(fn, dtype) || !operands.every(fits)) {
-      return badDType(`does not take ${showTypes(operands)}`);
+      const refusal = badDType(`does not take ${showTypes(operands)}`);
+      return accepts(fn, dtype) ? refusal : unlessComplex(operands[operands.length - 1], refusal);
     }
     return map((shape: Shape) => [{ shape, dtype: resultDType(fn, dtype) }])(broadcast(operands));
   },
-  convert: (op, [x]) => shaped(op, x.shape),
+  convert: (op, [x]) =>
+    isComplex(op.dtype) || op.dtype === "bool" ? shaped(op, x.shape) : unlessComplex(x, shaped(op, x.shape)),
   stopGradient: (_, [x]) => shaped(x, x.shape),
   broadcast: ({ shape }, [x]) =>
     broadcastsTo(x.shape, shape)
@@ -109,22 +122,24 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
     const extent = parts.reduce((total, { shape }) => total + shape[axis], 0);
     return shaped(first, first.shape.with(axis, extent));
   },
-  reduce: ({ axes }, [x]) => {
+  reduce: ({ combine, axes }, [x]) => {
     const kept = x.shape.filter((_, axis) => !axes.includes(axis));
     return axes.every((axis, i) => isAxis(axis, x) && (i === 0 || axes[i - 1] < axis))
-      ? arithmetic([x], shaped(x, kept))
+      ? combining(combine, x, shaped(x, kept))
       : badShape(`${showShape(axes)} are not rising axes of ${showShape(x.shape)}`);
   },
   cumulate: ({ axis }, [x]) =>
     isAxis(axis, x) ? arithmetic([x], shaped(x, x.shape)) : badShape(`${showShape(x.shape)} has no axis ${axis}`),
   sort: (_, [x]) =>
-    isAxis(0, x) ? arithmetic([x], right([x, { shape: x.shape, dtype: "int32" }])) : badShape("cannot sort a scalar"),
+    isAxis(0, x)
+      ? combining("min", x, right([x, { shape: x.shape, dtype: "int32" }]))
+      : badShape("cannot sort a scalar"),
   gather: (_, [x, ...indices]) => selection(x, indices),
   scatter: ({ combine }, [x, update, ...indices]) =>
     pipe(
       selection(x, indices),
       flatMap((selected) => matching("the selection and the update", selected, [update], right([x]))),
-      (result) => (combine === "set" ? result : arithmetic([x], result)),
+      (result) => (combine === "set" ? result : combining(combine, x, result)),
     ),
   contract: (op, [a, b]) => {
     const extents = new Map([...op.left, ...op.right].map((label, i) => [label, [...a.shape, ...b.shape][i]]));

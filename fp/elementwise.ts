@@ -12,6 +12,9 @@ type Binary<Name, R> = <B extends Operand>(b: B) => Step<"binary", [Name, R, B]>
 /** `x + b`. */
 export const add: Binary<"add", "same"> = dataLast(core.add);
 
+/** `x + i·b`. */
+export const complex: Binary<"complex", "complex"> = dataLast(core.complex);
+
 /** `x - b`. */
 export const sub: Binary<"sub", "signed"> = dataLast(core.sub);
 
@@ -31,10 +34,10 @@ export const mod: Binary<"mod", "counting"> = dataLast(core.mod);
 export const floorDiv: Binary<"floorDiv", "counting"> = dataLast(core.floorDiv);
 
 /** The greater of `x` and `b`. */
-export const maximum: Binary<"maximum", "same"> = dataLast(core.maximum);
+export const maximum: Binary<"maximum", "ordered"> = dataLast(core.maximum);
 
 /** The lesser of `x` and `b`. */
-export const minimum: Binary<"minimum", "same"> = dataLast(core.minimum);
+export const minimum: Binary<"minimum", "ordered"> = dataLast(core.minimum);
 
 /** `atan2(x, b)`. */
 export const atan2: Binary<"atan2", "float"> = dataLast(core.atan2);
@@ -52,16 +55,16 @@ export const equal: Binary<"equal", "test"> = dataLast(core.equal);
 export const notEqual: Binary<"notEqual", "test"> = dataLast(core.notEqual);
 
 /** Whether `x < b`. */
-export const less: Binary<"less", "test"> = dataLast(core.less);
+export const less: Binary<"less", "comparison"> = dataLast(core.less);
 
 /** Whether `x <= b`. */
-export const lessEqual: Binary<"lessEqual", "test"> = dataLast(core.lessEqual);
+export const lessEqual: Binary<"lessEqual", "comparison"> = dataLast(core.lessEqual);
 
 /** Whether `x > b`. */
-export const greater: Binary<"greater", "test"> = dataLast(core.greater);
+export const greater: Binary<"greater", "comparison"> = dataLast(core.greater);
 
 /** Whether `x >= b`. */
-export const greaterEqual: Binary<"greaterEqual", "test"> = dataLast(core.greaterEqual);
+export const greaterEqual: Binary<"greaterEqual", "comparison"> = dataLast(core.greaterEqual);
 
 /** Whether `x` and `b` are both true. */
 export const logicalAnd: Binary<"logicalAnd", "logical"> = dataLast(core.logicalAnd);

@@ -1,5 +1,6 @@
 /** `cotangent/fp`. Functions of one array, and those that make arrays, are the same as in `cotangent`. */
 export { array } from "../core/functions/array.js";
+export { angle, conj, imag, real } from "../core/functions/complex.js";
 export { arange, eye, full, linspace, ones, onesLike, zeros, zerosLike } from "../core/functions/create.js";
 export { diag, diagonal, trace } from "../core/functions/matrix.js";
 export * from "../core/functions/unary.js";

@@ -24,10 +24,10 @@ export const prod: Reducing<"prod", "counting"> = optionsFirst("prod", core.prod
 export const mean: Reducing<"mean", "float"> = optionsFirst("mean", core.mean);
 
 /** The greatest element. */
-export const max: Reducing<"max", "same"> = optionsFirst("max", core.max);
+export const max: Reducing<"max", "ordered"> = optionsFirst("max", core.max);
 
 /** The least element. */
-export const min: Reducing<"min", "same"> = optionsFirst("min", core.min);
+export const min: Reducing<"min", "ordered"> = optionsFirst("min", core.min);
 
 /** Whether any element is true. */
 export const any: Reducing<"any", "test"> = optionsFirst("any", core.any);
@@ -39,10 +39,10 @@ export const all: Reducing<"all", "test"> = optionsFirst("all", core.all);
 export const logsumexp: Reducing<"logsumexp", "float"> = optionsFirst("logsumexp", core.logsumexp);
 
 /** The mean squared distance from the mean. */
-export const variance: Reducing<"variance", "float", SpreadOptions> = optionsFirst("variance", core.variance);
+export const variance: Reducing<"variance", "floatPart", SpreadOptions> = optionsFirst("variance", core.variance);
 
 /** The standard deviation. */
-export const std: Reducing<"std", "float", SpreadOptions> = optionsFirst("std", core.std);
+export const std: Reducing<"std", "floatPart", SpreadOptions> = optionsFirst("std", core.std);
 
 /** The position of the first greatest element. */
 export const argmax: Reducing<"argmax", "position", PositionOptions> = optionsFirst("argmax", core.argmax);
@@ -57,7 +57,7 @@ export const cumsum: Sweeping<"cumsum", "counting", null> = optionsFirst("cumsum
 export const cumprod: Sweeping<"cumprod", "counting", null> = optionsFirst("cumprod", core.cumprod);
 
 /** Sorts an axis into rising order. */
-export const sort: Sweeping<"sort", "same", -1> = optionsFirst("sort", core.sort);
+export const sort: Sweeping<"sort", "ordered", -1> = optionsFirst("sort", core.sort);
 
 /** The indices that sort an axis. */
 export const argsort: Sweeping<"argsort", "position", -1> = optionsFirst("argsort", core.argsort);

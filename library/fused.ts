@@ -2,7 +2,7 @@
  * A library function checks its arguments in its own name, and then calls a formula that is compiled as a whole:
  * an eager call runs one fused program, and a traced call copies a cached graph.
  */
-import { commonDType, inexact, resultOf } from "../core/functions/promotion.js";
+import { checkReal, commonDType, inexact, resultOf } from "../core/functions/promotion.js";
 import type { NDArray } from "../core/ndarray.js";
 import { valueAs, valueOf, wrap, type Operand } from "../core/operand.js";
 import { jit } from "../transforms/index.js";
@@ -15,10 +15,17 @@ export const fused = <F extends Formula>(formula: F): F => jit(formula) as F;
 /** `jit` for a formula whose first argument holds its settings, such as shapes and axes. */
 export const specialised = <F extends Formula>(formula: F): F => jit(formula, { staticArgnums: 0 }) as F;
 
-/** The operands as arrays of their common float dtype. None is weak, so a formula may mix them with plain numbers. */
-export function floatsOf(caller: string, ...operands: readonly Operand[]): NDArray[] {
+/** The operands in their common float or complex dtype. None is weak, so a formula may mix them with plain numbers. */
+export function inexactOf(caller: string, ...operands: readonly Operand[]): NDArray[] {
   const dtype = inexact(commonDType(caller, operands));
   return operands.map((x) => wrap(valueAs(caller, x, dtype)));
+}
+
+/** The same, for a formula that holds only of real numbers. */
+export function floatsOf(caller: string, ...operands: readonly Operand[]): NDArray[] {
+  const floats = inexactOf(caller, ...operands);
+  checkReal(caller, floats[0].dtype);
+  return floats;
 }
 
 /** Runs a formula on `floatsOf` the operands. Plain numbers alone give a weak result, as from the array functions. */

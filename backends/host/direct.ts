@@ -2,7 +2,7 @@
  * Operations that are done directly on typed arrays, with no graph, cache or kernel: on a few elements, finding a
  * kernel costs more than the work. Each gives the bits that its kernel would, or `undefined` to leave the work to that.
  */
-import { allocate, convertScalar, isFloat, TRAITS, type DType, type Elements } from "../../core/dtype.js";
+import { allocate, convertScalar, isFloat, partsIn, TRAITS, type DType, type Elements } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { accepts, COMBINERS, resultDType, scalarFunction } from "../../core/scalar.js";
 import { sizeOf, type Shape } from "../../core/shape.js";
@@ -22,8 +22,7 @@ const SMALL_UPDATE = 64;
 const SMALL_SHARE = 1 / 4;
 
 /** Whether each element is one number of its typed array, with the value that it reads as. */
-const isPlain = (dtype: DType): boolean => TRAITS[dtype].compute === dtype && widthOf(dtype) === 1;
-const widthOf = (dtype: DType): number => TRAITS[dtype].bytes / TRAITS[dtype].storage.BYTES_PER_ELEMENT;
+const isPlain = (dtype: DType): boolean => TRAITS[dtype].compute === dtype;
 
 function elementsOf({ storage }: Tensor): Elements | undefined {
   storage.reroot?.();
@@ -32,7 +31,7 @@ function elementsOf({ storage }: Tensor): Elements | undefined {
 
 /** How many numbers of the typed array one index of the first `indexed` axes selects. */
 function runLength({ shape, dtype }: Tensor, indexed: number): number {
-  let length = widthOf(dtype);
+  let length = partsIn(dtype);
   for (let axis = indexed; axis < shape.length; axis++) length *= shape[axis];
   return length;
 }
@@ -106,7 +105,7 @@ function isScalarFrom(operands: Tensors, first: number): boolean {
 function elementwise({ fn }: Op<"elementwise">, operands: Tensors): Tensor | undefined {
   const { dtype } = operands[operands.length - 1];
   if (!isScalarFrom(operands, 0) || !isPlain(dtype) || !accepts(fn, dtype)) return undefined;
-  if (isFloat(dtype) && isMathFunction(fn)) return undefined;
+  if (fn === "complex" || (isFloat(dtype) && isMathFunction(fn))) return undefined;
   const a = operands[0].storage.peek();
   const b = operands.length > 1 ? operands[1].storage.peek() : a;
   const c = operands.length > 2 ? operands[2].storage.peek() : a;
@@ -122,7 +121,7 @@ function convert({ dtype }: Op<"convert">, x: Tensor): Tensor | undefined {
 function copy(op: Op<"slice" | "concatenate">, operands: Tensors): Tensor | undefined {
   if (op.name === "slice") operands[0].storage.reroot?.();
   const parts = operands.map(({ storage }) => storage.peek());
-  if (widthOf(operands[0].dtype) > 1 || !parts.every((part) => part !== undefined)) return undefined;
+  if (partsIn(operands[0].dtype) > 1 || !parts.every((part) => part !== undefined)) return undefined;
   const [type] = resultTypes(op, operands);
   const to = allocate(type.dtype, sizeOf(type.shape));
   if (to.length > 0 && op.name === "slice") slice(op, operands[0].shape, parts[0], to);

@@ -2,7 +2,7 @@
 import { cond } from "../../core/control.js";
 import { isFloat } from "../../core/dtype.js";
 import { add, apply, broadcast, div, equal, full, gather, iota, leadingIndices } from "../../core/operations.js";
-import { less, mul, reduce, reshape, select, sub, transpose, zeros } from "../../core/operations.js";
+import { integerPower, less, mul, reduce, reshape, select, sub, transpose, zeros } from "../../core/operations.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import { identityOf } from "../../core/scalar.js";
@@ -48,13 +48,11 @@ export function thinContraction({ left, right, out }: Op<"contract">, [a, b]: Va
   return reduce("sum", products, range(labels.length - out.length, out.length));
 }
 
-/** A small whole power, multiplied out. It stays within a few units in the last place. */
-export function wholePower(x: Value, exponent: number): Value | undefined {
+/** A small integer power, multiplied out. It stays within a few units in the last place. */
+export function smallPower(x: Value, exponent: number): Value | undefined {
   if (!Number.isInteger(exponent) || exponent > 8 || exponent < -4) return undefined;
-  if (exponent < 0) return isFloat(x.dtype) ? wholePower(div(1, x), -exponent) : undefined;
-  if (exponent < 2) return exponent === 0 ? full(x, 1) : x;
-  const root = wholePower(x, exponent >> 1)!;
-  return exponent % 2 === 0 ? mul(root, root) : mul(mul(root, root), x);
+  if (exponent < 0) return isFloat(x.dtype) ? integerPower(div(1, x), -exponent) : undefined;
+  return exponent === 0 ? full(x, 1) : integerPower(x, exponent);
 }
 
 const clamp = (index: Value, size: number): Value => apply("minimum", apply("maximum", index, 0), size - 1);

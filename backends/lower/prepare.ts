@@ -9,7 +9,7 @@ import { prune } from "../../core/prune.js";
 import { repeated, sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { boundsAfter, isWithin, type Bounds } from "./bounds.js";
-import { bisected, concatenateByGather, padByGather, thinContraction, wholePower, withoutEmpties } from "./expand.js";
+import { bisected, concatenateByGather, padByGather, thinContraction, smallPower, withoutEmpties } from "./expand.js";
 import type { Target } from "./plan.js";
 
 export function prepare(
@@ -45,7 +45,7 @@ export function prepare(
       const parts = operands.filter(({ shape }) => sizeOf(shape) > 0);
       return (target.writesInPlace ? concatenate : concatenateByGather)(parts, op.axis);
     }
-    if (op.name === "elementwise" && op.fn === "pow") return wholePower(operands[0], literals.get(operands[1]) ?? NaN);
+    if (op.name === "elementwise" && op.fn === "pow") return smallPower(operands[0], literals.get(operands[1]) ?? NaN);
     return undefined;
   };
 

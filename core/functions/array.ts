@@ -1,5 +1,16 @@
 /** Arrays from JavaScript data. */
-import { allocate, convertScalar, ELEMENTS, isFloat, RANGES, type DType, type Elements } from "../dtype.js";
+import {
+  allocate,
+  convertScalar,
+  ELEMENTS,
+  isComplex,
+  isInexact,
+  RANGES,
+  writerOf,
+  type Complex,
+  type DType,
+  type Elements,
+} from "../dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import { NDArray, VALUE } from "../ndarray.js";
 import { checkNumber, checkOperand, knownNumber, valueOf, type Operand } from "../operand.js";
@@ -12,13 +23,13 @@ import type { FromData } from "../types/create.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkDType, checkReshape, isList } from "./arguments.js";
-import { inexact, isWeak, joinDTypes } from "./promotion.js";
+import { checkReal, inexact, isWeak, joinDTypes } from "./promotion.js";
 
 /** A typed array of numbers. */
 export type NumericArray = Elements | Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array;
 
-/** What `array` takes: numbers, booleans, typed arrays and arrays, in lists nested to any depth. */
-export type ArrayData = Operand | NumericArray | readonly ArrayData[];
+/** What `array` takes: numbers, booleans, `{ re, im }`, typed arrays and arrays, in lists nested to any depth. */
+export type ArrayData = Operand | Complex | NumericArray | readonly ArrayData[];
 
 const MAX_NESTING = 64;
 
@@ -45,7 +56,10 @@ export const hostTensor = (shape: Shape, dtype: DType, elements: Elements): Tens
   new Tensor({ shape, dtype }, new HostStorage(elements));
 
 /** What nested lists hold at their innermost level. */
-export type Leaf = Operand | NumericArray;
+export type Leaf = Operand | Complex | NumericArray;
+
+export const isComplexItem = (x: unknown): x is Complex =>
+  typeof (x as Complex | null)?.re === "number" && typeof (x as Complex).im === "number";
 
 const leafShape = (leaf: unknown): Shape =>
   leaf instanceof NDArray ? leaf[VALUE].shape : isNumericArray(leaf) ? [leaf.length] : [];
@@ -74,7 +88,7 @@ export function forEachLeaf(caller: string, data: unknown, shape: Shape, visit: 
         `but ${showShape(shape.slice(depth))} is expected there; give every row the same length`,
     );
   const walk = (item: unknown, depth: number): void => {
-    if (typeof item === "number" || typeof item === "boolean") {
+    if (typeof item === "number" || typeof item === "boolean" || isComplexItem(item)) {
       if (depth !== shape.length) throw ragged(item, depth);
       visit(item);
     } else if (isList(item)) {
@@ -104,7 +118,7 @@ export const assembled = (parts: readonly Value[], shape: Shape): Value =>
 
 /** A plain number in a dtype that the user named. Its fraction may go, but it must be in range. */
 function castNumber(caller: string, number: number, dtype: DType): number {
-  if (isFloat(dtype)) return number;
+  if (isInexact(dtype)) return number;
   if (dtype === "bool") return Number(number !== 0);
   const whole = Math.trunc(number);
   if (whole >= RANGES[dtype][0] && whole <= RANGES[dtype][1]) return whole;
@@ -119,23 +133,23 @@ export function castValue(caller: string, x: Operand, dtype: DType): Value {
   return convert(valueOf(x), dtype);
 }
 
-function copyInto(elements: Elements, offset: number, source: NumericArray, dtype: DType): void {
-  const from = typedDType(source)!;
-  if (isFloat(dtype) || from === dtype) elements.set(source, offset);
-  else for (let i = 0; i < source.length; i++) elements[offset + i] = convertScalar(source[i], from, dtype);
-}
-
 /** Data that holds no `NDArray`. */
 function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
   if (typedDType(data) === dtype) return hostTensor(shape, dtype, new ELEMENTS[dtype](data as NumericArray));
   const elements = allocate(dtype, sizeOf(shape));
+  const write = writerOf(elements, dtype);
   let next = 0;
   forEachLeaf("array", data, shape, (leaf) => {
     if (typeof leaf !== "object") {
-      elements[next++] = castNumber("array", Number(leaf), dtype);
+      write(next++, castNumber("array", Number(leaf), dtype));
     } else if (isNumericArray(leaf)) {
-      copyInto(elements, next, leaf, dtype);
+      const from = typedDType(leaf)!;
+      if (from === dtype || dtype === "float32" || dtype === "float64") elements.set(leaf, next);
+      else for (let i = 0; i < leaf.length; i++) write(next + i, convertScalar(leaf[i], from, dtype));
       next += leaf.length;
+    } else if (isComplexItem(leaf)) {
+      if (!isComplex(dtype)) checkReal("array", "complex64");
+      elements.set([leaf.re, leaf.im], 2 * next++);
     }
   });
   return hostTensor(shape, dtype, elements);
@@ -144,7 +158,11 @@ function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
 function fromArrays(data: unknown, shape: Shape, dtype: DType): Value {
   const parts: Value[] = [];
   forEachLeaf("array", data, shape, (leaf) =>
-    parts.push(isNumericArray(leaf) ? fromHost(leaf, [leaf.length], dtype) : castValue("array", leaf, dtype)),
+    parts.push(
+      isNumericArray(leaf) || isComplexItem(leaf)
+        ? fromHost(leaf, leafShape(leaf), dtype)
+        : castValue("array", leaf, dtype),
+    ),
   );
   return assembled(parts, shape);
 }
@@ -157,6 +175,7 @@ function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holds
     if (typeof leaf === "number") holdsNumbers = true;
     else if (typeof leaf === "boolean") dtypes.add("bool");
     else if (isNumericArray(leaf)) dtypes.add(typedDType(leaf)!);
+    else if (isComplexItem(leaf)) dtypes.add("complex64");
     else {
       holdsArrays = true;
       if (isWeak(leaf)) holdsNumbers = true;
@@ -178,8 +197,8 @@ export interface ArrayOptions {
 }
 
 /**
- * An array with a copy of the data. Numbers give float32, booleans give bool, and a typed array keeps its dtype.
- * With `shape`, the elements are laid out in that shape, in row-major order.
+ * An array with a copy of the data. Numbers give float32, booleans bool and `{ re, im }` complex64, and a typed
+ * array keeps its dtype. With `shape`, the elements are laid out in that shape, in row-major order.
  * @example array([[1, 2], [3, 4]]);
  * @example array(new Float64Array(6), { shape: [2, 3] });
  */

@@ -1,8 +1,9 @@
 /** Elementwise functions of two arrays, which are broadcast together and promoted to one dtype. */
-import { isFloat } from "../dtype.js";
+import { isComplex, isInexact } from "../dtype.js";
 import { DTypeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { checkNumber, knownNumber, valueAs, type Operand } from "../operand.js";
+import { apply, integerPower } from "../operations.js";
 import type { Binary } from "../types/broadcast.js";
 import { elementwise, truthOf } from "./elementwise.js";
 import { commonDType, isWeak } from "./promotion.js";
@@ -19,17 +20,20 @@ export const mul = ((a: Operand, b: Operand) => elementwise("mul", "mul", [a, b]
 /** `a / b`. Integers become float32; `floorDiv` keeps them whole. */
 export const div = ((a: Operand, b: Operand) => elementwise("div", "div", [a, b])) as Binary<"float", "div">;
 
+/** Beyond this, as in NumPy, repeated products are no more accurate than exp(b log a). */
+const MOST_COMPLEX_FACTORS = 100;
+
 /** `a` to the power `b`. An integer cannot be raised to a negative plain number. */
 export const pow = ((a: Operand, b: Operand): NDArray => {
   const dtype = commonDType("pow", [a, b]);
-  const exponent = knownNumber(b);
-  if (!isWeak(a) && (exponent === 2 || exponent === 3 || exponent === 4)) {
-    // A few products cost far less than a logarithm and an exponential.
-    const base = new NDArray(valueAs("pow", a, dtype));
-    const squared = mul(base, base);
-    return exponent === 2 ? squared : mul(squared, exponent === 3 ? base : squared);
+  const exponent = knownNumber(b) ?? NaN;
+  // A few products cost far less than a logarithm and an exponential, and keep a power of i exact.
+  const isMultiplied = isComplex(dtype) ? Math.abs(exponent) <= MOST_COMPLEX_FACTORS : exponent >= 2 && exponent <= 4;
+  if (!isWeak(a) && isMultiplied && Number.isInteger(exponent) && exponent !== 0) {
+    const base = valueAs("pow", a, dtype);
+    return new NDArray(integerPower(exponent < 0 ? apply("div", 1, base) : base, Math.abs(exponent)));
   }
-  if (!isFloat(dtype)) {
+  if (!isInexact(dtype)) {
     checkNumber(b, (power) => {
       if (power < 0)
         throw new DTypeError(`pow: cannot raise ${dtype} to the power ${power}; convert with astype first`);
@@ -49,13 +53,13 @@ export const floorDiv = ((a: Operand, b: Operand) => elementwise("floorDiv", "fl
 
 /** The greater of each pair, or NaN if either is NaN. */
 export const maximum = ((a: Operand, b: Operand) => elementwise("maximum", "maximum", [a, b])) as Binary<
-  "same",
+  "ordered",
   "maximum"
 >;
 
 /** The lesser of each pair, or NaN if either is NaN. */
 export const minimum = ((a: Operand, b: Operand) => elementwise("minimum", "minimum", [a, b])) as Binary<
-  "same",
+  "ordered",
   "minimum"
 >;
 
@@ -81,23 +85,23 @@ export const notEqual = ((a: Operand, b: Operand) => elementwise("notEqual", "no
 >;
 
 /** Whether `a < b`. */
-export const less = ((a: Operand, b: Operand) => elementwise("less", "less", [a, b])) as Binary<"test", "less">;
+export const less = ((a: Operand, b: Operand) => elementwise("less", "less", [a, b])) as Binary<"comparison", "less">;
 
 /** Whether `a <= b`. */
 export const lessEqual = ((a: Operand, b: Operand) => elementwise("lessEqual", "lessEqual", [a, b])) as Binary<
-  "test",
+  "comparison",
   "lessEqual"
 >;
 
 /** Whether `a > b`. */
 export const greater = ((a: Operand, b: Operand) => elementwise("greater", "less", [a, b], true)) as Binary<
-  "test",
+  "comparison",
   "greater"
 >;
 
 /** Whether `a >= b`. */
 export const greaterEqual = ((a: Operand, b: Operand) =>
-  elementwise("greaterEqual", "lessEqual", [a, b], true)) as Binary<"test", "greaterEqual">;
+  elementwise("greaterEqual", "lessEqual", [a, b], true)) as Binary<"comparison", "greaterEqual">;
 
 /** Whether both are true. Any number but zero is true. */
 export const logicalAnd = ((a: Operand, b: Operand) =>

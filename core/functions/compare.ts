@@ -1,5 +1,5 @@
 /** Equality within a tolerance. */
-import { isFloat, STORED, type DType } from "../dtype.js";
+import { isInexact, partsIn, realDTypeOf, STORED, type DType } from "../dtype.js";
 import { NDArray, VALUE } from "../ndarray.js";
 import { valueAs, type Operand } from "../operand.js";
 import * as op from "../operations.js";
@@ -31,13 +31,14 @@ function settings(
 ): { dtype: DType; rtol: number; atol: number } {
   const { rtol = 1e-5, atol = 1e-8 } = checkOptions(caller, options, ["rtol", "atol"]);
   const common = commonDType(caller, operands);
-  return { dtype: isFloat(common) ? common : "float64", rtol, atol };
+  return { dtype: isInexact(common) ? common : "float64", rtol, atol };
 }
 
 const closeness = /* @__PURE__ */ formula(([x, y, relative, absolute]) => {
   // Where the difference overflows, half of it does not.
-  const unit = op.select(op.less(op.apply("abs", op.sub(x, y)), Infinity), 1, op.literal(0.5, x.dtype));
-  const [gap, size] = [op.sub(op.mul(x, unit), op.mul(y, unit)), op.mul(y, unit)].map((each) => op.apply("abs", each));
+  const unit = op.select(op.less(op.magnitude(op.sub(x, y)), Infinity), 1, op.literal(0.5, relative.dtype));
+  const [p, q] = [x, y].map((each) => op.mul(each, op.convert(unit, x.dtype)));
+  const [gap, size] = [op.sub(p, q), q].map(op.magnitude);
   const within = op.lessEqual(gap, op.add(op.mul(absolute, unit), op.mul(relative, size)));
   return op.apply("or", op.equal(x, y), op.apply("and", within, op.less(gap, Infinity)));
 });
@@ -54,22 +55,26 @@ export function isclose<A extends Operand, B extends Operand, G = unknown>(
 export function isclose(a: Operand, b: Operand, options?: Tolerance): NDArray {
   const { dtype, rtol, atol } = settings("isclose", [a, b], options);
   const [x, y] = [a, b].map((operand) => valueAs("isclose", operand, dtype));
-  const [relative, absolute] = [rtol, atol].map((tolerance) => storedAs("isclose", tolerance, dtype));
+  const [relative, absolute] = [rtol, atol].map((tolerance) => storedAs("isclose", tolerance, realDTypeOf(dtype)));
   checkBroadcast("isclose", [x, y, relative, absolute]);
   return new NDArray(closeness([x, y, relative, absolute]));
 }
 
 const heldValue = (x: Operand): Value => (typeof x === "object" ? x[VALUE] : scalarTensor(Number(x), "float64"));
 
-/** Reads element `i` of `x` as if it were broadcast to `shape`. */
-function broadcastReader(x: Value, shape: Shape): (i: number) => number {
-  const elements = borrow("allclose", x).slice();
-  if (elements.length === sizeOf(shape)) return (i) => elements[i];
+/** Reads the real or imaginary part of element `i` of `x`, as if it were broadcast to `shape`. */
+function broadcastReader(x: Value, shape: Shape): (i: number, part: 0 | 1) => number {
+  const [elements, parts] = [borrow("allclose", x).slice(), partsIn(x.dtype)];
+  const read = (i: number, part: number): number => (part < parts ? elements[i * parts + part] : 0);
+  if (sizeOf(x.shape) === sizeOf(shape)) return read;
   const own = padRank(x.shape, shape.length);
   const [strides, ownStrides] = [stridesOf(shape), stridesOf(own)];
-  return (i) =>
-    elements[own.reduce((sum, extent, axis) => sum + (Math.floor(i / strides[axis]) % extent) * ownStrides[axis], 0)];
+  const sourceOf = (i: number): number =>
+    own.reduce((sum, extent, axis) => sum + (Math.floor(i / strides[axis]) % extent) * ownStrides[axis], 0);
+  return (i, part) => read(sourceOf(i), part);
 }
+
+const modulus = (re: number, im: number): number => (im === 0 ? Math.abs(re) : Math.hypot(re, im));
 
 /**
  * Whether `isclose` holds everywhere, as a JavaScript boolean. It reads both arguments as `item()` does.
@@ -91,11 +96,11 @@ export function allclose(a: Operand, b: Operand, options?: Tolerance): boolean {
   checkSize("allclose", shape);
   const [left, right] = values.map((value) => broadcastReader(value, shape));
   for (let i = 0, size = sizeOf(shape); i < size; i++) {
-    const [x, y] = [stored(left(i)), stored(right(i))];
-    const unit = Number.isFinite(stored(x - y)) ? 1 : 0.5;
-    const gap = stored(Math.abs(x * unit - y * unit));
-    const allowed = stored(absolute * unit + stored(relative * Math.abs(y * unit)));
-    if (x !== y && !(gap < Infinity && gap <= allowed)) return false;
+    const [x, y, u, v] = [stored(left(i, 0)), stored(right(i, 0)), stored(left(i, 1)), stored(right(i, 1))];
+    const unit = Number.isFinite(stored(modulus(x - y, u - v))) ? 1 : 0.5;
+    const gap = stored(modulus(x * unit - y * unit, u * unit - v * unit));
+    const allowed = stored(absolute * unit + stored(relative * modulus(y * unit, v * unit)));
+    if ((x !== y || u !== v) && !(gap < Infinity && gap <= allowed)) return false;
   }
   return true;
 }

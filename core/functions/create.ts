@@ -1,5 +1,5 @@
 /** Arrays from a rule. */
-import { allocate, convertScalar, isFloat, isInteger, RANGES, type DType } from "../dtype.js";
+import { allocate, convertScalar, isComplex, isInexact, isInteger, RANGES, writerOf, type DType } from "../dtype.js";
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { checkOperand, knownNumber, valueAs, valueOf, weakScalar, type Operand } from "../operand.js";
@@ -12,7 +12,7 @@ import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkCount, checkDType, checkShape, checkStatic } from "./arguments.js";
 import { castValue, hostTensor } from "./array.js";
-import { checkedBroadcast, commonDType, dtypeOf, inexact, isWeak } from "./promotion.js";
+import { checkedBroadcast, checkReal, commonDType, dtypeOf, inexact, isWeak } from "./promotion.js";
 
 /** The options of a function that makes an array. */
 export interface DTypeOptions {
@@ -99,7 +99,8 @@ export function onesLike(x: Operand, options?: DTypeOptions): NDArray {
 /** A vector whose elements are worked out in double precision, and rounded once. */
 function tabulated(count: number, dtype: DType, element: (i: number) => number): Value {
   const elements = allocate(dtype, count);
-  for (let i = 0; i < count; i++) elements[i] = convertScalar(element(i), "float64", dtype);
+  const write = writerOf(elements, dtype);
+  for (let i = 0; i < count; i++) write(i, convertScalar(element(i), "float64", dtype));
   return hostTensor([count], dtype, elements);
 }
 
@@ -147,7 +148,7 @@ export function arange(first: number, second?: number | RangeOptions, third?: Ra
   const isWhole = Number.isInteger(start) && Number.isInteger(step);
   const dtype = checkDType("arange", options.dtype ?? (isWhole && Number.isInteger(stop) ? "int32" : "float32"));
   const ends = count === 0 ? [] : [start, start + (count - 1) * step];
-  if (!isFloat(dtype) && !(isWhole && ends.every((end) => fits(end, dtype)))) {
+  if (!isInexact(dtype) && !(isWhole && ends.every((end) => fits(end, dtype)))) {
     throw new DTypeError(
       `arange: the numbers from ${start} to ${stop} by ${step} do not fit ${dtype}; use a float dtype`,
     );
@@ -187,13 +188,13 @@ export function linspace(start: Operand, stop: Operand, n: number, options?: DTy
     const point = (i: number): number => (i === intervals ? to : unit * (from / unit + i * step));
     return new NDArray(tabulated(count, dtype, isInteger(dtype) ? (i) => Math.floor(point(i)) : point));
   }
-  const working = isFloat(dtype) && !(isWeak(start) && isWeak(stop)) ? dtype : "float64";
+  const working = isInexact(dtype) && !(isWeak(start) && isWeak(stop)) ? dtype : "float64";
   const [a, b] = [start, stop].map((end) => valueAs("linspace", end, working));
   const shape = op.jointShape("linspace", [a, b]);
   checkSize("linspace", [count, ...shape]);
   const i = op.reshape(op.iota(count), [count, ...repeated(shape.length, 1)]);
   // Where the span overflows, half of it does not.
-  const unit = op.select(op.less(op.apply("abs", op.sub(b, a)), Infinity), 1, op.literal(2, working));
+  const unit = op.select(op.less(op.magnitude(op.sub(b, a)), Infinity), 1, op.literal(2, working));
   const step = op.div(op.sub(op.div(b, unit), op.div(a, unit)), intervals);
   const inner = op.mul(unit, op.add(op.div(a, unit), op.mul(op.convert(i, working), step)));
   const points = op.select(op.equal(i, intervals), b, inner);
@@ -218,6 +219,7 @@ export function astype<X extends Operand, D extends DType, G = unknown>(x: X, dt
 export function astype(x: Operand, dtype: DType): NDArray {
   const known = knownNumber(checkOperand("astype", x));
   const to = checkDType("astype", dtype);
+  if (!isComplex(to) && to !== "bool") checkReal("astype", dtypeOf(x));
   return new NDArray(
     known === undefined ? op.convert(valueOf(x), to) : op.literal(convertScalar(known, "float64", to), to),
   );

@@ -7,7 +7,7 @@ import type { Operand } from "../operand.js";
 import { apply, convert } from "../operations.js";
 import { accepts, resultDType, scalarFunction, type ScalarFunction } from "../scalar.js";
 import { scalarTensor } from "../tensor.js";
-import { checkBroadcast, commonDType, dtypeOf, isWeak } from "./promotion.js";
+import { checkBroadcast, checkReal, commonDType, dtypeOf, isWeak } from "./promotion.js";
 
 /** Arithmetic that keeps bools as bools. */
 const ON_BOOLS: Partial<Record<ScalarFunction, ScalarFunction>> = {
@@ -21,6 +21,7 @@ const REFUSING_BOOLS: readonly ScalarFunction[] = ["neg", "sign", "sub"];
 
 /** The dtype in which `fn` runs on operands that meet in one that it does not accept. */
 function widened(caller: string, fn: ScalarFunction, dtype: DType, operands: readonly Operand[]): DType {
+  checkReal(caller, dtype);
   if (!accepts(fn, "int32")) return "float32";
   if (dtype === "bool" && REFUSING_BOOLS.includes(fn)) {
     throw new DTypeError(`${caller}: does not take bool; use logicalNot or notEqual, or convert with astype`);

@@ -1,5 +1,5 @@
 /** From users' indices to the operands of `gather` and `scatter`, with all that is known about them. */
-import { convertScalar, isInteger, RANGES, type DType } from "../dtype.js";
+import { convertScalar, isInteger, usualFill } from "../dtype.js";
 import { describeValue, DTypeError, IndexError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { checkNumber, checkOperand, knownNumber, valueOf, weaknessOf } from "../operand.js";
@@ -116,17 +116,8 @@ export function selectionOf(caller: string, { shape: whole }: Value, parts: read
   return { indices, shape, inBounds: parts.every(({ inBounds }) => inBounds), unique: joint.every(isSpanned) };
 }
 
-/** What an index out of range reads. */
-const FILLS: Readonly<Record<DType, number>> = {
-  float32: NaN,
-  float64: NaN,
-  int32: RANGES.int32[0],
-  uint32: RANGES.uint32[1],
-  bool: 1,
-};
-
 export const gathered = (x: Value, selection: Selection): Value =>
-  op.gather(x, selection.indices, selection, selection.inBounds ? 0 : FILLS[x.dtype]);
+  op.gather(x, selection.indices, selection, selection.inBounds ? 0 : usualFill(x.dtype));
 
 /** The index's axes take the place of `axis`. */
 export function gatherAlong(caller: string, x: Value, index: Index, axis: number): Value {

@@ -77,7 +77,7 @@ export function excessOf(x: Value, axes: Axes): Value {
 
 /** Any finite shift gives the same function, so the shift has no part in the derivative. */
 export const logSumExpOf = /* @__PURE__ */ formula(([x], axes: Axes) => {
-  const peak = op.reduce("max", op.stopGradient(x), axes);
-  const shift = op.select(op.less(op.apply("abs", peak), Infinity), peak, 0);
+  const peak = op.reduce("max", op.realPart(op.stopGradient(x)), axes);
+  const shift = op.convert(op.select(op.less(op.apply("abs", peak), Infinity), peak, 0), x.dtype);
   return op.add(op.apply("log1p", excessOf(op.sub(x, op.keepAxes(shift, x.shape, axes)), axes)), shift);
 });

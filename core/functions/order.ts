@@ -10,7 +10,7 @@ import type { Value } from "../trace.js";
 import type { SearchSorted, Swept, TopK } from "../types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkCount, checkRank, refuseExtra } from "./arguments.js";
-import { asNumbers, checkedValue, onValue, promote } from "./promotion.js";
+import { asOrdered, checkedValue, onValue, promote } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
 import { flipped } from "./shape.js";
 
@@ -26,11 +26,11 @@ function alongLast(caller: string, x: Operand, options: AxisOptions | undefined,
 
 /** Sorts an axis, the last by default, into rising order with NaN at the end. */
 export function sort<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
-  x: Checked<X, Swept<G, "sort", "same", X, O, -1>>,
+  x: Checked<X, Swept<G, "sort", "ordered", X, O, -1>>,
   options?: Options<G, "sort", O, AxisOptions>,
-): Result<Swept<G, "sort", "same", X, O, -1>>;
+): Result<Swept<G, "sort", "ordered", X, O, -1>>;
 export function sort(x: Operand, options?: AxisOptions): NDArray {
-  return alongLast("sort", x, options, (line) => op.convert(op.sort(asNumbers(line))[0], line.dtype));
+  return alongLast("sort", x, options, (line) => op.convert(op.sort(asOrdered("sort", line))[0], line.dtype));
 }
 
 /** The int32 indices that sort an axis, the last by default. Equal elements keep their order. */
@@ -39,7 +39,7 @@ export function argsort<X extends Operand, const O extends AxisOptions = NoOptio
   options?: Options<G, "argsort", O, AxisOptions>,
 ): Result<Swept<G, "argsort", "position", X, O, -1>>;
 export function argsort(x: Operand, options?: AxisOptions): NDArray {
-  return alongLast("argsort", x, options, (line) => op.sort(op.stopGradient(asNumbers(line)))[1]);
+  return alongLast("argsort", x, options, (line) => op.sort(op.stopGradient(asOrdered("argsort", line)))[1]);
 }
 
 /**
@@ -63,7 +63,7 @@ export function topK(x: Operand, k: number): [values: NDArray, indices: NDArray]
   }
   // Reversing both before and after a stable sort gives falling order, and leaves ties as they were.
   const [values, places] = op
-    .sort(flipped(asNumbers(value), [last]))
+    .sort(flipped(asOrdered("topK", value), [last]))
     .map((sorted) => op.sliceAlong(sorted, last, Math.max(extent - 1, 0), count, -1));
   return [new NDArray(op.convert(values, value.dtype)), new NDArray(op.sub(extent - 1, places))];
 }
@@ -95,7 +95,9 @@ export function searchsorted(sorted: Operand, values: Operand, options?: SearchO
   if (side !== "left" && side !== "right") {
     throw new DTypeError(`searchsorted: side must be "left" or "right", got ${describeValue(side)}`);
   }
-  const [table, sought] = promote("searchsorted", [sorted, values]).map((x) => op.stopGradient(asNumbers(x)));
+  const [table, sought] = promote("searchsorted", [sorted, values]).map((x) =>
+    op.stopGradient(asOrdered("searchsorted", x)),
+  );
   if (table.shape.length !== 1) {
     throw new ShapeError(
       `searchsorted: needs a sorted vector, got shape ${showShape(table.shape)}; use vmap for several`,

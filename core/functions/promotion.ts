@@ -1,29 +1,43 @@
 /** Which dtype operands meet in, and what becomes of weak ones. */
-import { isFloat, type DType } from "../dtype.js";
+import {
+  bytesPerElement,
+  complexDTypeOf,
+  isComplex,
+  isInexact,
+  RANGES,
+  realDTypeOf,
+  TRAITS,
+  type DType,
+} from "../dtype.js";
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray, VALUE } from "../ndarray.js";
 import { checkOperand, FRACTION, valueAs, valueOf, weaknessOf, type Operand } from "../operand.js";
 import { broadcast, convert, jointShape } from "../operations.js";
 import { broadcastsTo, sameShape, showShape, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
-import { checkSize } from "../typing.js";
-
-/** Two dtypes meet in the higher one. */
-const HEIGHT: Readonly<Record<DType, number>> = { bool: 0, int32: 1, uint32: 1, float32: 2, float64: 3 };
+import { checkSize, needsReal } from "../typing.js";
 
 export const isWeak = (x: Operand): boolean => weaknessOf(x) !== undefined;
 
 export const dtypeOf = (x: Operand): DType =>
   typeof x === "object" ? x[VALUE].dtype : typeof x === "number" ? "float64" : "bool";
 
-/** The dtype that arrays of these dtypes meet in. There is at least one. */
+const KINDS = ["bool", "integer", "float", "complex"];
+
+/** A higher kind wins, and within a kind more bytes do. */
+const heightOf = (dtype: DType): number => 32 * KINDS.indexOf(TRAITS[dtype].kind) + bytesPerElement(dtype);
+
+/** The dtype that arrays of these dtypes meet in, as in JAX. There is at least one. */
 export function joinDTypes(caller: string, dtypes: readonly DType[]): DType {
   let joined = dtypes[0];
-  for (const dtype of dtypes) if (HEIGHT[dtype] > HEIGHT[joined]) joined = dtype;
-  if (HEIGHT[joined] === 1 && dtypes.includes(joined === "int32" ? "uint32" : "int32")) {
-    throw new DTypeError(`${caller}: int32 and uint32 have no common dtype; convert one of them with astype`);
-  }
-  return joined;
+  if (dtypes.every((dtype) => dtype === joined)) return joined;
+  for (const dtype of dtypes) if (heightOf(dtype) > heightOf(joined)) joined = dtype;
+  if (isComplex(joined)) return complexDTypeOf(joinDTypes(caller, dtypes.map(realDTypeOf)));
+  const [least, most] = RANGES[joined];
+  const stray = dtypes.find((dtype) => RANGES[dtype][0] < least || RANGES[dtype][1] > most);
+  if (!stray) return joined;
+  const pair = [joined, stray].sort().join(" and ");
+  throw new DTypeError(`${caller}: ${pair} have no common dtype; convert one of them with astype`);
 }
 
 /** Checks the operands and gives the dtype that they meet in, which is `alone` if all are weak. */
@@ -37,7 +51,7 @@ export function commonDType(caller: string, operands: readonly Operand[], alone:
   }
   if (strong.length === 0) return alone;
   const joined = joinDTypes(caller, strong);
-  if (strong.length === operands.length || isFloat(joined)) return joined;
+  if (strong.length === operands.length || isInexact(joined)) return joined;
   return areIntegers ? countable(joined) : "float32";
 }
 
@@ -45,7 +59,7 @@ export function commonDType(caller: string, operands: readonly Operand[], alone:
 const countable = (dtype: DType): DType => (dtype === "bool" ? "int32" : dtype);
 
 /** The dtype in which elements can be divided: integers and bools become float32. */
-export const inexact = (dtype: DType): DType => (isFloat(dtype) ? dtype : "float32");
+export const inexact = (dtype: DType): DType => (isInexact(dtype) ? dtype : "float32");
 
 /** A checked operand's value. */
 export const checkedValue = (caller: string, x: Operand): Value => valueOf(checkOperand(caller, x));
@@ -54,6 +68,17 @@ export const checkedValue = (caller: string, x: Operand): Value => valueOf(check
 export function promote(caller: string, operands: readonly Operand[], alone?: DType): Value[] {
   const dtype = commonDType(caller, operands, alone);
   return operands.map((x) => valueAs(caller, x, dtype));
+}
+
+/** Throws where complex numbers would have to be ordered, rounded or cut down to real ones. */
+export function checkReal(caller: string, dtype: DType): void {
+  if (isComplex(dtype)) throw new DTypeError(`${caller}: ${needsReal(dtype)}`);
+}
+
+/** A value whose elements can be ordered. */
+export function asOrdered(caller: string, x: Value): Value {
+  checkReal(caller, x.dtype);
+  return asNumbers(x);
 }
 
 export const asNumbers = (x: Value): Value => convert(x, countable(x.dtype));
@@ -75,9 +100,14 @@ export const onValue = (caller: string, x: Operand, f: (value: Value) => Value):
 /** An operand to be written into an array of `dtype`. Floats may round, and nothing else may be lost. */
 export function storedAs(caller: string, x: Operand, dtype: DType): Value {
   const weakness = weaknessOf(checkOperand(caller, x, "the value"));
-  const fits = isFloat(dtype) || (weakness ? weakness.isInteger : dtypeOf(x) === dtype || dtypeOf(x) === "bool");
+  const from = dtypeOf(x);
+  const fits = isInexact(dtype)
+    ? isComplex(dtype) || !isComplex(from)
+    : weakness
+      ? weakness.isInteger
+      : RANGES[from][0] >= RANGES[dtype][0] && RANGES[from][1] <= RANGES[dtype][1];
   if (fits) return valueAs(caller, x, dtype);
-  const what = typeof x === "number" ? x : weakness ? "a fraction" : dtypeOf(x);
+  const what = typeof x === "number" ? x : weakness ? "a fraction" : from;
   throw new DTypeError(`${caller}: cannot write ${what} into an array of ${dtype}; convert one of them with astype`);
 }
 

@@ -1,5 +1,5 @@
 /** Reductions, and running reductions. */
-import { isFloat } from "../dtype.js";
+import { isComplex, isFloat } from "../dtype.js";
 import { ShapeError } from "../errors.js";
 import type { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
@@ -12,7 +12,7 @@ import type { Reduction, Swept } from "../types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxesOrAll, checkAxis, checkStatic, isAbsent, type Axes } from "./arguments.js";
 import { countOf, deviationOf, logSumExpOf, meanOf, varianceOf } from "./moments.js";
-import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
+import { asFloats, asNumbers, checkReal, onValue, viaNumbers } from "./promotion.js";
 
 /** The options of a reduction. */
 export interface ReduceOptions {
@@ -77,17 +77,18 @@ export const mean = ((x: Operand, options?: ReduceOptions) =>
   reduction("mean", x, options, (value, axes) => meanOf([asFloats(value)], axes))) as Reducing<"float", "mean">;
 
 function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: readonly number[]): Value {
+  checkReal(caller, x.dtype);
   if (countOf(x.shape, axes) > 0) return viaNumbers(x, (numbers) => op.reduce(combine, numbers, axes));
   throw new ShapeError(`${caller}: axes ${showShape(axes)} of shape ${showShape(x.shape)} hold no element to choose`);
 }
 
 /** The greatest element, or NaN if there is one. Ties share the gradient equally. */
 export const max = ((x: Operand, options?: ReduceOptions) =>
-  reduction("max", x, options, (value, axes) => extremeOf("max", "max", value, axes))) as Reducing<"same", "max">;
+  reduction("max", x, options, (value, axes) => extremeOf("max", "max", value, axes))) as Reducing<"ordered", "max">;
 
 /** The least element, or NaN if there is one. Ties share the gradient equally. */
 export const min = ((x: Operand, options?: ReduceOptions) =>
-  reduction("min", x, options, (value, axes) => extremeOf("min", "min", value, axes))) as Reducing<"same", "min">;
+  reduction("min", x, options, (value, axes) => extremeOf("min", "min", value, axes))) as Reducing<"ordered", "min">;
 
 const countTrue: Reducer = (flags, axes) => op.reduce("sum", op.convert(flags, "int32"), axes);
 
@@ -112,11 +113,21 @@ export const logsumexp = ((x: Operand, options?: ReduceOptions) =>
   "logsumexp"
 >;
 
-function spread(caller: string, x: Operand, options: SpreadOptions | undefined, measure: typeof varianceOf): NDArray {
+/** `join` puts together the spreads of the real and imaginary parts. */
+function spread(
+  caller: string,
+  x: Operand,
+  options: SpreadOptions | undefined,
+  measure: typeof varianceOf,
+  join: "add" | "hypot",
+): NDArray {
   const { ddof = 0, ...rest } = checkOptions(caller, options, ["axis", "keepDims", "ddof"]);
-  return reduction(caller, x, rest, (value, axes) =>
-    measure([asFloats(value)], axes, checkStatic(caller, "ddof", ddof)),
-  );
+  return reduction(caller, x, rest, (value, axes) => {
+    const of = (floats: Value): Value => measure([floats], axes, checkStatic(caller, "ddof", ddof));
+    return isComplex(value.dtype)
+      ? op.apply(join, of(op.realPart(value)), of(op.imagPart(value)))
+      : of(asFloats(value));
+  });
 }
 
 /**
@@ -124,14 +135,11 @@ function spread(caller: string, x: Operand, options: SpreadOptions | undefined, 
  * @example variance(array([1, 2, 4]), { ddof: 1 });
  */
 export const variance = ((x: Operand, options?: SpreadOptions) =>
-  spread("variance", x, options, varianceOf)) as Reducing<"float", "variance", SpreadOptions>;
+  spread("variance", x, options, varianceOf, "add")) as Reducing<"floatPart", "variance", SpreadOptions>;
 
 /** The standard deviation: the square root of `variance`. */
-export const std = ((x: Operand, options?: SpreadOptions) => spread("std", x, options, deviationOf)) as Reducing<
-  "float",
-  "std",
-  SpreadOptions
->;
+export const std = ((x: Operand, options?: SpreadOptions) =>
+  spread("std", x, options, deviationOf, "hypot")) as Reducing<"floatPart", "std", SpreadOptions>;
 
 /** An array and one of its axes. With no axis named, that is the flattened array's only one. */
 export function alongAxis(caller: string, x: Value, axis: unknown): [Value, number] {

@@ -1,18 +1,23 @@
 /** Elementwise functions of one array. Those that need floats turn integers and bools into float32. */
-import { isFloat } from "../dtype.js";
+import { isComplex, isInexact } from "../dtype.js";
 import { NDArray } from "../ndarray.js";
 import { checkOperand, valueAs, valueOf, type Operand } from "../operand.js";
-import { full } from "../operations.js";
+import { full, imagPart, magnitude, realPart } from "../operations.js";
 import type { ScalarFunction } from "../scalar.js";
 import type { Mapped, Unary } from "../types/broadcast.js";
-import type { Result } from "../types/verdict.js";
+import type { Checked, Result } from "../types/verdict.js";
 import { refuseExtra } from "./arguments.js";
+import * as forms from "./complex-forms.js";
 import { elementwise, truthOf } from "./elementwise.js";
 import { dtypeOf } from "./promotion.js";
 
 const unary = (fn: ScalarFunction, x: Operand): NDArray => elementwise(fn, fn, [x]);
 
-const holdsFloats = (caller: string, x: Operand): boolean => isFloat(dtypeOf(checkOperand(caller, x)));
+/** A function that is no primitive on complex numbers. */
+const unaryOr = (form: forms.ComplexForm, fn: ScalarFunction, x: Operand): NDArray =>
+  isComplex(dtypeOf(checkOperand(fn, x))) ? new NDArray(form(valueOf(x))) : unary(fn, x);
+
+const holdsFloats = (caller: string, x: Operand): boolean => isInexact(dtypeOf(checkOperand(caller, x)));
 const holdsBools = (caller: string, x: Operand): boolean => dtypeOf(checkOperand(caller, x)) === "bool";
 
 /** Integers and bools are whole already, and keep their dtype. */
@@ -22,12 +27,12 @@ const rounding = (fn: ScalarFunction, x: Operand): NDArray =>
 /** `-x`. Integers wrap. */
 export const neg = ((x: Operand) => unary("neg", x)) as Unary<"signed", "neg">;
 
-/** The absolute value. */
+/** The absolute value, or the modulus of a complex number. */
 export const abs = ((x: Operand) =>
-  holdsBools("abs", x) ? new NDArray(valueOf(x)) : unary("abs", x)) as Unary<"same">;
+  holdsBools("abs", x) ? new NDArray(valueOf(x)) : unaryOr(magnitude, "abs", x)) as Unary<"part">;
 
-/** -1, 0 or 1 by the sign of each element, and NaN for NaN. */
-export const sign = ((x: Operand) => unary("sign", x)) as Unary<"signed", "sign">;
+/** -1, 0 or 1 by the sign of each element, and NaN for NaN. A complex `z` gives `z / abs(z)`. */
+export const sign = ((x: Operand) => unaryOr(forms.sign, "sign", x)) as Unary<"signed", "sign">;
 
 /** `x * x`. Bools become int32. */
 export const square = ((x: Operand) => {
@@ -57,10 +62,10 @@ export const log = ((x: Operand) => unary("log", x)) as Unary<"float">;
 export const log1p = ((x: Operand) => unary("log1p", x)) as Unary<"float">;
 
 /** The logarithm to base 2. */
-export const log2 = ((x: Operand) => unary("log2", x)) as Unary<"float">;
+export const log2 = ((x: Operand) => unaryOr(forms.log2, "log2", x)) as Unary<"float">;
 
 /** The logarithm to base 10. */
-export const log10 = ((x: Operand) => unary("log10", x)) as Unary<"float">;
+export const log10 = ((x: Operand) => unaryOr(forms.log10, "log10", x)) as Unary<"float">;
 
 /** The sine of an angle in radians. */
 export const sin = ((x: Operand) => unary("sin", x)) as Unary<"float">;
@@ -72,13 +77,13 @@ export const cos = ((x: Operand) => unary("cos", x)) as Unary<"float">;
 export const tan = ((x: Operand) => unary("tan", x)) as Unary<"float">;
 
 /** The inverse sine, in radians. */
-export const asin = ((x: Operand) => unary("asin", x)) as Unary<"float">;
+export const asin = ((x: Operand) => unaryOr(forms.asin, "asin", x)) as Unary<"float">;
 
 /** The inverse cosine, in radians. */
-export const acos = ((x: Operand) => unary("acos", x)) as Unary<"float">;
+export const acos = ((x: Operand) => unaryOr(forms.acos, "acos", x)) as Unary<"float">;
 
 /** The inverse tangent, in radians. */
-export const atan = ((x: Operand) => unary("atan", x)) as Unary<"float">;
+export const atan = ((x: Operand) => unaryOr(forms.atan, "atan", x)) as Unary<"float">;
 
 /** The hyperbolic sine. */
 export const sinh = ((x: Operand) => unary("sinh", x)) as Unary<"float">;
@@ -90,13 +95,13 @@ export const cosh = ((x: Operand) => unary("cosh", x)) as Unary<"float">;
 export const tanh = ((x: Operand) => unary("tanh", x)) as Unary<"float">;
 
 /** The inverse hyperbolic sine. */
-export const asinh = ((x: Operand) => unary("asinh", x)) as Unary<"float">;
+export const asinh = ((x: Operand) => unaryOr(forms.asinh, "asinh", x)) as Unary<"float">;
 
 /** The inverse hyperbolic cosine. */
-export const acosh = ((x: Operand) => unary("acosh", x)) as Unary<"float">;
+export const acosh = ((x: Operand) => unaryOr(forms.acosh, "acosh", x)) as Unary<"float">;
 
 /** The inverse hyperbolic tangent. */
-export const atanh = ((x: Operand) => unary("atanh", x)) as Unary<"float">;
+export const atanh = ((x: Operand) => unaryOr(forms.atanh, "atanh", x)) as Unary<"float">;
 
 /** The error function. */
 export const erf = ((x: Operand) => unary("erf", x)) as Unary<"float">;
@@ -105,28 +110,33 @@ export const erf = ((x: Operand) => unary("erf", x)) as Unary<"float">;
 export const lgamma = ((x: Operand) => unary("lgamma", x)) as Unary<"float">;
 
 /** Rounds down. */
-export const floor = ((x: Operand) => rounding("floor", x)) as Unary<"same">;
+export const floor = ((x: Operand) => rounding("floor", x)) as Unary<"ordered", "floor">;
 
 /** Rounds up. */
-export const ceil = ((x: Operand) => rounding("ceil", x)) as Unary<"same">;
+export const ceil = ((x: Operand) => rounding("ceil", x)) as Unary<"ordered", "ceil">;
 
 /** Rounds to the nearest whole number, and halves to the even one. */
-export function round<X extends Operand, G = unknown>(x: X): Result<Mapped<G, "round", "same", X>>;
+export function round<X extends Operand, G = unknown>(
+  x: Checked<X, Mapped<G, "round", "ordered", X>>,
+): Result<Mapped<G, "round", "ordered", X>>;
 export function round(x: Operand): NDArray {
   refuseExtra("round", arguments, 1);
   return rounding("round", x);
 }
 
 /** Rounds toward zero. */
-export const trunc = ((x: Operand) => rounding("trunc", x)) as Unary<"same">;
+export const trunc = ((x: Operand) => rounding("trunc", x)) as Unary<"ordered", "trunc">;
 
 /** Whether each element is NaN. */
 export const isnan = ((x: Operand) => elementwise("isnan", "notEqual", [x, x])) as Unary<"test">;
 
 /** Whether each element is neither infinite nor NaN. */
 export const isfinite = ((x: Operand) => {
-  if (holdsFloats("isfinite", x)) return elementwise("isfinite", "less", [abs(x), Infinity]);
-  return new NDArray(full({ shape: valueOf(x).shape, dtype: "bool" }, 1));
+  if (!holdsFloats("isfinite", x)) return new NDArray(full({ shape: valueOf(x).shape, dtype: "bool" }, 1));
+  const parts = isComplex(dtypeOf(x)) ? [realPart, imagPart].map((part) => new NDArray(part(valueOf(x)))) : [x];
+  return parts
+    .map((part) => elementwise("isfinite", "less", [abs(part), Infinity]))
+    .reduce((a, b) => elementwise("isfinite", "and", [a, b]));
 }) as Unary<"test">;
 
 /** Whether each element is false or zero. */

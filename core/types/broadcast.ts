@@ -148,5 +148,5 @@ type BoundKind<G, X, Bound> =
 export type Clip<G, X, Lo, Hi> = Verdict<
   "clip",
   BroadcastAll<Three<AxesOf<G, X>, AxesOf<G, Lo>, AxesOf<G, Hi>>>,
-  Promoted<"same", MeetAll<Three<KindOf<G, X>, BoundKind<G, X, Lo>, BoundKind<G, X, Hi>>>>
+  Promoted<"ordered", MeetAll<Three<KindOf<G, X>, BoundKind<G, X, Lo>, BoundKind<G, X, Hi>>>>
 >;

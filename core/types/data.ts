@@ -1,4 +1,5 @@
 /** The shape and kind of JavaScript data: nested lists of numbers, booleans, typed arrays and arrays. */
+import type { Complex } from "../dtype.js";
 import type { NDArray } from "../ndarray.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
 import type { Entries, Show, Size, Unknown } from "./axes.js";
@@ -100,7 +101,13 @@ interface TypedKinds {
 
 /** The kind of one innermost item. */
 export type ItemKind<G, Item> =
-  Item extends TypedArray<infer Name> ? (Name extends keyof TypedKinds ? TypedKinds[Name] : "int32") : KindOf<G, Item>;
+  Item extends TypedArray<infer Name>
+    ? Name extends keyof TypedKinds
+      ? TypedKinds[Name]
+      : "int32"
+    : Item extends Complex
+      ? "complex64"
+      : KindOf<G, Item>;
 
 type AsStored<K> = K extends "whole" | "weak" ? "float32" : K;
 

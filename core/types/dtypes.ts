@@ -2,7 +2,7 @@
  * Promotion. A kind is what the rules know of an operand's elements: a dtype, a plain `"whole"` number, a `"weak"`
  * fraction, `"any"` dtype, or a `Generic` one. A union of kinds means one of them.
  */
-import type { DType, FloatDType } from "../dtype.js";
+import type { ComplexDType, DType, FloatDType } from "../dtype.js";
 import type { IsWhole } from "./arithmetic.js";
 import type { IsAtHand, LeafDType, MarkOf } from "./axes.js";
 import type { Is, IsConcrete, Proves, Same } from "./proof.js";
@@ -13,6 +13,9 @@ import type { Fault } from "./verdict.js";
  * array beside it.
  */
 export type Weak = "float64" & { readonly weak: true };
+
+/** What an array of unknown dtype is taken for, where the result's type depends on it. The others are had only by asking. */
+export type UsualDType = FloatDType | "int32" | "uint32" | "bool";
 
 /** The type parameter `D`, which is one of the dtypes `Among`. */
 export interface Generic<D = unknown, Among = string> {
@@ -25,9 +28,11 @@ type Range<G, D> =
     ? FloatDType
     : Proves<G, D, "int32" | "uint32"> extends true
       ? "int32" | "uint32"
-      : Proves<G, D, Exclude<DType, "bool">> extends true
-        ? Exclude<DType, "bool">
-        : DType;
+      : Proves<G, D, ComplexDType> extends true
+        ? ComplexDType
+        : Proves<G, D, Exclude<DType, "bool">> extends true
+          ? Exclude<UsualDType, "bool">
+          : UsualDType;
 
 type Ranging<D, Among> = Generic<D, Among>;
 
@@ -98,11 +103,19 @@ type Higher<Both> = "float64" extends Both
             ? "uint32"
             : "counted";
 
-type Table<A, B> = A extends unknown ? (B extends A ? A : Higher<A | B>) : never;
+type HigherComplex<Both> = [Extract<Both, "complex128" | "float64">] extends [never] ? "complex64" : "complex128";
+
+type Table<A, B> = A extends unknown
+  ? B extends A
+    ? A
+    : [A & ComplexDType, B & ComplexDType] extends [never, never]
+      ? Higher<A | B>
+      : HigherComplex<A | B>
+  : never;
 
 /** A generic dtype comes through if each dtype that it may be does. `Outcomes` has a `[from, to]` for each. */
 type Through<A extends Generic, Outcomes extends [unknown, unknown]> =
-  Is<Changed<Outcomes>, never> extends true ? A : DType extends A["among"] ? "any" : Outcomes[1];
+  Is<Changed<Outcomes>, never> extends true ? A : UsualDType extends A["among"] ? "any" : Outcomes[1];
 type Changed<Outcome> = Outcome extends [infer From, infer To] ? ([To] extends [From] ? never : From) : never;
 
 type Beside<Among, B> = Among extends unknown ? [Among, Among extends "any" ? Among : Table<Among, B>] : never;
@@ -136,7 +149,11 @@ type Whole<K, OnBools> = K extends "bool"
   ? OnBools
   : K extends FloatDType | "weak"
     ? Fault<"needs integers or bools">
-    : Settled<K>;
+    : Real<K, Settled<K>>;
+
+type Real<K, Then> = K extends ComplexDType ? Fault<`needs real numbers, got ${K}`> : Then;
+type Part<K> = K extends "complex64" ? "float32" : K extends "complex128" ? "float64" : K;
+type Inexact<K> = K extends FloatDType | ComplexDType | "whole" | "weak" ? Settled<K> : "float32";
 
 /** What each family of functions makes of the kind `K` that its operands meet in. */
 interface Rules<K> {
@@ -145,7 +162,13 @@ interface Rules<K> {
   strong: K extends "whole" | "weak" ? "float32" : Settled<K>;
   signed: K extends "bool" ? Fault<"does not take bool"> : Settled<K>;
   counting: K extends "bool" ? "int32" : Settled<K>;
-  float: K extends FloatDType | "whole" | "weak" ? Settled<K> : "float32";
+  float: Inexact<K>;
+  ordered: Real<K, Settled<K>>;
+  comparison: Real<K, "bool">;
+  /** The real part of a complex number, or its modulus. */
+  part: Part<Settled<K>>;
+  floatPart: Part<Inexact<K>>;
+  complex: K extends ComplexDType ? Fault<`the parts must be real, got ${K}`> : HigherComplex<K>;
   bitwise: Whole<K, "bool">;
   shift: Whole<K, "int32">;
   test: "bool";
@@ -161,11 +184,13 @@ type Outcomes<R extends Rule, Among> = Among extends unknown
 
 /** The kind of a result, or a fault. An unknown dtype stays unknown, so code that ignores dtypes never meets one. */
 export type Promoted<R extends Rule, K> = K extends "any" | Generic
-  ? R extends "test" | "position"
+  ? R extends "test" | "comparison" | "position"
     ? Rules<K>[R]
-    : K extends Generic
-      ? Through<K, Outcomes<R, K["among"]>>
-      : "any"
+    : R extends "complex"
+      ? ComplexDType
+      : K extends Generic
+        ? Through<K, Outcomes<R, K["among"]>>
+        : "any"
   : Applied<R, K>;
 
 type Written<K, E> = K extends "weak" | "whole"
@@ -184,11 +209,13 @@ export type Storable<K, Into, X> = Into extends "int32" | "uint32" | "bool"
   ? K extends Exclude<DType, Into | "bool"> | "weak"
     ? Fault<`cannot write ${K extends "weak" ? Fraction<X> : K} into an array of ${Into}`>
     : null
-  : null;
+  : [K, Into] extends [ComplexDType, FloatDType]
+    ? Fault<`cannot write ${K & string} into an array of ${Into & string}`>
+    : null;
 type Fraction<X> = X extends number ? X : "a fraction";
 
 /** A fault where elements of kind `K` cannot be indices. */
-export type Indexable<K> = K extends FloatDType | "bool"
+export type Indexable<K> = K extends FloatDType | ComplexDType | "bool"
   ? Fault<`needs int32 or uint32 indices, got ${K}`>
   : K extends Generic<unknown, FloatDType>
     ? Fault<"needs int32 or uint32 indices">

@@ -1,9 +1,10 @@
 /** The types of an array's own getters and readers. */
-import type { DType } from "../dtype.js";
+import type { Complex, ComplexDType, DType } from "../dtype.js";
 import type { Nested } from "../read.js";
 import type { Shape } from "../shape.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Axes, IsRanked, Known, Run, Show, Unknown } from "./axes.js";
+import type { UsualDType } from "./dtypes.js";
 import type { Count, Reversed } from "./positions.js";
 import type { Bounded, Concrete, IsConcrete, Once, Sealed } from "./proof.js";
 import type { Fault, Joined } from "./verdict.js";
@@ -35,6 +36,8 @@ interface Buffers {
   int32: Int32Array<ArrayBuffer>;
   uint32: Uint32Array<ArrayBuffer>;
   bool: Uint8Array<ArrayBuffer>;
+  complex64: Float32Array<ArrayBuffer>;
+  complex128: Float64Array<ArrayBuffer>;
 }
 
 type Possible<K> = K extends DType
@@ -43,18 +46,20 @@ type Possible<K> = K extends DType
     ? "float64"
     : K extends { among: infer Among }
       ? Possible<Among>
-      : DType;
+      : UsualDType;
 
 export type DataOf<G, X> = Sealed<Buffers[Possible<KindOf<G, X>> & DType], G>;
 
-/** Elements of unknown dtype are typed as numbers: it takes a known `"bool"` to get booleans. */
+/** Elements of unknown dtype are typed as numbers: it takes a known dtype to get booleans or complex numbers. */
 type Element<K> = K extends "bool"
   ? boolean
-  : K extends { among: infer Among }
-    ? DType extends Among
-      ? number
-      : Element<Among>
-    : number;
+  : K extends ComplexDType
+    ? Complex
+    : K extends { among: infer Among }
+      ? UsualDType extends Among
+        ? number
+        : Element<Among>
+      : number;
 
 type Lists<E, Item> = E extends [unknown, ...infer Rest] ? Lists<Rest, Item[]> : Item;
 type Nesting<E, Item> = E extends unknown ? (IsRanked<E> extends true ? Lists<E, Item> : Nested<Item>) : never;

@@ -9,7 +9,7 @@ import { allNodes, type Graph } from "../../core/graph.js";
 import { add, apply, convert, iota, mul, reshape, select, sub } from "../../core/operations.js";
 import { condOperands, loopOperands, type Loop } from "../../core/parts.js";
 import { subgraphsOf, type Op } from "../../core/primitive.js";
-import { SCALAR_FUNCTIONS, type ScalarFunction } from "../../core/scalar.js";
+import { resultDType, type ScalarFunction } from "../../core/scalar.js";
 import { range, sizeOf, type Shape } from "../../core/shape.js";
 import { bind, interpret, type Value } from "../../core/trace.js";
 
@@ -47,7 +47,7 @@ const paired = (values: readonly Value[]): Pair[] =>
 
 /** Whether an operation's float results can be inexact. */
 export function isRounded(op: Op): boolean {
-  if (op.name === "elementwise") return !EXACT.has(op.fn) && !SCALAR_FUNCTIONS[op.fn].givesBool;
+  if (op.name === "elementwise") return !EXACT.has(op.fn) && resultDType(op.fn, "float64") !== "bool";
   return op.name === "contract" || ("combine" in op && (op.combine === "sum" || op.combine === "prod"));
 }
 

@@ -1,5 +1,5 @@
 import { Arbitrary, Stream, toStringMethod, Value, type Random } from "fast-check";
-import { DTYPES, type DType } from "../../core/dtype.js";
+import { KERNEL_DTYPES, type DType } from "../../core/dtype.js";
 import { describeValue, DTypeError } from "../../core/errors.js";
 import { checkDType } from "../../core/functions/arguments.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
@@ -56,7 +56,7 @@ class ProgramArbitrary extends Arbitrary<Program> {
 export function arbProgram(options?: ProgramOptions): Arbitrary<Program> {
   const caller = "arbProgram";
   const given = checkOptions(caller, options, ["maxSteps", "maxSide", "dtypes", "edges"]);
-  const { dtypes = DTYPES } = given;
+  const { dtypes = KERNEL_DTYPES } = given;
   if (!Array.isArray(dtypes) || floatsAmong(dtypes.map((dtype) => checkDType(caller, dtype))).length === 0) {
     throw new DTypeError(
       `${caller}: dtypes should be a list with a float dtype in it, but is ${describeValue(dtypes)}`,

@@ -1,5 +1,6 @@
 import { backendNamed } from "../../core/backend.js";
 import { sizeOf } from "../../core/shape.js";
+import { legalise } from "../../backends/legalise/index.js";
 import { bytesIn, CPU_TARGET, loadsOf, lower } from "../../backends/lower/index.js";
 import { traceExample } from "../../transforms/api/inspect.js";
 import { CALL, compileProgram } from "../../transforms/stage/stage.js";
@@ -8,7 +9,7 @@ import { CALL, compileProgram } from "../../transforms/stage/stage.js";
 export function planOf(f, args, target = CPU_TARGET) {
   let plan;
   const compile = (graph) => {
-    plan = lower(graph, target);
+    plan = lower(legalise(graph), target);
     return backendNamed("planOf", "reference").compile(graph);
   };
   const [call, traced] = traceExample("planOf", f, args);

@@ -1,7 +1,7 @@
 import { array, astype, type DType } from "cotangent";
 import { describe, test } from "vitest";
 import { isMathFunction } from "../../backends/math/index.js";
-import { DTYPES, isFloat, STORED } from "../../core/dtype.js";
+import { KERNEL_DTYPES, isFloat, STORED } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import { apply } from "../../core/operations.js";
@@ -29,7 +29,7 @@ function agreementFor(fn: ScalarFunction, dtype: DType): (a: number, b: number) 
   return (a, b) => sameValue(a, b) || Math.abs(a - b) <= relative * Math.max(Math.abs(b), least) + absolute;
 }
 
-describe.each(DTYPES)("on the edge values of %s", (dtype) => {
+describe.each(KERNEL_DTYPES)("on the edge values of %s", (dtype) => {
   const functions = (Object.keys(SCALAR_FUNCTIONS) as ScalarFunction[]).filter((fn) => accepts(fn, dtype));
   const [row, column] = [edgeArray(dtype), edgeArray(dtype, [edgesOf(dtype).length, 1])];
 
@@ -45,6 +45,6 @@ describe.each(DTYPES)("on the edge values of %s", (dtype) => {
   });
 
   test("so does each conversion", () => {
-    expectAgreement((x) => DTYPES.map((to) => astype(x, to)), [row], Object.is);
+    expectAgreement((x) => KERNEL_DTYPES.map((to) => astype(x, to)), [row], Object.is);
   });
 });

@@ -1,5 +1,5 @@
 /** The arguments that a derivative is taken by. */
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { FRACTION } from "../../core/operand.js";
 import { showType } from "../../core/shape.js";
@@ -40,7 +40,7 @@ export function differentiated(caller: string, args: readonly unknown[], argnums
   const positions = positionsIn(caller, "argnums", checkArgnums(caller, "argnums", argnums), args.length);
   const parts = positions.map((position) => {
     const flat = flattenArrays(caller, `args[${position}]`, args[position]);
-    const stray = flat.leaves.findIndex(({ dtype }) => !isFloat(dtype));
+    const stray = flat.leaves.findIndex(({ dtype }) => !hasTangent(dtype));
     if (stray < 0) return flat;
     const leaf = `${leafPaths(flat.def, `args[${position}]`)[stray]}, which is ${showType(flat.leaves[stray])}`;
     throw new DTypeError(

@@ -1,5 +1,5 @@
 /** Where a user's function over trees of arrays meets a graph over a flat list of values. */
-import { isFloat } from "../../core/dtype.js";
+import { isInexact } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError, TraceError } from "../../core/errors.js";
 import { checkOperand, isOperand, sourcesOf, valueAs, valueOf, weaknessOf, wrap } from "../../core/operand.js";
 import type { Operand } from "../../core/operand.js";
@@ -117,7 +117,7 @@ export function valuesLike(caller: string, root: string, expected: TreeType, tre
   checkStructure(caller, root, expected.def, def);
   return expected.leaves.map((wanted, i) => {
     const found = leaves[i];
-    const fitsDType = found.dtype === wanted.dtype || found.weakness || (wanted.weakness && isFloat(found.dtype));
+    const fitsDType = found.dtype === wanted.dtype || found.weakness || (wanted.weakness && isInexact(found.dtype));
     if (sameShape(found.shape, wanted.shape) && fitsDType) return valueAs(caller, operands[i], wanted.dtype);
     throw mismatchError(
       wanted,

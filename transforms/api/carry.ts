@@ -1,5 +1,5 @@
 /** Traces a loop's body, settling the type of each carry that starts as a plain number or boolean. */
-import { isFloat, type DType } from "../../core/dtype.js";
+import { isInexact, type DType } from "../../core/dtype.js";
 import { DTypeError, TraceError } from "../../core/errors.js";
 import { graphKey } from "../../core/graph-text.js";
 import { checkNumber, knownNumber, sourcesOf, valueAs, weaknessOf, type Operand } from "../../core/operand.js";
@@ -51,7 +51,7 @@ const pathTo = ({ start }: Loop, leaf: number): string => leafPaths(start.def, "
 /** A leaf in its carry's dtype. Only a number that can be checked, or is known to be one, may become an integer. */
 function carried(loop: Loop, leaf: number, x: Operand, dtype: DType): Value {
   const [known, weakness] = [knownNumber(x), weaknessOf(x)];
-  if (isFloat(dtype) || !weakness || weakness.isInteger || Number.isInteger(known))
+  if (isInexact(dtype) || !weakness || weakness.isInteger || Number.isInteger(known))
     return valueAs(loop.caller, x, dtype);
   const found = known ?? "a computed plain number, which counts as a fraction,";
   throw new DTypeError(

@@ -1,5 +1,5 @@
 import * as control from "../../core/control.js";
-import { isFloat, isInteger } from "../../core/dtype.js";
+import { isInexact, isInteger } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import {
   checkNumber,
@@ -47,7 +47,7 @@ const either = (a: Weakness, b: Weakness): Weakness =>
 /** The type that the results of two branches have, once a plain number has taken the dtype that the other gives. */
 function commonLeaf(a: LeafType, b: LeafType): LeafType | undefined {
   const givesWay = (weak: LeafType, other: LeafType): boolean =>
-    weak.weakness !== undefined && (isFloat(other.dtype) || (weak.weakness.isInteger && other.dtype !== "bool"));
+    weak.weakness !== undefined && (isInexact(other.dtype) || (weak.weakness.isInteger && other.dtype !== "bool"));
   if (a.weakness && b.weakness) return { ...a, weakness: either(a.weakness, b.weakness) };
   const agree = sameShape(a.shape, b.shape) && (a.dtype === b.dtype || givesWay(a, b) || givesWay(b, a));
   return agree ? (a.weakness ? b : a) : undefined;
@@ -79,7 +79,7 @@ function commonType(caller: string, results: readonly TreeType[], nameOf: (branc
 /** Throws if a plain number that a branch returned is outside the integer dtype that it is about to take. */
 function checkNumbersFit(caller: string, branch: TreeType, { leaves }: TreeType): void {
   branch.leaves.forEach(({ weakness }, i) => {
-    if (!isFloat(leaves[i].dtype)) checkSources(weakness?.sources ?? [], fitCheck(caller, leaves[i].dtype));
+    if (!isInexact(leaves[i].dtype)) checkSources(weakness?.sources ?? [], fitCheck(caller, leaves[i].dtype));
   });
 }
 

@@ -1,4 +1,4 @@
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent, isComplex } from "../../core/dtype.js";
 import { describeValue, DTypeError } from "../../core/errors.js";
 import { FRACTION, wrap } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -41,11 +41,16 @@ function jacobian(caller: string, f: TreeFunction, argnums: Argnums, rewrite: Re
     const by = differentiated(caller, args, argnums);
     const traced = traceTrees(caller, by.leaves, (inputs) => by.call(f, inputs));
     const { def, leaves } = traced.result;
-    const stray = leaves.findIndex(({ dtype }) => !isFloat(dtype));
+    const stray = leaves.findIndex(({ dtype }) => !hasTangent(dtype));
     if (stray >= 0)
       throw new DTypeError(
         `${caller}: ${leafPaths(def, "result")[stray]} should be a float, but is ${showType(leaves[stray])}`,
       );
+    // One direction for each element would tell only half of a derivative that is not holomorphic.
+    const [side, cure] = rewrite === FORWARD ? ["argument", "differentiate by"] : ["result", "return"];
+    if ((rewrite === FORWARD ? by.leaves : leaves).some(({ dtype }) => isComplex(dtype))) {
+      throw new DTypeError(`${caller}: needs a real ${side}; ${cure} the real and imaginary parts, or use jvp or vjp`);
+    }
     const blocks = stage(caller, traced, by.values, rewrite);
     const rows = leaves.map((out, i) =>
       by.leaves.map((arg, j) =>

@@ -1,6 +1,6 @@
 /** Forward mode through nodes that hold graphs. */
 import { analysis } from "../../core/analysis.js";
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { runsOf } from "../../core/mask.js";
 import { callOperands } from "../../core/parts.js";
 import { graphOf, type Op } from "../../core/primitive.js";
@@ -20,7 +20,7 @@ export const TANGENTS = analysis({
     operands.some((has, i) => has && (op.name !== "elementwise" || CONTRIBUTIONS[op.fn][i] !== undefined)),
   call: (op, operands) => (op.jvp || op.transpose ? operands.includes(true) : undefined),
   isByControl: false,
-  admits: ({ dtype }) => isFloat(dtype),
+  admits: ({ dtype }) => hasTangent(dtype),
 });
 
 /** Each value is followed by its tangent, if it has one. */
@@ -50,5 +50,5 @@ export function forwardCall(op: Op<"call">, primals: Values, tangents: Tangents)
   };
   const [outs, ruled] = runsOf(given.args.some(isPresent) ? byRule() : bind(op, primals), op.body.outputs.length);
   const closedOver = given.consts.some(isPresent) ? pushForward(op.body, primals, given.consts)[1] : [];
-  return [outs, outs.map(({ dtype }, i) => (isFloat(dtype) ? plus(ruled[i], closedOver[i]) : undefined))];
+  return [outs, outs.map(({ dtype }, i) => (hasTangent(dtype) ? plus(ruled[i], closedOver[i]) : undefined))];
 }

@@ -1,5 +1,5 @@
 /** Forward mode: a rule for each primitive, from its operands and their tangents to its results and theirs. */
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
 import { keep, merge, runsOf, type Mask } from "../../core/mask.js";
@@ -7,10 +7,10 @@ import { absorb, broadcast, contract, convert, div, equal, gather, keepAxes } fr
 import { leadingIndices, reduce, scatter, select } from "../../core/operations.js";
 import { inheritingOrigin, originFor } from "../../core/origin.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
+import { productByHalves, runningProductByPairs } from "../../core/products.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { forwardCall, forwardControl } from "./control.js";
 import { CONTRIBUTIONS } from "./elementwise.js";
-import { productByHalves, runningProductByPairs } from "./products.js";
 import { dense, isPresent, plus, unzip, zip, type Dual, type Duals, type Tangent } from "./tangent.js";
 
 type Values = readonly Value[];
@@ -25,7 +25,7 @@ const fromResults =
   (op: O, primals: Values, tangents: Tangents): Duals => {
     const results = bind(op, primals);
     const derive = (): Tangent => tangentOf(op, primals, tangents, results);
-    return [results, [isFloat(results[0].dtype) ? inheritingOrigin(originFor(op), derive, "tangent") : undefined]];
+    return [results, [hasTangent(results[0].dtype) ? inheritingOrigin(originFor(op), derive, "tangent") : undefined]];
   };
 
 const applied = (op: Op, primals: Values, tangents: Tangents): Value =>

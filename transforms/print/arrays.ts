@@ -1,5 +1,5 @@
 /** The primitives that hold no graph and give one result, as calls of the array functions. */
-import { RANGES, type DType } from "../../core/dtype.js";
+import { usualFill } from "../../core/dtype.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { identityOf } from "../../core/scalar.js";
 import { range, sameShape, showShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
@@ -22,14 +22,6 @@ export type ArrayPrimitive = Exclude<
   | "adjoint"
 >;
 
-/** What `at(x, i).get()` reads where `i` is out of range. */
-const USUAL_FILLS: Readonly<Record<DType, number>> = {
-  float32: NaN,
-  float64: NaN,
-  int32: RANGES.int32[0],
-  uint32: RANGES.uint32[1],
-  bool: 1,
-};
 const WRITERS = { set: "set", sum: "add", max: "max", min: "min" } as const;
 const SUBSCRIPTS = "ijklmnopqrstuvwxyzabcdefghABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -119,7 +111,7 @@ const SPELLINGS: { readonly [N in ArrayPrimitive]: Spelling<N> } = {
     return flipped(call(`cum${combine}`, flipped(strong(x)), along));
   },
   gather: ({ inBounds, fill }, [x, ...indices]) =>
-    indices.length > 0 && (inBounds || Object.is(fill, USUAL_FILLS[x.type.dtype]))
+    indices.length > 0 && (inBounds || Object.is(fill, usualFill(x.type.dtype)))
       ? `${places(x, indices)}.get()`
       : call("primitive.gather", strong(x), list(indices.map(strong)), elementText(fill, "float64")),
   scatter: ({ combine }, [x, update, ...indices]) => `${places(x, indices)}.${call(WRITERS[combine], beside(update))}`,

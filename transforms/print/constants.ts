@@ -1,4 +1,5 @@
 /** Arrays written out in full. */
+import { isComplex, type DType } from "../../core/dtype.js";
 import { borrow } from "../../core/read.js";
 import { range, showShape, sizeOf } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
@@ -16,12 +17,18 @@ function wrapped(items: readonly string[]): string {
   return `[\n${lines.join("\n")}\n]`;
 }
 
+const complexCell = (re: number, im: number, dtype: DType): string =>
+  options({ re: elementText(re, dtype), im: elementText(im, dtype) })!;
+
 /** An expression for exactly this array. */
 export function arrayLiteral(value: Value): string {
   const { shape, dtype } = value;
   const elements = borrow("toSource", value);
-  if (elements.every((element) => Object.is(element, elements[0]))) return filled(value, elements[0] ?? 0);
-  const cells = Array.from(elements, (element) => elementText(element, dtype));
+  const isFill = elements.every((element) => Object.is(element, isComplex(dtype) ? 0 : elements[0]));
+  if (isFill) return filled(value, elements[0] ?? 0);
+  const cells = range(sizeOf(shape)).map((i) =>
+    isComplex(dtype) ? complexCell(elements[2 * i], elements[2 * i + 1], dtype) : elementText(elements[i], dtype),
+  );
   const typed = { dtype: dtype === "bool" ? undefined : dtypeOption(dtype) };
   const width = sizeOf(shape.slice(1));
   const rows = shape.length === 2 ? range(shape[0]).map((i) => list(cells.slice(i * width, (i + 1) * width))) : [];

@@ -1,15 +1,15 @@
 /** Expressions of printed source, and how the array functions will take each one. */
-import { isFloat, type DType } from "../../core/dtype.js";
+import { isInexact, TRAITS, type DType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { showShape, type ArrayType } from "../../core/shape.js";
 
 /** Every name that printed source may import. */
 export const IMPORTABLE: readonly string[] = `
   abs acos acosh add arange argsort array asin asinh astype at atan atan2 atanh bitwiseAnd bitwiseOr bitwiseXor
-  broadcastTo cbrt ceil checkpoint concatenate cond cos cosh cumprod cumsum div dot einsum equal erf exp expm1 flip floor
-  floorDiv foriLoop full greater greaterEqual hypot leftShift less lessEqual lgamma log log10 log1p log2 logaddexp
+  broadcastTo cbrt ceil checkpoint complex concatenate cond cos cosh cumprod cumsum div dot einsum equal erf exp expm1 flip floor
+  floorDiv foriLoop full greater greaterEqual hypot imag leftShift less lessEqual lgamma log log10 log1p log2 logaddexp
   logicalAnd logicalNot logicalOr matmul max maximum min minimum mod mul neg notEqual ones outer pad pow primitive prod
-  reshape rightShift round scan switchOn sign sin sinh slice sort special sqrt square stopGradient sub sum tan tanh transpose trunc where
+  real reshape rightShift round scan switchOn sign sin sinh slice sort special sqrt square stopGradient sub sum tan tanh transpose trunc where
   whileLoop zeros`
   .trim()
   .split(/\s+/);
@@ -44,7 +44,7 @@ export const dtypeOption = (dtype: DType): string | undefined => (dtype === "flo
 /** The shortest text that is stored as this element. */
 export function elementText(value: number, dtype: DType): string {
   if (dtype === "bool") return String(value !== 0);
-  if (dtype !== "float32" || value === 0 || !Number.isFinite(value)) return showNumber(value);
+  if (TRAITS[dtype].compute !== "float32" || value === 0 || !Number.isFinite(value)) return showNumber(value);
   for (let digits = 1; digits < 9; digits++) {
     const short = Number(value.toPrecision(digits));
     if (Math.fround(short) === value) return String(short);
@@ -76,4 +76,4 @@ export function strong({ text, type, isWeak, value }: Term): string {
 
 /** The term where an array of its dtype stands beside it, and lends a weak float or a whole literal that dtype. */
 export const beside = (term: Term): string =>
-  isFloat(term.type.dtype) || term.value !== undefined ? term.text : strong(term);
+  isInexact(term.type.dtype) || term.value !== undefined ? term.text : strong(term);

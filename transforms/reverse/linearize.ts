@@ -1,5 +1,5 @@
 /** Reverse mode is forward mode, split into its primal and linear parts, and then transposed. */
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
 import { keep, runsOf } from "../../core/mask.js";
@@ -54,7 +54,7 @@ export function reverseGraph(closure: Closure, count: number): Reversed {
     pullBack(
       linear,
       [...saved, ...accounts],
-      cts.map((ct) => (isFloat(ct.dtype) ? ct : undefined)),
+      cts.map((ct) => (hasTangent(ct.dtype) ? ct : undefined)),
     );
     return closed(accounts);
   });

@@ -1,4 +1,5 @@
 /** Transposition: a rule for each linear primitive, which sends its results' cotangents back to its operands. */
+import { isComplex } from "../../core/dtype.js";
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import {
   absorb,
@@ -13,7 +14,7 @@ import {
   keepAxes,
 } from "../../core/operations.js";
 import { leadingIndices, mul, neg, pad, reduce, reshape, scatter, select, slice } from "../../core/operations.js";
-import { sliceAlong, transpose, zeros } from "../../core/operations.js";
+import { apply, imagPart, realPart, sliceAlong, transpose, zeros } from "../../core/operations.js";
 import { readsBeforeWrites } from "../../core/order.js";
 import { inheritingOrigin } from "../../core/origin.js";
 import { callOperands } from "../../core/parts.js";
@@ -66,6 +67,10 @@ export const ELEMENTWISE_TRANSPOSES: Partial<Record<ScalarFunction, Transposes>>
   absorb: scaled,
   div: [(ct, divisor) => absorb(ct, div(1, divisor()))],
   select: [undefined, (ct, test) => select(test(), ct, 0), (ct, test) => select(test(), 0, ct)],
+  // A cotangent c pairs with a tangent t as Re(c · t), as in JAX, so no transpose conjugates.
+  complex: [realPart, (ct) => neg(imagPart(ct))],
+  real: [(ct) => apply("complex", ct, 0)],
+  imag: [(ct) => apply("complex", 0, neg(ct))],
 };
 
 /** The rule of a node that holds its own transpose. */
@@ -89,7 +94,7 @@ export const TRANSPOSE_RULES: { [N in PrimitiveName]: Rule<N> } = {
         return unbroadcast(transposed(ct!, other), type.shape);
       }),
     ),
-  convert: unary((_, ct, x) => convert(ct, x.dtype)),
+  convert: unary((_, ct, x) => convert(isComplex(x.dtype) ? ct : realPart(ct), x.dtype)),
   stopGradient: unary((_, ct) => ct),
   broadcast: unary((_, ct, x) => unbroadcast(ct, x.shape)),
   reshape: unary((_, ct, x) => reshape(ct, x.shape)),

@@ -1,5 +1,5 @@
 /** Local rewrites. None changes an IEEE result: `x * 0`, `x - x` and `x + 0` all stay as they are. */
-import { convertScalar, isFloat } from "../../core/dtype.js";
+import { convertScalar, isComplex, isFloat } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { scalarFunction } from "../../core/scalar.js";
 import { sameShape, type ArrayType } from "../../core/shape.js";
@@ -28,9 +28,11 @@ function simplerElementwise(
   out: ArrayType,
 ): Value | undefined {
   const [x, y, z] = operands;
+  // A literal holds no imaginary part, and even z + 0 may move z across a branch cut.
+  if (fn !== "select" && (isComplex(x.dtype) || isComplex(out.dtype))) return undefined;
   const numbers = operands.map((operand) => numberIn(context, operand));
   const [a, b] = numbers;
-  if (numbers.every((number) => number !== undefined)) {
+  if (fn !== "select" && numbers.every((number) => number !== undefined)) {
     return literal(context, scalarFunction(fn, operands[operands.length - 1].dtype)(...numbers), out.dtype);
   }
   const product = (p: Value, q: Value): Value => context.emit({ name: "elementwise", fn: "mul" }, p, q);

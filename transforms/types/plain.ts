@@ -51,7 +51,7 @@ type Weakened<K, E, Annotated> = [K, E] extends ["float32", []]
 /** An array's dtype wins over a weak result, and over any that is lower. */
 type Strengthened<K, Passed> = Passed extends "weak"
   ? never
-  : K extends "bool" | "float64"
+  : K extends "bool" | "float64" | "complex128"
     ? never
     : Passed extends "float32" | "float64"
       ? Passed

@@ -1,6 +1,6 @@
 /** The elementwise functions of core/scalar.ts, on lanes. */
 import { isFloat, type FloatDType } from "../../../core/dtype.js";
-import { resultDType, type ScalarFunction } from "../../../core/scalar.js";
+import { resultDType, type RealFunction, type ScalarFunction } from "../../../core/scalar.js";
 import { isMathFunction, type MathFunction } from "../../math/index.js";
 import type { FunctionBuilder, Local } from "../code/function.js";
 import type { Operation } from "../code/operations.js";
@@ -10,7 +10,7 @@ import { blend, constant, mapParts, type Lanes, type Site } from "./lanes.js";
 import { lowWords } from "./shuffle.js";
 
 type BitFunction = "not" | "and" | "or" | "xor" | "shiftLeft" | "shiftRight";
-type FloatFunction = Exclude<ScalarFunction, MathFunction | BitFunction | "select">;
+type FloatFunction = Exclude<RealFunction, MathFunction | BitFunction | "select">;
 
 const COMPARISONS = { equal: "eq", notEqual: "ne", less: "lt", lessEqual: "le" } as const;
 

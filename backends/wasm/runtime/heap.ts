@@ -1,5 +1,5 @@
 /** The Wasm memory, and blocks of it. */
-import { bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
+import { byDType, bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
 import { copyRun } from "../../../core/versions.js";
 import { Arena } from "../../lower/arena.js";
 import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
@@ -24,13 +24,8 @@ function createMemory(shared: boolean): { readonly memory: WebAssembly.Memory; r
   }
 }
 
-const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Elements>> => ({
-  float32: new Float32Array(buffer),
-  float64: new Float64Array(buffer),
-  int32: new Int32Array(buffer),
-  uint32: new Uint32Array(buffer),
-  bool: new Int32Array(buffer),
-});
+const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Elements>> =>
+  byDType((dtype) => new ELEMENTS[dtype](buffer));
 
 export class Heap {
   readonly memory: WebAssembly.Memory;

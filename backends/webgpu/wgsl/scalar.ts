@@ -1,6 +1,6 @@
 /** The elementwise functions in WGSL. Operands are names, never constants: WGSL rejects a constant `1 / 0` or overflow. */
 import { RANGES, type DType } from "../../../core/dtype.js";
-import type { ScalarFunction } from "../../../core/scalar.js";
+import type { RealFunction, ScalarFunction } from "../../../core/scalar.js";
 import { isMathFunction, type MathFunction } from "../../math/index.js";
 import { extremum, floatLiteral, isNaNBits, mathFunction, quotient } from "./float.js";
 import { wgslType, type Shader, type WgslType } from "./shader.js";
@@ -31,7 +31,7 @@ const extreme =
 
 const equal: Rule = ({ type }, a, b) => (type === "f32" && a === b ? `!${isNaNBits(a)}` : `${a} == ${b}`);
 
-const RULES: Record<Exclude<ScalarFunction, MathFunction>, Rule> = {
+const RULES: Record<Exclude<RealFunction, MathFunction>, Rule> = {
   neg: (_, a) => `-${a}`,
   abs: builtin("abs"),
   sign: (_, a) => `select(sign(${a}), ${a}, ${isNaNBits(a)} || ${a} == 0)`,
@@ -64,7 +64,7 @@ const RULES: Record<Exclude<ScalarFunction, MathFunction>, Rule> = {
 export function apply(shader: Shader, fn: ScalarFunction, dtype: DType, ...args: readonly string[]): string {
   const context = { shader, type: wgslType(dtype) };
   const [a, b, c] = args;
-  if (!isMathFunction(fn)) return RULES[fn](context, a, b, c);
+  if (!isMathFunction(fn)) return RULES[fn as keyof typeof RULES](context, a, b, c);
   if (fn === "floorDiv" && dtype === "uint32") return `${a} / ${b}`;
   return `${mathFunction(shader, fn, args.length)}(${args.join(", ")})`;
 }

@@ -1,17 +1,7 @@
 /** Products as trees of multiplications. Their derivatives need no division, so zeros among the factors do no harm. */
-import {
-  add,
-  concatenate,
-  full,
-  mul,
-  pad,
-  reshape,
-  sliceAlong,
-  transpose,
-  windowAlong,
-} from "../../core/operations.js";
-import { range, sizeOf } from "../../core/shape.js";
-import type { Value } from "../../core/trace.js";
+import { add, concatenate, full, mul, pad, reshape, sliceAlong, transpose, windowAlong } from "./operations.js";
+import { range, sizeOf } from "./shape.js";
+import type { Value } from "./trace.js";
 
 export function productByHalves(x: Value, axes: readonly number[]): Value {
   const kept = range(x.shape.length).filter((axis) => !axes.includes(axis));

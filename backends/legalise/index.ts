@@ -1,0 +1,27 @@
+/** Legalisation: the last rewrite before a backend sees a graph, of the dtypes that it lacks into those that it has. */
+import type { Backend, BackendSource } from "../../core/backend.js";
+import { isComplex } from "../../core/dtype.js";
+import { perGraph, type Graph, type Variable } from "../../core/graph.js";
+import { subgraphsOf } from "../../core/primitive.js";
+import { prune } from "../../core/prune.js";
+import { withoutComplex } from "./complex.js";
+
+const holdsOthers = (variables: readonly Variable[]): boolean => variables.some(({ dtype }) => isComplex(dtype));
+
+/** A graph that takes and gives the same memory, and computes only in dtypes that every backend has. */
+export const legalise: (graph: Graph) => Graph = perGraph((graph) => {
+  const isLegal =
+    !holdsOthers(graph.inputs) &&
+    graph.nodes.every(
+      ({ op, outputs }) => !holdsOthers(outputs) && subgraphsOf(op).every((inner) => legalise(inner) === inner),
+    );
+  return isLegal ? graph : prune(withoutComplex(graph, legalise));
+});
+
+/** The source of a backend that takes every dtype. */
+export function legalising(source: BackendSource): BackendSource {
+  let wrapped: Backend | undefined;
+  const wrap = (backend: Backend): Backend =>
+    (wrapped ??= { ...backend, compile: (graph, use) => backend.compile(legalise(graph), use) });
+  return { get: () => wrap(source.get()), open: () => source.open().then(wrap) };
+}
