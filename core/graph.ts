@@ -26,6 +26,8 @@ export interface Origin {
   readonly stack: string;
   /** Whether the node computes that operation, a part of its derivative, or a part of the transpose of that. */
   readonly role: "value" | "tangent" | "cotangent";
+  /** The size of each `vmap` that gave the node a leading axis, outermost first. */
+  readonly batchSizes?: readonly number[];
 }
 
 export interface Node<O extends Op = Op> {

@@ -32,5 +32,9 @@ export function inheritingOrigin<T>(origin: Origin | undefined, f: () => T, role
   }
 }
 
+/** Runs `f`, noting that the nodes which it makes have one more leading axis, for a batch of this size. */
+export const inBatchOf = <T>(size: number, f: () => T): T =>
+  inheritingOrigin(inherited && { ...inherited, batchSizes: [size, ...(inherited.batchSizes ?? [])] }, f);
+
 export const originFor = (op: Op): Origin | undefined =>
   inherited ?? (recording ? { title: titleOf(op), stack: new Error().stack ?? "", role: "value" } : undefined);

@@ -16,4 +16,5 @@ export { arbProgram, type ProgramOptions } from "./programs/arbitrary.js";
 export type { Program } from "./programs/program.js";
 export { arbArray, arbBroadcastShapes, arbShape } from "./arbitraries.js";
 export type { ArbArrayOptions, BroadcastShapesOptions, ShapeOptions } from "./arbitraries.js";
-export { findNonFinite, type NonFinite } from "./inspect/non-finite.js";
+export { findNonFinite } from "./inspect/non-finite.js";
+export type { NonFinite } from "./inspect/report.js";

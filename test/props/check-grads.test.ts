@@ -1,6 +1,7 @@
 import * as c from "cotangent";
 import { add, array, customJvp, customVjp, mul, sin, stopGradient, sum, type NDArray } from "cotangent";
 import { CheckError, checkGrads, verifyGrads, type GradFailure, type GradReport } from "cotangent/props";
+import "cotangent/props/vitest";
 import { isLeft } from "fp-ts/lib/Either.js";
 import { describe, expect, it } from "vitest";
 
@@ -182,6 +183,15 @@ describe("a failure", () => {
     const beside = await failureOf((x, y) => add(mul(x, 1e7), wrong(y)), [1, 0.3]);
     expect(beside.input?.path).toBe("args[1]");
     expect((await failureOf((x) => add(wrong(x), 1e9), [0.3])).expected).toBeCloseTo(Math.cos(0.3), 3);
+  });
+
+  it("is never blamed on the test runner, when no line of the user's calls it", async () => {
+    const wrong = withSlope(sin, sin);
+    const message = await expect(wrong)
+      .toHaveCorrectGrads([array([0.5])])
+      .catch(String);
+    expect(message).toContain("the custom rule of");
+    expect(message).not.toContain("node_modules");
   });
 
   it("finds one wrong element among thousands", async () => {

@@ -85,3 +85,64 @@ it("reports arithmetic with a plain number that is infinite in the array's dtype
   const biased = (x: NDArray): NDArray => x.add(c.where(c.greater(x, 0), 0, -Infinity)).div(2);
   expect(findNonFinite(biased)(array([1, -2]))).toBeUndefined();
 });
+
+const indefinite = array([
+  [1, 2],
+  [2, 1],
+]);
+
+it("names the library's function, and none of its steps", () => {
+  const found = findNonFinite((a) => sum(c.linalg.cholesky(a)))(indefinite);
+  expect(found).toMatchObject({ pass: "forward", operation: "cholesky", location: isInThisFile });
+  expect(found?.message).toMatch(/^cholesky, called at [^,]*: /);
+  expect(findNonFinite(c.linalg.cholesky)(indefinite)?.operation).toBe("cholesky");
+  expect(findNonFinite((a) => c.linalg.inv(a))(c.ones([2, 2]))?.operation).toBe("inv");
+  expect(findNonFinite((x) => c.take(x, c.arange(3)))(array([1, 2]))?.message).toMatch(/^take, called at /);
+  expect(findNonFinite((x) => c.jvp(log, [x], [x]))(array(-1))?.message).toMatch(/^log, /);
+});
+
+it("gives the step of each loop", () => {
+  const lower = (y: NDArray) => c.foriLoop(0, 4, (_, z) => z.sub(1).add(mul(sqrt(z), 0)), y);
+  expect(findNonFinite(lower)(array(1.5))).toMatchObject({ operation: "sqrt", loopSteps: [2] });
+  const nested = (x: NDArray) => c.whileLoop((y) => c.greater(y, -9), lower, x);
+  expect(findNonFinite(nested)(array(4.5))?.message).toContain(", in loop step [1, 1]: sqrt(-0.5) gives NaN");
+  const roots = (xs: NDArray) => c.scan((total, x) => [total.add(sqrt(x)), null], c.zeros([]), xs)[0];
+  expect(findNonFinite(roots)(array([1, 0, 1, 1]))).toMatchObject({ pass: "backward", loopSteps: [1] });
+});
+
+it("gives the example of each vmap", () => {
+  const rows = array([
+    [1, 1, 1],
+    [1, 1, 0],
+  ]);
+  expect(findNonFinite(c.vmap(log, { inAxes: 1 }))(rows)).toMatchObject({ batchIndex: [2], index: [2, 1] });
+  expect(findNonFinite(c.vmap(c.vmap(sqrt)))(rows)).toMatchObject({ pass: "backward", batchIndex: [1, 2] });
+  expect(findNonFinite(log)(rows)).not.toHaveProperty("batchIndex");
+  const found = findNonFinite((a) => c.vmap(c.linalg.cholesky)(a))(c.stack([c.eye(2), c.eye(2), indefinite]));
+  expect(found?.message).toMatch(/^cholesky, called at [^,]*, in example 2: /);
+  const looped = c.vmap((x: NDArray) => c.foriLoop(0, 3, (_, y) => log(y), x));
+  expect(findNonFinite(looped)(array([99, 0.5]))).toMatchObject({ loopSteps: [1], batchIndex: [1] });
+});
+
+it("reports a computed zero that met a pole", () => {
+  const f = (x: NDArray): NDArray => c.cos(sqrt(x));
+  const expected = { pass: "backward", operation: "sqrt", value: Infinity, metZero: true, location: isInThisFile };
+  for (const g of [f, c.grad(f), c.jacfwd(f)]) expect(findNonFinite(g)(0)).toMatchObject({ metZero: true });
+  expect(findNonFinite(f)(array([1, 0]))).toMatchObject({ ...expected, index: [1] });
+  expect(findNonFinite((x) => c.pow(x.mul(x).mul(x), 1 / 3))(array(0))).toMatchObject({ metZero: true });
+  expect(findNonFinite((x) => c.cos(c.acos(x)))(array(1))).toMatchObject({ operation: "acos", metZero: true });
+});
+
+it.each<[string, (x: NDArray, mask: NDArray) => unknown]>([
+  ["where", (x) => c.where(c.greater(x, 0), c.cos(sqrt(x)), 0)],
+  ["an index", (x) => sqrt(x).slice(1)],
+  ["a mask that is given", (x, mask) => c.square(sum(mul(sqrt(x), mask)))],
+  ["a mask that is computed", (x) => mul(sqrt(x), c.sub(1, c.astype(c.equal(x, 0), "float32")))],
+  ["a matrix product", (x) => c.matmul(sqrt(x).reshape([2, 1]), c.ones([1, 2])).slice(1)],
+  ["the argument itself", (x) => mul(x, sqrt(x))],
+  ["a clamp", (x) => sqrt(c.maximum(x.sub(1), 0))],
+  ["an overflow", (x) => c.div(1, c.exp(x.add(100)).add(1))],
+  ["a gradient that is discarded", (x) => c.cos(sqrt(c.where(c.greater(x, 0), x, 0)))],
+])("passes over a zero from %s", (_, f) => {
+  expect(findNonFinite(f)(array([0, 4]), array([0, 1]))).toBeUndefined();
+});

@@ -2,6 +2,7 @@
 import { isNested } from "../../core/analysis.js";
 import type { Graph } from "../../core/graph.js";
 import { broadcast, full, iota, pad, select } from "../../core/operations.js";
+import { inBatchOf } from "../../core/origin.js";
 import type { Op, PrimitiveName, Window } from "../../core/primitive.js";
 import { bind, interpret, type Value } from "../../core/trace.js";
 import { guardedScatter, isSmallUpdate } from "../guard.js";
@@ -95,7 +96,7 @@ const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Operands, batch
 export function runBatched(graph: Graph, args: Operands, batch: Batch): BatchValue[] {
   return interpret(graph, args, (node, operands) => {
     const { op } = node;
-    if (operands.some(({ isBatched }) => isBatched)) return applyRule(op, operands, batch);
+    if (operands.some(({ isBatched }) => isBatched)) return inBatchOf(batch.size, () => applyRule(op, operands, batch));
     const work = (): readonly Value[] =>
       bind(
         op,
