@@ -56,6 +56,13 @@ async function timed(call: () => NDArray): Promise<number> {
 const duration = (ms: number): string =>
   ms < 1000 ? `${Number(ms.toPrecision(2))} ms` : `${(ms / 1000).toFixed(1)} s`;
 
+/** Calls `f` once, and shows the time. */
+export async function timedOnce(label: string, how: string, f: () => NDArray): Promise<NDArray> {
+  let answer!: NDArray;
+  note(label, `${duration(await timed(() => (answer = f())))} ${how}`);
+  return answer;
+}
+
 /** Calls `f`, and shows its answer, the backend that really ran it, and the time. */
 export async function solve<A extends NDArray[], R extends NDArray>(f: (...args: A) => R, ...args: A): Promise<R> {
   await Promise.all(args.map((arg) => arg.ready()));
