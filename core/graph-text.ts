@@ -2,6 +2,7 @@
 import type { Graph, Variable } from "./graph.js";
 import { definitionOf, subgraphsOf, titleOf, type Op } from "./primitive.js";
 import { showType } from "./shape.js";
+import { VariableMap } from "./variable-map.js";
 
 /** Unlike JSON, this tells -0 from 0, and NaN from the infinities. */
 export const showNumber = (value: number): string => (Object.is(value, -0) ? "-0" : String(value));
@@ -35,6 +36,7 @@ export function identityOf(item: object): number {
 
 function parameterKey(value: unknown, omitted: readonly unknown[]): string {
   if (typeof value === "number") return showNumber(value);
+  if (typeof value === "boolean") return String(value);
   if (Array.isArray(value)) return `[${value.map((item) => parameterKey(item, omitted)).join()}]`;
   if (typeof value !== "function" && (typeof value !== "object" || value === null)) return JSON.stringify(value);
   return omitted.includes(value) ? "" : `#${identityOf(value)}`;
@@ -43,6 +45,7 @@ function parameterKey(value: unknown, omitted: readonly unknown[]): string {
 /** Equal only for equal operations. Graphs, arrays and functions among the parameters count by identity, unless `omitted`. */
 export function opKey(op: Op, omitted: readonly Graph[] = []): string {
   if (op.name === "elementwise") return op.fn;
+  if (op.name === "literal") return `${op.dtype} ${showNumber(op.value)}`;
   if (op.name === "call" && op.identity) return op.identity;
   let key = "";
   for (const name in op) key += `${name}=${parameterKey(Reflect.get(op, name), omitted)} `;
@@ -51,8 +54,9 @@ export function opKey(op: Op, omitted: readonly Graph[] = []): string {
 
 /** Equal for graphs of one structure. `describe` may stand in for the key of an operation. */
 export function graphKey(graph: Graph, describe?: (op: Op) => string | undefined): string {
-  const numbers = new Map<Variable, number>();
-  const define = (variables: readonly Variable[]): void => variables.forEach((v) => numbers.set(v, numbers.size));
+  const numbers = new VariableMap<number>();
+  let count = 0;
+  const define = (variables: readonly Variable[]): void => variables.forEach((v) => numbers.set(v, count++));
   const refer = (variables: readonly Variable[]): string => variables.map((v) => numbers.get(v)).join();
   define(graph.inputs);
   const lines = [graph.inputs.map(showType).join()];

@@ -5,12 +5,16 @@ import type { Mask } from "./mask.js";
 import { subgraphsOf, type Op } from "./primitive.js";
 import type { ArrayType, Shape } from "./shape.js";
 
+let variableCount = 0;
+
 /** A value in a graph, known by its identity. While its trace is open it also stands in for an array. */
 export class Variable implements ArrayType {
   readonly shape: Shape;
   readonly dtype: DType;
   /** The trace that made it. */
   readonly scope: symbol | undefined;
+  /** How many were made before it. */
+  readonly serial = variableCount++;
 
   constructor({ shape, dtype }: ArrayType, scope?: symbol) {
     this.shape = shape;

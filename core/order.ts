@@ -2,10 +2,11 @@
 import { Graph, perGraph, type Node, type Variable } from "./graph.js";
 import { loopOperands } from "./parts.js";
 import { isRearrangement, subgraphsOf } from "./primitive.js";
+import { VariableMap, VariableSet } from "./variable-map.js";
 
 /** For each variable, the array of which it is merely a rearrangement (often itself). */
 export function basesIn(graph: Graph): (variable: Variable) => Variable {
-  const bases = new Map<Variable, Variable>();
+  const bases = new VariableMap<Variable>();
   const baseOf = (variable: Variable): Variable => bases.get(variable) ?? variable;
   for (const { op, inputs, outputs } of graph.nodes) {
     if (isRearrangement(op)) bases.set(outputs[0], baseOf(inputs[0]));
@@ -29,12 +30,21 @@ export function overwrittenBy({ op, inputs }: Node): readonly Variable[] {
 /** Only a read of a part matters: beside a read of the whole, a copy costs little. */
 const readsPart = ({ op }: Node): boolean => op.name === "gather" || op.name === "slice" || subgraphsOf(op).length > 0;
 
+function readsAfterWrite({ nodes }: Graph, baseOf: (variable: Variable) => Variable): boolean {
+  const written = new VariableSet();
+  for (const node of nodes) {
+    if (readsPart(node) && node.inputs.some((input) => written.has(baseOf(input)))) return true;
+    written.addAll(overwrittenBy(node).map(baseOf));
+  }
+  return false;
+}
+
 /** The same nodes, with each update put off until the other reads of its array are done, where they can be. */
 export function readsBeforeWrites(graph: Graph): Graph {
-  const writes = new Map(graph.nodes.map((node) => [node, overwrittenBy(node)]));
-  if (![...writes.values()].some((overwritten) => overwritten.length > 0)) return graph;
-
   const baseOf = basesIn(graph);
+  if (!readsAfterWrite(graph, baseOf)) return graph;
+
+  const writes = new Map(graph.nodes.map((node) => [node, overwrittenBy(node)]));
   const partsRead = (node: Node): Variable[] => {
     const own = writes.get(node)!.map(baseOf);
     return readsPart(node) ? node.inputs.map(baseOf).filter((base) => !own.includes(base)) : [];

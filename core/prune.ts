@@ -4,6 +4,7 @@ import { countOf, fixpoint, keep, union, type Mask } from "./mask.js";
 import { loopOperands, loopResults, type Loop } from "./parts.js";
 import { mapSubgraphs, subgraphsOf, type Op } from "./primitive.js";
 import { repeated } from "./shape.js";
+import { VariableSet } from "./variable-map.js";
 
 export const withInputs = ({ nodes, outputs }: Graph, inputs: readonly Variable[]): Graph =>
   new Graph(inputs, nodes, outputs);
@@ -52,7 +53,7 @@ function pruneBranches(op: Op<"cond" | "checkpoint">, wanted: Mask): Remains {
 }
 
 /** A node with only the live results, and those that they depend on. */
-function pruneNode(node: Node, live: ReadonlySet<Variable>): Node {
+function pruneNode(node: Node, live: VariableSet): Node {
   const { op, inputs, outputs, origin } = node;
   if (op.name !== "scan" && op.name !== "while" && op.name !== "cond" && op.name !== "checkpoint") return node;
   const wanted = outputs.map((output) => live.has(output));
@@ -65,14 +66,14 @@ function pruneNode(node: Node, live: ReadonlySet<Variable>): Node {
 /** The part of a graph that the wanted outputs need, which is the same object if that is all, and which inputs it reads. */
 export function pruneTo(graph: Graph, wanted: Mask): Pruned {
   const outputs = keep(graph.outputs, wanted);
-  const live = new Set(outputs);
+  const live = new VariableSet(outputs);
   const nodes: Node[] = [];
   let isChanged = outputs.length < graph.outputs.length;
   for (const node of graph.nodes.toReversed()) {
-    const pruned = node.outputs.some((output) => live.has(output)) ? pruneNode(node, live) : undefined;
+    const pruned = node.outputs.some(live.has) ? pruneNode(node, live) : undefined;
     isChanged ||= pruned !== node;
     if (!pruned) continue;
-    for (const input of pruned.inputs) live.add(input);
+    live.addAll(pruned.inputs);
     nodes.push(pruned);
   }
   return {

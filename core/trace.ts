@@ -5,9 +5,10 @@ import { Graph, Variable, type Node } from "./graph.js";
 import { repairer } from "./interruption.js";
 import { inheritingOrigin, originFor } from "./origin.js";
 import type { Op } from "./primitive.js";
-import { showType, type ArrayType } from "./shape.js";
+import { sameType, showType, type ArrayType } from "./shape.js";
 import { Tensor } from "./tensor.js";
 import { resultTypes } from "./typing.js";
+import { VariableMap } from "./variable-map.js";
 
 /** What operations act on. */
 export type Value = Tensor | Variable;
@@ -55,15 +56,15 @@ export function expectTensor(value: Value, caller: string): Tensor {
   throw escapeError(caller, value);
 }
 
-/** Applies an operation: adds a node inside a trace, and runs it outside. */
-export function bind(op: Op, operands: readonly Value[]): readonly Value[] {
+/** Applies an operation: adds a node inside a trace, and runs it outside. `types` are those of its results, if known. */
+export function bind(op: Op, operands: readonly Value[], types?: readonly ArrayType[]): readonly Value[] {
   if (open.length === 0) {
     for (const operand of operands) expectTensor(operand, op.name);
     return runEagerly(op, operands as readonly Tensor[]);
   }
   const trace = open[open.length - 1];
   const inputs = operands.map((operand) => variableFor(operand, trace));
-  const outputs = resultTypes(op, inputs).map((type) => new Variable(type, trace.scope));
+  const outputs = (types ?? resultTypes(op, inputs)).map((type) => new Variable(type, trace.scope));
   trace.nodes.push({ op, inputs, outputs, origin: originFor(op) });
   return outputs;
 }
@@ -102,18 +103,24 @@ export function interpret<T>(
   args: readonly T[],
   step: (node: Node, operands: readonly T[]) => readonly T[],
 ): T[] {
-  const values = new Map<Variable, T>(graph.inputs.map((input, i) => [input, args[i]]));
+  const values = new VariableMap<T>();
+  graph.inputs.forEach((input, i) => values.set(input, args[i]));
   const read = (variable: Variable): T => values.get(variable)!;
   for (const node of graph.nodes) {
     const results = inheritingOrigin(node.origin, () => step(node, node.inputs.map(read)));
-    node.outputs.forEach((output, i) => values.set(output, results[i]));
+    for (let i = 0; i < node.outputs.length; i++) values.set(node.outputs[i], results[i]);
   }
   return graph.outputs.map(read);
 }
 
+/** Applies a node's operation to other operands. If they have the types of its own, so have the results. */
+export function bindAgain({ op, inputs, outputs }: Node, operands: readonly Value[]): readonly Value[] {
+  return bind(op, operands, operands.every((operand, i) => sameType(operand, inputs[i])) ? outputs : undefined);
+}
+
 /** Copies a graph's operations into the open trace. */
 export const inline = (graph: Graph, args: readonly Value[]): Value[] =>
-  interpret(graph, args, ({ op }, operands) => bind(op, operands));
+  interpret(graph, args, bindAgain);
 
 /** Tells the innermost open trace from every other. */
 export const innermostScope = (): symbol | undefined => open.at(-1)?.scope;

@@ -4,6 +4,7 @@ import type { Graph, Node, Variable } from "../../core/graph.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { bytesOf } from "../../core/shape.js";
 import { HostStorage, Tensor } from "../../core/tensor.js";
+import { VariableMap } from "../../core/variable-map.js";
 import { evaluateNode, type HostArray } from "./primitives.js";
 
 export type Tensors = readonly Tensor[];
@@ -22,10 +23,10 @@ const numberings = new WeakMap<Graph, Numbering>();
 function numberingOf(graph: Graph): Numbering {
   const known = numberings.get(graph);
   if (known) return known;
-  const numbers = new Map<Variable, number>();
+  const numbers = new VariableMap<number>();
   const [reads, lastUses]: number[][] = [[], []];
   let position = -1;
-  const define = (variable: Variable): unknown => numbers.set(variable, lastUses.push(position) - 1);
+  const define = (variable: Variable): void => numbers.set(variable, lastUses.push(position) - 1);
   const read = (variable: Variable): void => {
     const number = numbers.get(variable)!;
     reads.push(number);

@@ -2,13 +2,15 @@
  * Partial evaluation splits a graph in two: what its known inputs determine, and the rest. Applied to forward mode
  * with the tangents unknown, this gives the primal computation and the linear map that reverse mode transposes.
  */
-import { Graph, type Node, type Variable } from "../../core/graph.js";
+import { isNested } from "../../core/analysis.js";
+import { Graph, Variable, type Node } from "../../core/graph.js";
 import { drop, keep, type Mask } from "../../core/mask.js";
 import { callOperands } from "../../core/parts.js";
 import { isRearrangement, type Op } from "../../core/primitive.js";
 import { prune, withInputs } from "../../core/prune.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { bindHoisting, freeNodesOf } from "../simplify/hoist.js";
+import { VariableSet } from "../../core/variable-map.js";
+import { bindHoisting, freeValuesOf } from "../simplify/hoist.js";
 import { separateNode } from "./separate.js";
 
 export interface Split {
@@ -27,15 +29,20 @@ export const isInlined = (op: Op<"call">, unknown: Mask): boolean =>
   !op.transpose || callOperands(op, unknown).consts.includes(true);
 
 /** The same graph with every node wholly known or wholly unknown. */
-function separated(graph: Graph, unknownInputs: Mask): [Graph, ReadonlySet<Value>] {
-  const unknown = new Set<Value>();
-  const isKnown = (value: Value): boolean => !unknown.has(value);
+function separated(graph: Graph, unknownInputs: Mask): [Graph, VariableSet] {
+  const unknown = new VariableSet();
+  if (!graph.nodes.some(({ op }) => isNested(op))) {
+    unknown.addAll(keep(graph.inputs, unknownInputs));
+    for (const { inputs, outputs } of graph.nodes) if (inputs.some(unknown.has)) unknown.addAll(outputs);
+    return [graph, unknown];
+  }
+  const isKnown = (value: Value): boolean => !(value instanceof Variable && unknown.has(value));
   const separate = (op: Op, operands: Values): Values => {
     if (operands.every(isKnown)) return bind(op, operands);
-    const given = operands.map((operand) => unknown.has(operand));
+    const given = operands.map((operand) => !isKnown(operand));
     if (op.name === "call" && isInlined(op, given)) return interpret(op.body, operands, step);
     const [results, mask] = separateNode(op, operands, given);
-    for (const result of keep(results, mask)) unknown.add(result);
+    unknown.addAll(keep(results, mask).filter((result) => result instanceof Variable));
     return results;
   };
   // Work that is the same at each iteration leaves a loop first, even from a branch, or its residuals would be stacked.
@@ -44,7 +51,7 @@ function separated(graph: Graph, unknownInputs: Mask): [Graph, ReadonlySet<Value
       ? bindHoisting(op, operands, { emit: separate, isSpeculable: isKnown }, separate)
       : separate(op, operands);
   const rebuilt = buildGraph(graph.inputs, (inputs) => {
-    for (const input of keep(inputs, unknownInputs)) unknown.add(input);
+    unknown.addAll(keep(inputs, unknownInputs));
     return interpret<Value>(graph, inputs, step);
   });
   return [prune(rebuilt), unknown];
@@ -52,27 +59,40 @@ function separated(graph: Graph, unknownInputs: Mask): [Graph, ReadonlySet<Value
 
 /** What costs nothing to compute again is not saved: fills, index patterns, views, and an index moved by a constant. */
 function cheapToRepeat(graph: Graph): (node: Node) => boolean {
-  const free = freeNodesOf(graph);
-  const constants = new Set([...free].flatMap(({ outputs }) => outputs));
+  const constants = freeValuesOf(graph);
   const movesIndex = ({ op, inputs, outputs }: Node): boolean =>
     op.name === "elementwise" &&
     outputs[0].dtype === "int32" &&
     inputs.filter((input) => !constants.has(input)).length === 1;
-  return (node) => free.has(node) || isRearrangement(node.op) || movesIndex(node);
+  return (node) => node.outputs.some(constants.has) || isRearrangement(node.op) || movesIndex(node);
+}
+
+/** The variables that a graph reads but does not define, in the order of their first use. */
+function undefinedIn({ inputs, nodes, outputs }: Graph): Variable[] {
+  const [seen, found]: [VariableSet, Variable[]] = [new VariableSet(inputs), []];
+  const read = (variable: Variable): void => {
+    if (seen.has(variable)) return;
+    found.push(variable);
+    seen.addAll([variable]);
+  };
+  for (const node of nodes) {
+    node.inputs.forEach(read);
+    seen.addAll(node.outputs);
+  }
+  outputs.forEach(read);
+  return found;
 }
 
 /** `forced` outputs count as unknown even where they are known. */
 export function partialEval(mixed: Graph, unknownInputs: Mask, forced: Mask = []): Split {
   const [graph, unknown] = separated(mixed, unknownInputs);
-  const isUnknown = ({ outputs }: Node): boolean => outputs.some((output) => unknown.has(output));
+  const isUnknown = ({ outputs }: Node): boolean => outputs.some(unknown.has);
   const unknownOutputs = graph.outputs.map((output, i) => unknown.has(output) || forced[i] === true);
 
   const isRepeated = cheapToRepeat(graph);
   const restNodes = graph.nodes.filter((node) => isUnknown(node) || isRepeated(node));
   const rest = prune(new Graph([], restNodes, keep(graph.outputs, unknownOutputs)));
-  const inside = new Set([...keep(graph.inputs, unknownInputs), ...rest.nodes.flatMap(({ outputs }) => outputs)]);
-  const read = new Set([...rest.nodes.flatMap(({ inputs }) => inputs), ...rest.outputs]);
-  const residuals = [...read].filter((variable) => !inside.has(variable));
+  const residuals = undefinedIn(withInputs(rest, keep(graph.inputs, unknownInputs)));
 
   const knownNodes = graph.nodes.filter((node) => !isUnknown(node));
   const knownOutputs = [...drop(graph.outputs, unknownOutputs), ...residuals];

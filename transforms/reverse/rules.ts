@@ -22,6 +22,7 @@ import { graphOf, type Op, type PrimitiveName } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { invertPermutation, padRank, range, repeated, sizeOf, type Shape } from "../../core/shape.js";
 import { bind, inline, type Value } from "../../core/trace.js";
+import { VariableMap } from "../../core/variable-map.js";
 import { dense, isPresent, type Tangent } from "../forward/tangent.js";
 import { Account, creditAll, isKnown, isLinear, known, notLinear, typeOf, type Operand } from "./account.js";
 import { transposeCheckpoint, transposeCond, transposeScan } from "./control.js";
@@ -159,7 +160,8 @@ const applyRule = <N extends PrimitiveName>(
 
 /** Adds the transpose of a graph to the open trace, crediting the accounts among `args`: the inputs it is linear in. */
 export function pullBack(graph: Graph, args: readonly Operand[], cts: readonly Tangent[], inLoop = false): void {
-  const operands = new Map<Variable, Operand>(graph.inputs.map((input, i) => [input, args[i]]));
+  const operands = new VariableMap<Operand>();
+  graph.inputs.forEach((input, i) => operands.set(input, args[i]));
   const read = (variable: Variable): Operand => operands.get(variable)!;
   const linearNodes: Node[] = [];
   for (const node of readsBeforeWrites(graph).nodes) {

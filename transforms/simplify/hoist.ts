@@ -9,6 +9,7 @@ import { subgraphsOf, type Op } from "../../core/primitive.js";
 import { withInputs } from "../../core/prune.js";
 import { sizeOf } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
+import { VariableSet } from "../../core/variable-map.js";
 import type { Control } from "../nesting.js";
 
 type Values = readonly Value[];
@@ -35,15 +36,13 @@ const POINTWISE = new Set<Op["name"]>([
   "transpose",
 ]);
 
-/** The nodes that compute fills and index patterns from no input. Fusion makes them free wherever they stand. */
-export function freeNodesOf(graph: Graph): ReadonlySet<Node> {
-  const [nodes, values] = [new Set<Node>(), new Set<Variable>()];
-  for (const node of graph.nodes) {
-    if (!POINTWISE.has(node.op.name) || !node.inputs.every((input) => values.has(input))) continue;
-    nodes.add(node);
-    values.add(node.outputs[0]);
+/** The fills and index patterns that come from no input. Fusion makes them free wherever they stand. */
+export function freeValuesOf(graph: Graph): VariableSet {
+  const free = new VariableSet();
+  for (const { op, inputs, outputs } of graph.nodes) {
+    if (POINTWISE.has(op.name) && inputs.every(free.has)) free.addAll(outputs);
   }
-  return nodes;
+  return free;
 }
 
 const holdsWhile = searchFor((op) => op.name === "while" && op.maxSteps === undefined);
@@ -69,16 +68,16 @@ function divide(
   mayMove: Mobility,
   hoisting: Hoisting,
 ): [Node[], Map<Variable, Value>] {
-  const free = freeNodesOf(graph);
+  const free = freeValuesOf(graph);
   const outside = new Map(graph.inputs.map((input, i) => [input, invariants[i]]));
   const moved = new Map<Variable, Value>();
   const nodes = graph.nodes.flatMap((node): Node[] => {
     const { op, inputs, outputs, origin } = node;
     const operands = inputs.map((input) => outside.get(input));
-    if (operands.every((operand) => operand !== undefined) && (free.has(node) || mayMove(node, operands))) {
+    if (operands.every((operand) => operand !== undefined) && (outputs.some(free.has) || mayMove(node, operands))) {
       const results = inheritingOrigin(origin, () => hoisting.emit(op, operands));
       outputs.forEach((output, i) => outside.set(output, results[i]));
-      if (free.has(node) || op.name === "broadcast") return [node];
+      if (outputs.some(free.has) || op.name === "broadcast") return [node];
       outputs.forEach((output, i) => moved.set(output, results[i]));
       return [];
     }

@@ -1,12 +1,13 @@
 /** Removes dead and repeated work, folds constants, and moves invariant work out of loops. */
 import { isNested } from "../../core/analysis.js";
-import { perGraph, type Graph } from "../../core/graph.js";
-import { opKey } from "../../core/graph-text.js";
+import { perGraph, type Graph, type Variable } from "../../core/graph.js";
 import { branchAt, condOperands } from "../../core/parts.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { resultTypes } from "../../core/typing.js";
+import { VariableMap } from "../../core/variable-map.js";
+import { Computed } from "./computed.js";
 import type { Context, Definition } from "./context.js";
 import { bindHoisting } from "./hoist.js";
 import { simpler } from "./identities.js";
@@ -16,12 +17,12 @@ type Values = readonly Value[];
 /** Which calls stay nodes of their own. */
 export type Keeps = (op: Op<"call">) => boolean;
 
+/** All of its values are variables of the trace that it opens. */
 function rewrite(graph: Graph, keeps: Keeps, simplifyInner: (inner: Graph) => Graph): Graph {
-  const definitions = new Map<Value, Definition>();
-  const numbers = new Map<Value, number>();
-  const computed = new Map<string, Values>();
+  const definitions = new VariableMap<Definition>();
+  const computed = new Computed<Values>();
   const context: Context = {
-    definitionOf: (value) => definitions.get(value),
+    definitionOf: (value) => definitions.get(value as Variable),
     emit: (op, ...operands) => emit(op, operands)[0],
     emitAll: (operands, f) =>
       interpret(
@@ -30,19 +31,19 @@ function rewrite(graph: Graph, keeps: Keeps, simplifyInner: (inner: Graph) => Gr
         step,
       )[0],
   };
-  const numberOf = (value: Value): number => numbers.get(value) ?? numbers.set(value, numbers.size).size - 1;
 
   function simplifyPlain(op: Op, operands: Values): Values {
-    const replacement = simpler(context, op, operands, resultTypes(op, operands)[0]);
-    const results = replacement ? [replacement] : bind(op, operands);
-    if (!replacement) definitions.set(results[0], { op, operands });
+    const types = resultTypes(op, operands);
+    const replacement = simpler(context, op, operands, types[0]);
+    const results = replacement ? [replacement] : bind(op, operands, types);
+    if (!replacement) definitions.set(results[0] as Variable, { op, operands });
     return results;
   }
 
   function simplifyNested(op: Op, operands: Values): Values {
     if (op.name === "call" && !keeps(op)) return interpret(op.body, operands, step);
     if (op.name === "cond") {
-      const index = definitions.get(condOperands(operands).index)?.op;
+      const index = context.definitionOf(condOperands(operands).index)?.op;
       if (index?.name === "literal") return interpret(branchAt(op.branches, index.value), operands, step);
     }
     const inner = mapSubgraphs(op, simplifyInner);
@@ -50,10 +51,7 @@ function rewrite(graph: Graph, keeps: Keeps, simplifyInner: (inner: Graph) => Gr
   }
 
   function emit(op: Op, operands: Values): Values {
-    const key = `${opKey(op)}(${operands.map(numberOf).join()})`;
-    let results = computed.get(key);
-    if (!results) computed.set(key, (results = (isNested(op) ? simplifyNested : simplifyPlain)(op, operands)));
-    return results;
+    return computed.resultsOf(op, operands as Variable[], isNested(op) ? simplifyNested : simplifyPlain);
   }
 
   const step = ({ op }: { readonly op: Op }, operands: Values): Values => emit(op, operands);

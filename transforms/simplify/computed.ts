@@ -1,0 +1,52 @@
+/** What has been computed so far, by operation and operands: the table of common subexpression elimination. */
+import type { Variable } from "../../core/graph.js";
+import { opKey } from "../../core/graph-text.js";
+import type { Op } from "../../core/primitive.js";
+import { VariableMap } from "../../core/variable-map.js";
+
+interface Entry<T> {
+  readonly op: Op;
+  readonly operands: readonly Variable[];
+  readonly results: T;
+  readonly next: Entry<T> | undefined;
+  /** Of the list from here. */
+  readonly length: number;
+}
+
+/** A list that is searched entry by entry has at most this length. */
+const LONGEST_LIST = 8;
+
+/**
+ * An entry is listed under its newest operand, which few other nodes are likely to read. Only the rest need a key
+ * as text, which takes longer to make than all else that is done for a node.
+ */
+export class Computed<T> {
+  readonly #lists = new VariableMap<Entry<T>>();
+  readonly #byKey = new Map<string, T>();
+
+  /** The earlier results of this operation on these operands, or else those of `compute`. */
+  resultsOf(op: Op, operands: readonly Variable[], compute: (op: Op, operands: readonly Variable[]) => T): T {
+    let newest: Variable | undefined;
+    for (const operand of operands) if (!newest || operand.serial > newest.serial) newest = operand;
+    const list = newest && this.#lists.get(newest);
+    for (let entry = list; entry; entry = entry.next) {
+      if (entry.op.name === op.name && sameItems(entry.operands, operands) && opKey(entry.op) === opKey(op)) {
+        return entry.results;
+      }
+    }
+    if (newest && (list?.length ?? 0) < LONGEST_LIST) {
+      const results = compute(op, operands);
+      const next = this.#lists.get(newest);
+      this.#lists.set(newest, { op, operands, results, next, length: (next?.length ?? 0) + 1 });
+      return results;
+    }
+    let key = opKey(op);
+    for (const { serial } of operands) key += ` ${serial}`;
+    let results = this.#byKey.get(key);
+    if (results === undefined) this.#byKey.set(key, (results = compute(op, operands)));
+    return results;
+  }
+}
+
+const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
+  a.length === b.length && a.every((item, i) => item === b[i]);
