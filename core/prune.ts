@@ -69,7 +69,8 @@ export function pruneTo(graph: Graph, wanted: Mask): Pruned {
   const live = new VariableSet(outputs);
   const nodes: Node[] = [];
   let isChanged = outputs.length < graph.outputs.length;
-  for (const node of graph.nodes.toReversed()) {
+  for (let position = graph.nodes.length - 1; position >= 0; position--) {
+    const node = graph.nodes[position];
     const pruned = node.outputs.some(live.has) ? pruneNode(node, live) : undefined;
     isChanged ||= pruned !== node;
     if (!pruned) continue;

@@ -29,8 +29,11 @@ export function range(count: number, start = 0): number[] {
 
 export const repeated = <T>(count: number, item: T): T[] => range(count).map(() => item);
 
-export const sameShape = (a: Shape, b: Shape): boolean =>
-  a === b || (a.length === b.length && a.every((extent, axis) => extent === b[axis]));
+export function sameShape(a: Shape, b: Shape): boolean {
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
+}
 
 export const sameType = (a: ArrayType, b: ArrayType): boolean => a.dtype === b.dtype && sameShape(a.shape, b.shape);
 

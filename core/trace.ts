@@ -19,11 +19,23 @@ export interface Closure {
   readonly captured: readonly Value[];
 }
 
-interface Trace {
-  readonly scope: symbol;
-  readonly nodes: Node[];
+class Trace {
+  readonly scope = Symbol();
+  readonly nodes: Node[] = [];
   /** The variable that stands for each value from outside. */
-  readonly foreign: Map<Value, Variable>;
+  readonly foreign = new Map<Value, Variable>();
+
+  readonly fresh = (type: ArrayType): Variable => new Variable(type, this.scope);
+
+  readonly variableFor = (value: Value): Variable => {
+    if (value instanceof Variable && value.scope === this.scope) return value;
+    let standIn = this.foreign.get(value);
+    if (!standIn) {
+      if (value instanceof Variable && !isLive(value)) throw escapeError("trace", value);
+      this.foreign.set(value, (standIn = this.fresh(value)));
+    }
+    return standIn;
+  };
 }
 
 const open: Trace[] = [];
@@ -41,16 +53,6 @@ export const escapeError = (caller: string, variable: Variable): TraceError =>
       "return it from the function (with hasAux, under grad) instead of keeping it in an outer variable",
   );
 
-function variableFor(value: Value, trace: Trace): Variable {
-  if (value instanceof Variable && value.scope === trace.scope) return value;
-  let standIn = trace.foreign.get(value);
-  if (!standIn) {
-    if (value instanceof Variable && !isLive(value)) throw escapeError("trace", value);
-    trace.foreign.set(value, (standIn = new Variable(value, trace.scope)));
-  }
-  return standIn;
-}
-
 export function expectTensor(value: Value, caller: string): Tensor {
   if (value instanceof Tensor) return value;
   throw escapeError(caller, value);
@@ -63,8 +65,8 @@ export function bind(op: Op, operands: readonly Value[], types?: readonly ArrayT
     return runEagerly(op, operands as readonly Tensor[]);
   }
   const trace = open[open.length - 1];
-  const inputs = operands.map((operand) => variableFor(operand, trace));
-  const outputs = (types ?? resultTypes(op, inputs)).map((type) => new Variable(type, trace.scope));
+  const inputs = operands.map(trace.variableFor);
+  const outputs = (types ?? resultTypes(op, inputs)).map(trace.fresh);
   trace.nodes.push({ op, inputs, outputs, origin: originFor(op) });
   return outputs;
 }
@@ -73,12 +75,12 @@ export type Traceable = (inputs: readonly Variable[]) => readonly Value[];
 
 /** Traces `f` on fresh variables. What it reads from outside becomes the graph's leading inputs. */
 export function traceClosure(types: readonly ArrayType[], f: Traceable): Closure {
-  const trace: Trace = { scope: Symbol(), nodes: [], foreign: new Map() };
-  const parameters = types.map((type) => new Variable(type, trace.scope));
+  const trace = new Trace();
+  const parameters = types.map(trace.fresh);
   closeLeftovers();
   open.push(trace);
   try {
-    const outputs = f(parameters).map((output) => variableFor(output, trace));
+    const outputs = f(parameters).map(trace.variableFor);
     const graph = new Graph([...trace.foreign.values(), ...parameters], trace.nodes, outputs);
     return { graph, captured: [...trace.foreign.keys()] };
   } finally {
@@ -106,8 +108,11 @@ export function interpret<T>(
   const values = new VariableMap<T>();
   graph.inputs.forEach((input, i) => values.set(input, args[i]));
   const read = (variable: Variable): T => values.get(variable)!;
+  let current: Node;
+  const stepCurrent = (): readonly T[] => step(current, current.inputs.map(read));
   for (const node of graph.nodes) {
-    const results = inheritingOrigin(node.origin, () => step(node, node.inputs.map(read)));
+    current = node;
+    const results = inheritingOrigin(node.origin, stepCurrent);
     for (let i = 0; i < node.outputs.length; i++) values.set(node.outputs[i], results[i]);
   }
   return graph.outputs.map(read);
@@ -115,12 +120,12 @@ export function interpret<T>(
 
 /** Applies a node's operation to other operands. If they have the types of its own, so have the results. */
 export function bindAgain({ op, inputs, outputs }: Node, operands: readonly Value[]): readonly Value[] {
-  return bind(op, operands, operands.every((operand, i) => sameType(operand, inputs[i])) ? outputs : undefined);
+  for (let i = 0; i < inputs.length; i++) if (!sameType(operands[i], inputs[i])) return bind(op, operands);
+  return bind(op, operands, outputs);
 }
 
 /** Copies a graph's operations into the open trace. */
-export const inline = (graph: Graph, args: readonly Value[]): Value[] =>
-  interpret(graph, args, bindAgain);
+export const inline = (graph: Graph, args: readonly Value[]): Value[] => interpret(graph, args, bindAgain);
 
 /** Tells the innermost open trace from every other. */
 export const innermostScope = (): symbol | undefined => open.at(-1)?.scope;

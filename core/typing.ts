@@ -1,5 +1,5 @@
 /** The type rule of every primitive: the types of its results, or why its operands do not fit. */
-import { flatMap, isLeft, left, map, mapLeft, right, type Either } from "fp-ts/lib/Either.js";
+import { flatMap, isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { isComplex } from "./dtype.js";
 import { DTypeError, ShapeError } from "./errors.js";
@@ -46,8 +46,11 @@ const unlessComplex = ({ dtype }: ArrayType, result: Typed): Typed =>
 const combining = (combine: string, x: ArrayType, result: Typed): Typed =>
   arithmetic([x], combine === "sum" || combine === "prod" ? result : unlessComplex(x, result));
 
-const broadcast = (operands: Types): Either<Fault, Shape> =>
-  pipe(broadcastShapes(operands.map(({ shape }) => shape)), mapLeft(shapeFault));
+function broadcast(operands: Types): Either<Fault, Shape> {
+  if (operands.length === 1) return right(operands[0].shape);
+  const joint = broadcastShapes(operands.map(({ shape }) => shape));
+  return isLeft(joint) ? left(shapeFault(joint.left)) : joint;
+}
 
 function fitsWindow({ starts, steps }: Window, window: Shape, whole: Shape): boolean {
   const inside = (index: number, axis: number): boolean => index >= 0 && index < whole[axis];
@@ -56,15 +59,19 @@ function fitsWindow({ starts, steps }: Window, window: Shape, whole: Shape): boo
   return window.length === whole.length && window.every(fits);
 }
 
-/** The type of what indices pick out of `x`. */
-function selection(x: ArrayType, indices: Types): Typed {
-  if (indices.some(({ dtype }) => dtype !== "int32")) return badDType(`needs int32 indices, got ${showTypes(indices)}`);
+/** The type of what the indices, which follow `first` other operands, pick out of the array. */
+function selection(operands: Types, first: number): Typed {
+  const x = operands[0];
+  const indices = operands.slice(first);
+  if (indices.some(isNoIndex)) return badDType(`needs int32 indices, got ${showTypes(indices)}`);
   if (indices.length > x.shape.length) return badShape(`${indices.length} indices are too many for ${showType(x)}`);
-  return pipe(
-    broadcast(indices),
-    map((shape) => [{ shape: [...shape, ...x.shape.slice(indices.length)], dtype: x.dtype }]),
-  );
+  const joint = broadcast(indices);
+  if (isLeft(joint)) return joint;
+  const rest = x.shape.slice(indices.length);
+  return shaped(x, joint.right.length === 0 ? rest : joint.right.concat(rest));
 }
+
+const isNoIndex = ({ dtype }: ArrayType): boolean => dtype !== "int32";
 
 const calling = (graph: Graph, operands: Types): Typed =>
   sameTypes(graph.inputs, operands)
@@ -86,7 +93,8 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
       const refusal = badDType(`does not take ${showTypes(operands)}`);
       return accepts(fn, dtype) ? refusal : unlessComplex(operands[operands.length - 1], refusal);
     }
-    return map((shape: Shape) => [{ shape, dtype: resultDType(fn, dtype) }])(broadcast(operands));
+    const joint = broadcast(operands);
+    return isLeft(joint) ? joint : right([{ shape: joint.right, dtype: resultDType(fn, dtype) }]);
   },
   convert: (op, [x]) =>
     isComplex(op.dtype) || op.dtype === "bool" ? shaped(op, x.shape) : unlessComplex(x, shaped(op, x.shape)),
@@ -134,13 +142,14 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
     isAxis(0, x)
       ? combining("min", x, right([x, { shape: x.shape, dtype: "int32" }]))
       : badShape("cannot sort a scalar"),
-  gather: (_, [x, ...indices]) => selection(x, indices),
-  scatter: ({ combine }, [x, update, ...indices]) =>
-    pipe(
-      selection(x, indices),
-      flatMap((selected) => matching("the selection and the update", selected, [update], right([x]))),
-      (result) => (combine === "set" ? result : combining(combine, x, result)),
-    ),
+  gather: (_, operands) => selection(operands, 1),
+  scatter: ({ combine }, operands) => {
+    const selected = selection(operands, 2);
+    if (isLeft(selected)) return selected;
+
+    const result = matching("the selection and the update", selected.right, [operands[1]], right([operands[0]]));
+    return combine === "set" ? result : combining(combine, operands[0], result);
+  },
   contract: (op, [a, b]) => {
     const extents = new Map([...op.left, ...op.right].map((label, i) => [label, [...a.shape, ...b.shape][i]]));
     const shapeOf = (labels: readonly number[]): Shape => labels.map((label) => extents.get(label) ?? NaN);

@@ -43,6 +43,6 @@ export class VariableSet {
   readonly has = (variable: Variable): boolean => this.#members.get(variable) === true;
 
   addAll(variables: readonly Variable[]): void {
-    for (const variable of variables) this.#members.set(variable, true);
+    for (let i = 0; i < variables.length; i++) this.#members.set(variables[i], true);
   }
 }
