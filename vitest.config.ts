@@ -7,6 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^cotangent$/, replacement: source("node.ts") },
+      { find: /^cotangent\/float64$/, replacement: source("float64.ts") },
       { find: /^cotangent\/fp$/, replacement: source("fp.ts") },
       { find: /^cotangent\/props$/, replacement: source("props/index.ts") },
       { find: /^cotangent\/props\/vitest$/, replacement: source("props/vitest.ts") },

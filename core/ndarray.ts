@@ -1,4 +1,5 @@
 /** An array as users hold it. The methods that call array functions are in `methods.ts`. */
+import { CLONE_KEY, contentsOf } from "./clone.js";
 import type { DType } from "./dtype.js";
 import { IndexError } from "./errors.js";
 import { arrayRepr, arrayText } from "./print.js";
@@ -13,6 +14,14 @@ import type { Weakness } from "./weakness.js";
 export const VALUE = Symbol("value");
 /** @internal */
 export const WEAKNESS = Symbol("weakness");
+
+/** `structuredClone` reads only an object's own enumerable properties, so each array has this getter as one. */
+const CONTENTS: PropertyDescriptor = {
+  enumerable: true,
+  get(this: NDArray) {
+    return contentsOf(this[VALUE], this[WEAKNESS] !== undefined);
+  },
+};
 
 declare const SIZES: unique symbol;
 
@@ -33,6 +42,7 @@ export class NDArray<S = Shape, D = DType> {
     this[VALUE] = value;
     // Absent rather than undefined, which the `toEqual` of vitest and Jest counts as unequal under a symbol.
     if (weakness) this[WEAKNESS] = weakness;
+    Object.defineProperty(this, CLONE_KEY, CONTENTS);
   }
 
   /** The size of each axis. */

@@ -1,9 +1,11 @@
 /** Where users' arrays and plain numbers meet values. */
+import { isClone } from "./clone.js";
 import { isInexact, RANGES, type DType } from "./dtype.js";
 import { describeValue, DTypeError } from "./errors.js";
 import { Variable } from "./graph.js";
 import { NDArray, VALUE, WEAKNESS } from "./ndarray.js";
-import { convert, literal } from "./operations.js";
+import { convert, literal, seeded } from "./operations.js";
+import { isDouble, unrounded } from "./provisional.js";
 import { scalarTensor, Tensor } from "./tensor.js";
 import { escapeError, isLive, type Value } from "./trace.js";
 import { checkSources, FRACTION, INTEGER, type NumberCheck, type NumberSource, type Weakness } from "./weakness.js";
@@ -20,7 +22,7 @@ export const isOperand = (x: unknown): x is Operand =>
 export function checkOperand(caller: string, x: unknown, what = "an argument"): Operand {
   if (x instanceof NDArray && x[VALUE] instanceof Variable && !isLive(x[VALUE])) throw escapeError(caller, x[VALUE]);
   if (isOperand(x)) return x;
-  const cure = Array.isArray(x) || ArrayBuffer.isView(x) ? "; make one with array(...)" : "";
+  const cure = Array.isArray(x) || ArrayBuffer.isView(x) || isClone(x) ? "; make one with array(...)" : "";
   throw new DTypeError(`${caller}: ${what} should be an array or a number, but is ${describeValue(x)}${cure}`);
 }
 
@@ -71,10 +73,16 @@ export function fitCheck(caller: string, dtype: DType): NumberCheck {
   return check;
 }
 
-/** An operand in another dtype. A weak one must fit it exactly, unless it is a float dtype. */
+/** An array's value in another dtype. A provisional one that is widened was never rounded. */
+export const converted = (value: Value, dtype: DType): Value =>
+  convert(isDouble(dtype) ? unrounded(value) : value, dtype);
+
+/** An operand in the dtype that it is promoted to. A weak one must fit it exactly, unless it is a float dtype. */
 export function valueAs(caller: string, x: Operand, dtype: DType): Value {
-  if (!weaknessOf(x)) return convert(valueOf(x), dtype);
+  if (!weaknessOf(x)) {
+    const value = valueOf(x);
+    return isInexact(value.dtype) ? converted(value, dtype) : seeded(value, dtype);
+  }
   if (!isInexact(dtype)) checkNumber(x, fitCheck(caller, dtype));
-  const known = knownNumber(x);
-  return known === undefined ? convert(valueOf(x), dtype) : literal(known, dtype);
+  return seeded(knownNumber(x) ?? valueOf(x), dtype);
 }

@@ -6,17 +6,27 @@ import { getOrElseW } from "fp-ts/lib/Either.js";
 import { isComplex, STORED, type DType } from "./dtype.js";
 import { ShapeError } from "./errors.js";
 import type { Indexing, Op, Reduction, Window } from "./primitive.js";
+import { bindTracked, isSingle, SEED, type Seeded } from "./provisional.js";
 import type { ScalarFunction } from "./scalar.js";
 import { broadcastShapes, range, repeated, sameShape, type ArrayType, type Shape } from "./shape.js";
-import { bind, type Value } from "./trace.js";
+import type { Value } from "./trace.js";
 
 /** A number takes the dtype of the values beside it. */
 export type Term = Value | number;
 
-const single = (op: Op, operands: readonly Value[]): Value => bind(op, operands)[0];
+const single = (op: Seeded, operands: readonly Value[]): Value => bindTracked(op, operands)[0];
 
 export const literal = (value: number, dtype: DType): Value =>
   single({ name: "literal", value: STORED[dtype](value), dtype }, []);
+
+/** A number or another value in a dtype that nobody named, so that a float32 is provisional. */
+export function seeded(x: Term, dtype: DType): Value {
+  if (typeof x !== "number" && x.dtype === dtype) return x;
+  if (!isSingle({ dtype })) return typeof x === "number" ? literal(x, dtype) : convert(x, dtype);
+  return typeof x === "number"
+    ? single({ name: "literal", value: Math.fround(x), dtype, [SEED]: x }, [])
+    : single({ name: "convert", dtype, [SEED]: true }, [x]);
+}
 
 export const full = ({ shape, dtype }: ArrayType, value: number): Value => broadcast(literal(value, dtype), shape);
 export const zeros = (type: ArrayType): Value => full(type, 0);
@@ -30,7 +40,7 @@ export function apply(fn: ScalarFunction, ...terms: readonly Term[]): Value {
   const { dtype } = terms.findLast((term) => typeof term !== "number")!;
   return single(
     { name: "elementwise", fn },
-    terms.map((term) => (typeof term === "number" ? literal(term, dtype) : term)),
+    terms.map((term) => (typeof term === "number" ? seeded(term, dtype) : term)),
   );
 }
 
@@ -97,7 +107,7 @@ export const slice = (x: Value, window: Window, shape: Shape): Value =>
 export function pad(x: Value, fill: Term, window: Window, shape: Shape): Value {
   if (isWhole(window, x.shape, shape)) return x;
   const op: Op = { name: "pad", starts: window.starts, steps: window.steps, shape };
-  return single(op, [x, typeof fill === "number" ? literal(fill, x.dtype) : fill]);
+  return single(op, [x, typeof fill === "number" ? seeded(fill, x.dtype) : fill]);
 }
 
 /** The window that starts at `start` along one axis, and takes the other axes whole. */
@@ -126,7 +136,7 @@ export const cumulate = (combine: "sum" | "prod", x: Value, axis: number, revers
   single({ name: "cumulate", combine, axis, reverse }, [x]);
 
 /** The sorted values, and where each came from. */
-export const sort = (x: Value): readonly Value[] => bind({ name: "sort" }, [x]);
+export const sort = (x: Value): readonly Value[] => bindTracked({ name: "sort" }, [x]);
 
 export const gather = (x: Value, indices: readonly Value[], { inBounds, unique }: Indexing, fill = 0): Value =>
   single({ name: "gather", inBounds, unique, fill }, [x, ...indices]);

@@ -1,4 +1,5 @@
 /** Trees: lists and plain objects, nested to any depth. `null` is an empty tree, and anything else is a leaf. */
+import { isClone } from "./clone.js";
 import { describeValue, ShapeError } from "./errors.js";
 import { isPlainObject } from "./options.js";
 
@@ -17,7 +18,7 @@ function collect(tree: unknown, leaves: unknown[], depth: number): TreeDef {
   if (depth > MAX_DEPTH) throw new ShapeError(`tree: nested more than ${MAX_DEPTH} deep; does it contain itself?`);
   if (Array.isArray(tree))
     return { kind: "list", children: [...tree].map((child) => collect(child, leaves, depth + 1)) };
-  if (!isPlainObject(tree)) {
+  if (!isPlainObject(tree) || isClone(tree)) {
     leaves.push(tree);
     return LEAF;
   }

@@ -1,5 +1,7 @@
 /** `cotangent/props/vitest`: importing it adds these matchers to `expect`, and makes `toEqual` compare arrays by value. */
 import { isLeft, type Either } from "fp-ts/lib/Either.js";
+// Unlike the next line, this one stays in the declarations, where the matchers' types need vitest's to come first.
+import "vitest";
 import { expect } from "vitest";
 import { NDArray } from "../core/ndarray.js";
 import { checkOptions } from "../core/options.js";

@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve, sep } from "node:path";
+import { writeFloat64Types } from "./float64-types.mjs";
 
 const require = createRequire(import.meta.url);
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -16,6 +17,7 @@ const ENTRIES = {
   ...Object.fromEntries(NAMESPACES.map((name) => [`library/${name}`, `library/${name}/index.ts`])),
   index: "index.ts",
   node: "node.ts",
+  float64: "float64.ts",
   fp: "fp.ts",
   props: "props/index.ts",
   "props-vitest": "props/vitest.ts",
@@ -114,6 +116,7 @@ function buildDeclarations() {
   const compiler = join(dirname(require.resolve("typescript/package.json")), "bin", "tsc");
   const { status } = spawnSync(process.execPath, [compiler, "--emitDeclarationOnly"], { stdio: "inherit" });
   if (status !== 0) process.exit(status ?? 1);
+  writeFloat64Types("dist/types");
   keepReachable(
     "dist/types",
     Object.values(manifest.exports).flatMap(({ types }) => types ?? []),

@@ -1,6 +1,9 @@
 /** Arrays from JavaScript data. */
+import { CLONE_KEY, isClone, tensorOfClone, type Clone } from "../clone.js";
+import { defaultFloat } from "../default-float.js";
 import {
   allocate,
+  complexDTypeOf,
   convertScalar,
   ELEMENTS,
   isComplex,
@@ -13,9 +16,10 @@ import {
 } from "../dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import { NDArray, VALUE } from "../ndarray.js";
-import { checkNumber, checkOperand, knownNumber, valueOf, type Operand } from "../operand.js";
-import { concatenate, convert, literal, reshape } from "../operations.js";
+import { checkNumber, checkOperand, converted, knownNumber, valueOf, weakScalar, type Operand } from "../operand.js";
+import { concatenate, literal, reshape } from "../operations.js";
 import { checkOptions } from "../options.js";
+import { asData } from "../provisional.js";
 import { sameShape, showShape, sizeOf, type Shape } from "../shape.js";
 import { HostStorage, Tensor } from "../tensor.js";
 import type { Value } from "../trace.js";
@@ -130,7 +134,7 @@ export function castValue(caller: string, x: Operand, dtype: DType): Value {
   const known = knownNumber(x);
   if (known !== undefined) return literal(castNumber(caller, known, dtype), dtype);
   checkNumber(x, (number) => castNumber(caller, number, dtype));
-  return convert(valueOf(x), dtype);
+  return asData(converted(valueOf(x), dtype));
 }
 
 /** Data that holds no `NDArray`. */
@@ -175,7 +179,7 @@ function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holds
     if (typeof leaf === "number") holdsNumbers = true;
     else if (typeof leaf === "boolean") dtypes.add("bool");
     else if (isNumericArray(leaf)) dtypes.add(typedDType(leaf)!);
-    else if (isComplexItem(leaf)) dtypes.add("complex64");
+    else if (isComplexItem(leaf)) dtypes.add(complexDTypeOf(defaultFloat()));
     else {
       holdsArrays = true;
       if (isWeak(leaf)) holdsNumbers = true;
@@ -183,10 +187,15 @@ function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holds
     }
   });
   const naturalDType = (): DType => {
-    const joined = dtypes.size === 0 ? "float32" : joinDTypes("array", [...dtypes]);
+    const joined = dtypes.size === 0 ? defaultFloat() : joinDTypes("array", [...dtypes]);
     return holdsNumbers ? inexact(joined) : joined;
   };
   return { naturalDType, holdsArrays };
+}
+
+function revived(clone: Clone): NDArray {
+  const tensor = tensorOfClone(clone);
+  return clone[CLONE_KEY].isWeak ? weakScalar(tensor.storage.peek()![0]) : new NDArray(tensor);
 }
 
 /** The options of `array`. */
@@ -201,6 +210,7 @@ export interface ArrayOptions {
  * array keeps its dtype. With `shape`, the elements are laid out in that shape, in row-major order.
  * @example array([[1, 2], [3, 4]]);
  * @example array(new Float64Array(6), { shape: [2, 3] });
+ * @example array(structuredClone(arange(3))); // [0, 1, 2]
  */
 export function array<const Data extends ArrayData, const O extends ArrayOptions = NoOptions, G = unknown>(
   data: Checked<Data, FromData<G, Data, O>>,
@@ -208,6 +218,7 @@ export function array<const Data extends ArrayData, const O extends ArrayOptions
 ): Result<FromData<G, Data, O>>;
 export function array(data: ArrayData, options?: ArrayOptions): NDArray {
   const { dtype: named, shape: wanted } = checkOptions("array", options, ["dtype", "shape"]);
+  if (isClone(data) && !(data instanceof NDArray)) return options ? array(revived(data), options) : revived(data);
   const own = nestedShape("array", data);
   const { naturalDType, holdsArrays } = survey(data, own);
   const dtype = named === undefined ? naturalDType() : checkDType("array", named);

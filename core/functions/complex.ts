@@ -1,11 +1,12 @@
 /** Making complex arrays and taking them apart. */
-import { isComplex } from "../dtype.js";
+import { defaultFloat } from "../default-float.js";
+import { complexDTypeOf, isComplex, realDTypeOf } from "../dtype.js";
 import { DTypeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { valueAs, type Operand } from "../operand.js";
 import { apply, conjugate, imagPart, realPart } from "../operations.js";
 import type { Binary, Unary } from "../types/broadcast.js";
-import { asFloats, checkBroadcast, commonDType, onValue } from "./promotion.js";
+import { asFloats, checkBroadcast, commonDType, inexact, onValue } from "./promotion.js";
 
 /**
  * `re + i·im`, broadcast together: complex128 from float64, and else complex64.
@@ -13,9 +14,9 @@ import { asFloats, checkBroadcast, commonDType, onValue } from "./promotion.js";
  * @example complex(0, 1);
  */
 export const complex = ((re: Operand, im: Operand) => {
-  const common = commonDType("complex", [re, im], "float32");
+  const common = commonDType("complex", [re, im], defaultFloat());
   if (isComplex(common)) throw new DTypeError(`complex: the parts must be real, got ${common}; take real or imag`);
-  const parts = [re, im].map((part) => valueAs("complex", part, common === "float64" ? common : "float32"));
+  const parts = [re, im].map((part) => valueAs("complex", part, realDTypeOf(complexDTypeOf(inexact(common)))));
   checkBroadcast("complex", parts);
   return new NDArray(apply("complex", ...parts));
 }) as Binary<"complex", "complex">;
@@ -44,6 +45,6 @@ export const conj = ((z: Operand) => onValue("conj", z, conjugate)) as Unary<"sa
  */
 export const angle = ((z: Operand) =>
   onValue("angle", z, (value) => {
-    const inexact = asFloats(value);
-    return apply("atan2", imagPart(inexact), realPart(inexact));
+    const floats = asFloats(value);
+    return apply("atan2", imagPart(floats), realPart(floats));
   })) as Unary<"floatPart">;

@@ -1,10 +1,13 @@
 /** Arrays from a rule. */
+import { once } from "../cache.js";
+import { defaultFloat } from "../default-float.js";
 import { allocate, convertScalar, isComplex, isInexact, isInteger, RANGES, writerOf, type DType } from "../dtype.js";
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
-import { checkOperand, knownNumber, valueAs, valueOf, weakScalar, type Operand } from "../operand.js";
+import { checkOperand, converted, knownNumber, valueAs, valueOf, weakScalar, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkOptions, isPlainObject } from "../options.js";
+import { asData, withRecipe } from "../provisional.js";
 import { repeated, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
 import type { Arange, Astype, Eye, Filled, FilledLike, Full, Linspace } from "../types/create.js";
@@ -19,7 +22,11 @@ export interface DTypeOptions {
   readonly dtype?: DType | undefined;
 }
 
-export function dtypeOption(caller: string, options: DTypeOptions | undefined, otherwise: DType = "float32"): DType {
+export function dtypeOption(
+  caller: string,
+  options: DTypeOptions | undefined,
+  otherwise: DType = defaultFloat(),
+): DType {
   const { dtype = otherwise } = checkOptions(caller, options, ["dtype"]);
   return checkDType(caller, dtype);
 }
@@ -68,8 +75,9 @@ export function full<
 ): Result<Full<G, S, V, O>>;
 export function full(shape: Shape | number, value: Operand, options?: DTypeOptions): NDArray {
   const extents = checkShape("full", shape);
-  const dtype = dtypeOption("full", options, commonDType("full", [value], "float32"));
-  return new NDArray(checkedBroadcast("full", castValue("full", value, dtype), extents));
+  const dtype = dtypeOption("full", options, commonDType("full", [value], defaultFloat()));
+  const fill = (options?.dtype === undefined ? valueAs : castValue)("full", value, dtype);
+  return new NDArray(checkedBroadcast("full", fill, extents));
 }
 
 function filledLike(caller: string, x: Operand, options: DTypeOptions | undefined, value: number): NDArray {
@@ -102,6 +110,18 @@ function tabulated(count: number, dtype: DType, element: (i: number) => number):
   const write = writerOf(elements, dtype);
   for (let i = 0; i < count; i++) write(i, convertScalar(element(i), "float64", dtype));
   return hostTensor([count], dtype, elements);
+}
+
+/** The same, provisional unless the user named its dtype. */
+function table(
+  count: number,
+  dtype: DType,
+  options: DTypeOptions | undefined,
+  element: (i: number) => number,
+): NDArray {
+  const value = tabulated(count, dtype, element);
+  const recipe = { inFloat64: once(() => tabulated(count, "float64", element)), depth: 0, bytes: 0 };
+  return new NDArray(options?.dtype ? value : withRecipe(value, recipe));
 }
 
 const fits = (value: number, dtype: DType): boolean => value >= RANGES[dtype][0] && value <= RANGES[dtype][1];
@@ -146,7 +166,7 @@ export function arange(first: number, second?: number | RangeOptions, third?: Ra
   checkSize("arange", [count]);
 
   const isWhole = Number.isInteger(start) && Number.isInteger(step);
-  const dtype = checkDType("arange", options.dtype ?? (isWhole && Number.isInteger(stop) ? "int32" : "float32"));
+  const dtype = checkDType("arange", options.dtype ?? (isWhole && Number.isInteger(stop) ? "int32" : defaultFloat()));
   const ends = count === 0 ? [] : [start, start + (count - 1) * step];
   if (!isInexact(dtype) && !(isWhole && ends.every((end) => fits(end, dtype)))) {
     throw new DTypeError(
@@ -154,10 +174,11 @@ export function arange(first: number, second?: number | RangeOptions, third?: Ra
     );
   }
   if (!isWhole || !ends.every((end) => fits(end, "int32"))) {
-    return new NDArray(tabulated(count, dtype, (i) => start + i * step));
+    return table(count, dtype, options, (i) => start + i * step);
   }
   const scaled = step === 1 ? op.iota(count) : op.mul(op.iota(count), step);
-  return new NDArray(op.convert(start === 0 ? scaled : op.add(scaled, start), dtype));
+  const integers = start === 0 ? scaled : op.add(scaled, start);
+  return new NDArray(options.dtype ? op.convert(integers, dtype) : op.seeded(integers, dtype));
 }
 
 /**
@@ -177,7 +198,7 @@ export function linspace<
   options?: Options<G, "linspace", O, DTypeOptions>,
 ): Result<Linspace<G, Start, Stop, N, O>>;
 export function linspace(start: Operand, stop: Operand, n: number, options?: DTypeOptions): NDArray {
-  const dtype = dtypeOption("linspace", options, inexact(commonDType("linspace", [start, stop], "float32")));
+  const dtype = dtypeOption("linspace", options, inexact(commonDType("linspace", [start, stop], defaultFloat())));
   const count = checkCount("linspace", "n", n);
   checkSize("linspace", [count]);
   const intervals = Math.max(count - 1, 1);
@@ -186,7 +207,7 @@ export function linspace(start: Operand, stop: Operand, n: number, options?: DTy
     const unit = Number.isFinite(to - from) ? 1 : 2;
     const step = (to / unit - from / unit) / intervals;
     const point = (i: number): number => (i === intervals ? to : unit * (from / unit + i * step));
-    return new NDArray(tabulated(count, dtype, isInteger(dtype) ? (i) => Math.floor(point(i)) : point));
+    return table(count, dtype, options, isInteger(dtype) ? (i) => Math.floor(point(i)) : point);
   }
   const working = isInexact(dtype) && !(isWeak(start) && isWeak(stop)) ? dtype : "float64";
   const [a, b] = [start, stop].map((end) => valueAs("linspace", end, working));
@@ -198,7 +219,8 @@ export function linspace(start: Operand, stop: Operand, n: number, options?: DTy
   const step = op.div(op.sub(op.div(b, unit), op.div(a, unit)), intervals);
   const inner = op.mul(unit, op.add(op.div(a, unit), op.mul(op.convert(i, working), step)));
   const points = op.select(op.equal(i, intervals), b, inner);
-  return new NDArray(op.convert(isInteger(dtype) ? op.apply("floor", points) : points, dtype));
+  if (!options?.dtype) return new NDArray(op.seeded(points, dtype));
+  return new NDArray(asData(op.convert(isInteger(dtype) ? op.apply("floor", points) : points, dtype)));
 }
 
 /** The `n` by `n` identity matrix, float32 by default. */
@@ -221,6 +243,6 @@ export function astype(x: Operand, dtype: DType): NDArray {
   const to = checkDType("astype", dtype);
   if (!isComplex(to) && to !== "bool") checkReal("astype", dtypeOf(x));
   return new NDArray(
-    known === undefined ? op.convert(valueOf(x), to) : op.literal(convertScalar(known, "float64", to), to),
+    known === undefined ? asData(converted(valueOf(x), to)) : op.literal(convertScalar(known, "float64", to), to),
   );
 }

@@ -1,4 +1,5 @@
 /** The path from a user's operands to an elementwise primitive. */
+import { defaultFloat } from "../default-float.js";
 import { isFloat, type DType } from "../dtype.js";
 import { DTypeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
@@ -22,7 +23,7 @@ const REFUSING_BOOLS: readonly ScalarFunction[] = ["neg", "sign", "sub"];
 /** The dtype in which `fn` runs on operands that meet in one that it does not accept. */
 function widened(caller: string, fn: ScalarFunction, dtype: DType, operands: readonly Operand[]): DType {
   checkReal(caller, dtype);
-  if (!accepts(fn, "int32")) return "float32";
+  if (!accepts(fn, "int32")) return defaultFloat();
   if (dtype === "bool" && REFUSING_BOOLS.includes(fn)) {
     throw new DTypeError(`${caller}: does not take bool; use logicalNot or notEqual, or convert with astype`);
   }

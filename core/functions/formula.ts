@@ -1,6 +1,8 @@
 /** Composite array functions, which outside a transform run as one fused program rather than an operation at a time. */
 import { activeBackend, type Backend, type Executable } from "../backend.js";
 import { BoundedCache } from "../cache.js";
+import { defaultFloat } from "../default-float.js";
+import { areProvisional, recipeFor, withRecipe } from "../provisional.js";
 import { prune } from "../prune.js";
 import { showType, type ArrayType } from "../shape.js";
 import { Tensor } from "../tensor.js";
@@ -22,7 +24,8 @@ export function formula<Settings extends readonly Setting[]>(
   f: (operands: readonly Value[], ...settings: Settings) => Value,
 ): typeof f {
   const caches = new WeakMap<Backend, BoundedCache<string, Program>>();
-  return (operands, ...settings) => {
+  const unroundedBy = (settings: Settings) => (wide: readonly Value[]) => compiled(wide, ...settings);
+  const compiled: typeof f = (operands, ...settings) => {
     if (isTracing()) return f(operands, ...settings);
     const backend = activeBackend();
     let cache = caches.get(backend);
@@ -31,8 +34,13 @@ export function formula<Settings extends readonly Setting[]>(
       const graph = prune(buildGraph(operands, (inputs) => [f(inputs, ...settings)]));
       return { executable: backend.compile(graph), result: graph.outputs[0] };
     };
-    const key = `${operands.map(showType).join()} ${settings.join(" ")}`;
+    const key = `${defaultFloat()} ${operands.map(showType).join()} ${settings.join(" ")}`;
     const { executable, result } = cache.get(key) ?? cache.set(key, compile());
-    return new Tensor(result, executable.run(operands.map((x) => expectTensor(x, "an array function").storage))[0]);
+    const value = new Tensor(
+      result,
+      executable.run(operands.map((x) => expectTensor(x, "an array function").storage))[0],
+    );
+    return areProvisional(operands) ? withRecipe(value, recipeFor(operands, unroundedBy(settings))) : value;
   };
+  return compiled;
 }

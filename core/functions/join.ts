@@ -1,4 +1,5 @@
 /** Joining arrays, and cutting them apart. */
+import { defaultFloat } from "../default-float.js";
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
@@ -22,7 +23,7 @@ export interface JoinOptions {
 function partsOf(caller: string, xs: readonly Operand[]): Value[] {
   if (!isList(xs)) throw new DTypeError(`${caller}: needs a list of arrays, got ${describeValue(xs)}`);
   if (xs.length === 0) throw new ShapeError(`${caller}: needs at least one array, got an empty list`);
-  return promote(caller, xs, "float32");
+  return promote(caller, xs, defaultFloat());
 }
 
 function joined(caller: string, parts: readonly Value[], axis: number): NDArray {

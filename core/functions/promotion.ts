@@ -1,4 +1,5 @@
 /** Which dtype operands meet in, and what becomes of weak ones. */
+import { defaultFloat } from "../default-float.js";
 import {
   bytesPerElement,
   complexDTypeOf,
@@ -12,7 +13,7 @@ import {
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray, VALUE } from "../ndarray.js";
 import { checkOperand, FRACTION, valueAs, valueOf, weaknessOf, type Operand } from "../operand.js";
-import { broadcast, convert, jointShape } from "../operations.js";
+import { broadcast, convert, jointShape, seeded } from "../operations.js";
 import { broadcastsTo, sameShape, showShape, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
 import { checkSize, needsReal } from "../typing.js";
@@ -52,14 +53,14 @@ export function commonDType(caller: string, operands: readonly Operand[], alone:
   if (strong.length === 0) return alone;
   const joined = joinDTypes(caller, strong);
   if (strong.length === operands.length || isInexact(joined)) return joined;
-  return areIntegers ? countable(joined) : "float32";
+  return areIntegers ? countable(joined) : defaultFloat();
 }
 
 /** The dtype in which elements can be counted and ordered: bools become int32. */
 const countable = (dtype: DType): DType => (dtype === "bool" ? "int32" : dtype);
 
-/** The dtype in which elements can be divided: integers and bools become float32. */
-export const inexact = (dtype: DType): DType => (isInexact(dtype) ? dtype : "float32");
+/** The dtype in which elements can be divided: integers and bools become the default float. */
+export const inexact = (dtype: DType): DType => (isInexact(dtype) ? dtype : defaultFloat());
 
 /** A checked operand's value. */
 export const checkedValue = (caller: string, x: Operand): Value => valueOf(checkOperand(caller, x));
@@ -87,10 +88,10 @@ export const asFloats = (x: Value): Value => convert(x, inexact(x.dtype));
 /** Runs arithmetic on a value, by way of int32 if it holds bools. */
 export const viaNumbers = (x: Value, f: (numbers: Value) => Value): Value => convert(f(asNumbers(x)), x.dtype);
 
-/** The array for a value computed from these operands. From weak ones alone, it is a weak scalar or else float32. */
+/** The array for a value computed from these operands. From weak ones alone, it is a weak scalar or else a default float. */
 export function resultOf(value: Value, operands: readonly Operand[]): NDArray {
   if (value.dtype !== "float64" || !operands.every(isWeak)) return new NDArray(value);
-  return value.shape.length === 0 ? new NDArray(value, FRACTION) : new NDArray(convert(value, "float32"));
+  return value.shape.length === 0 ? new NDArray(value, FRACTION) : new NDArray(seeded(value, defaultFloat()));
 }
 
 /** An array function of one operand, given what it does to that operand's value. */

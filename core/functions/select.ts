@@ -1,4 +1,5 @@
 /** Choosing between elements. */
+import { defaultFloat } from "../default-float.js";
 import { NDArray } from "../ndarray.js";
 import { valueAs, valueOf, type Operand } from "../operand.js";
 import { select } from "../operations.js";
@@ -19,7 +20,7 @@ export function where<C extends Operand, A extends Operand, B extends Operand, G
 ): Result<Where<G, C, A, B>>;
 export function where(condition: Operand, a: Operand, b: Operand): NDArray {
   const test = valueOf(truthOf("where", condition));
-  const [onTrue, onFalse] = promote("where", [a, b], "float32");
+  const [onTrue, onFalse] = promote("where", [a, b], defaultFloat());
   checkBroadcast("where", [test, onTrue, onFalse]);
   return new NDArray(select(test, onTrue, onFalse));
 }

@@ -1,4 +1,5 @@
 /** The same elements under other axes. */
+import { defaultFloat } from "../default-float.js";
 import { ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
@@ -121,7 +122,7 @@ export function broadcastTo(x: Operand, shape: Shape | number): NDArray {
   const extents = checkShape("broadcastTo", shape);
   const stretch = (value: Value): Value => checkedBroadcast("broadcastTo", value, extents);
   if (extents.length === 0) return onValue("broadcastTo", x, stretch);
-  return new NDArray(stretch(promote("broadcastTo", [x], "float32")[0]));
+  return new NDArray(stretch(promote("broadcastTo", [x], defaultFloat())[0]));
 }
 
 export function flipped(x: Value, axes: readonly number[]): Value {

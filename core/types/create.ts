@@ -1,4 +1,5 @@
 /** The types of functions that make arrays. */
+import type { DefaultFloat } from "../default-float.js";
 import type { Add, DivideUp, IsWhole, Magnitude, Subtract } from "./arithmetic.js";
 import type { AxesOf, KindOf, Option, Sizes } from "./arguments.js";
 import type { Known, Size, Sym } from "./axes.js";
@@ -11,7 +12,7 @@ import type { Reshaped } from "./reshape.js";
 import type { Fault, Verdict } from "./verdict.js";
 
 /** The kind that the `dtype` option names, or `Otherwise`. */
-export type KindOption<G, O, Otherwise = "float32"> = Named<G, Option<G, O, "dtype">, Otherwise>;
+export type KindOption<G, O, Otherwise = DefaultFloat> = Named<G, Option<G, O, "dtype">, Otherwise>;
 
 type Shaped<Own, Wanted> = Wanted extends null ? Own : Reshaped<Own, Wanted>;
 
@@ -65,7 +66,7 @@ type RangeLength<Start, Stop, Step> = [Start, Stop, Step] extends [0, Sym, 1]
 
 /** A named or generic number is taken for a size, and so is whole. */
 type Wholeness<Entry> = Entry extends number ? PlainKind<Entry> : "whole";
-type RangeKind<K> = K extends "whole" ? "int32" : "float32";
+type RangeKind<K> = K extends "whole" ? "int32" : DefaultFloat;
 type StepIn<G, Step> = Step extends number ? Size<G, Step> : 1;
 
 type Counting<G, Start, Stop, Step, O> = Verdict<

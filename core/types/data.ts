@@ -1,4 +1,5 @@
 /** The shape and kind of JavaScript data: nested lists of numbers, booleans, typed arrays and arrays. */
+import type { DefaultComplex, DefaultFloat } from "../default-float.js";
 import type { Complex } from "../dtype.js";
 import type { NDArray } from "../ndarray.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
@@ -106,13 +107,13 @@ export type ItemKind<G, Item> =
       ? TypedKinds[Name]
       : "int32"
     : Item extends Complex
-      ? "complex64"
+      ? DefaultComplex
       : KindOf<G, Item>;
 
-type AsStored<K> = K extends "whole" | "weak" ? "float32" : K;
+type AsStored<K> = K extends "whole" | "weak" ? DefaultFloat : K;
 
 type Surveyed<G, Data, K> = [K] extends [never]
-  ? "float32"
+  ? DefaultFloat
   : true extends IsUnion<K>
     ? Data extends readonly [unknown, ...unknown[]]
       ? MeetAll<{ -readonly [I in keyof Data]: DataKind<G, Data[I]> }>

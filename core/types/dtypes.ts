@@ -2,6 +2,7 @@
  * Promotion. A kind is what the rules know of an operand's elements: a dtype, a plain `"whole"` number, a `"weak"`
  * fraction, `"any"` dtype, or a `Generic` one. A union of kinds means one of them.
  */
+import type { DefaultFloat } from "../default-float.js";
 import type { ComplexDType, DType, FloatDType } from "../dtype.js";
 import type { IsWhole } from "./arithmetic.js";
 import type { IsAtHand, LeafDType, MarkOf } from "./axes.js";
@@ -73,7 +74,7 @@ type ConcreteNamed<D, Otherwise> = D extends Weak
     : Otherwise;
 
 /** The kind for a `dtype` argument, or `Otherwise` where it is left out. */
-export type Named<G, D, Otherwise = "float32"> =
+export type Named<G, D, Otherwise = DefaultFloat> =
   IsConcrete<G, D> extends true
     ? DType extends D
       ? "any"
@@ -92,7 +93,7 @@ type Higher<Both> = "float64" extends Both
     : "weak" extends Both
       ? "whole" extends Both
         ? "weak"
-        : "float32"
+        : DefaultFloat
       : "mixed" extends Both
         ? "mixed"
         : "int32" extends Both
@@ -153,13 +154,13 @@ type Whole<K, OnBools> = K extends "bool"
 
 type Real<K, Then> = K extends ComplexDType ? Fault<`needs real numbers, got ${K}`> : Then;
 type Part<K> = K extends "complex64" ? "float32" : K extends "complex128" ? "float64" : K;
-type Inexact<K> = K extends FloatDType | ComplexDType | "whole" | "weak" ? Settled<K> : "float32";
+type Inexact<K> = K extends FloatDType | ComplexDType | "whole" | "weak" ? Settled<K> : DefaultFloat;
 
 /** What each family of functions makes of the kind `K` that its operands meet in. */
 interface Rules<K> {
   same: Settled<K>;
-  /** Plain numbers alone give float32. */
-  strong: K extends "whole" | "weak" ? "float32" : Settled<K>;
+  /** Plain numbers alone give the default float. */
+  strong: K extends "whole" | "weak" ? DefaultFloat : Settled<K>;
   signed: K extends "bool" ? Fault<"does not take bool"> : Settled<K>;
   counting: K extends "bool" ? "int32" : Settled<K>;
   float: Inexact<K>;
@@ -168,7 +169,9 @@ interface Rules<K> {
   /** The real part of a complex number, or its modulus. */
   part: Part<Settled<K>>;
   floatPart: Part<Inexact<K>>;
-  complex: K extends ComplexDType ? Fault<`the parts must be real, got ${K}`> : HigherComplex<K>;
+  complex: K extends ComplexDType
+    ? Fault<`the parts must be real, got ${K}`>
+    : HigherComplex<K | (K extends "float32" ? never : DefaultFloat)>;
   bitwise: Whole<K, "bool">;
   shift: Whole<K, "int32">;
   test: "bool";
@@ -196,7 +199,7 @@ export type Promoted<R extends Rule, K> = K extends "any" | Generic
 type Written<K, E> = K extends "weak" | "whole"
   ? E extends []
     ? Weak
-    : "float32"
+    : DefaultFloat
   : K extends Generic<infer D>
     ? D
     : K;

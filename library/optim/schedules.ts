@@ -1,7 +1,7 @@
 /** Learning rates that change with the step. Names and formulas are those of Optax. */
-import { astype, clip, less, pow, sin, square, sub, where } from "../../core/index.js";
+import { clip, less, pow, sin, square, sub, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import type { Operand } from "../../core/operand.js";
+import { checkOperand, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
 import { checkSetting, COUNT, NON_NEGATIVE, POSITIVE } from "../settings.js";
 
@@ -14,7 +14,7 @@ type Rates = (step: Operand) => NDArray<[], "float32">;
 const rates =
   (formula: (step: NDArray) => NDArray): Rates =>
   (step) =>
-    formula(astype(step, "float32")) as ReturnType<Rates>;
+    formula(wrap(valueAs("a schedule", checkOperand("a schedule", step), "float32"))) as ReturnType<Rates>;
 
 /** Each end is weighted by `ramp` of the share of the steps that lies towards the other, so no weight is a difference. */
 function blend(step: NDArray, steps: number, from: number, to: number, ramp = (share: NDArray) => share): NDArray {

@@ -1,4 +1,5 @@
 /** Continuous distributions. */
+import { defaultFloat } from "../../core/default-float.js";
 import type { FloatDType } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkShape } from "../../core/functions/arguments.js";
@@ -33,7 +34,7 @@ export interface Draw {
   readonly dtype: FloatDType;
 }
 
-const checkDraw = (caller: string, shape: unknown, dtype: unknown = "float32"): Draw => ({
+const checkDraw = (caller: string, shape: unknown, dtype: unknown = defaultFloat()): Draw => ({
   shape: checkShape(caller, shape),
   dtype: checkChoice(caller, "dtype", dtype, ["float32", "float64"]),
 });

@@ -1,4 +1,5 @@
 /** Discrete distributions. */
+import { defaultFloat } from "../../core/default-float.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxis, checkCount, checkShape, refuseExtra } from "../../core/functions/arguments.js";
 import { dtypeOf, isWeak } from "../../core/functions/promotion.js";
@@ -32,7 +33,9 @@ export function bernoulli<
 export function bernoulli(key: Key, p: Operand = 0.5, shape?: Shape | number): NDArray {
   const caller = "random.bernoulli";
   refuseExtra(caller, arguments, 3);
-  const chance = isWeak(checkOperand(caller, p, "p")) ? wrap(valueAs(caller, p, "float32")) : floatsOf(caller, p)[0];
+  const chance = isWeak(checkOperand(caller, p, "p"))
+    ? wrap(valueAs(caller, p, defaultFloat()))
+    : floatsOf(caller, p)[0];
   const drawn = checkShape(caller, shape ?? chance.shape);
   return drawBernoulli(drawn, checkKey(caller, key), checkFits(caller, chance, drawn));
 }

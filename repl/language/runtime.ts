@@ -1,5 +1,6 @@
 /** What evaluated code can reach: the library as globals, and the one global that rewritten code calls. */
 import * as cotangent from "cotangent";
+import * as float64 from "cotangent/float64";
 import * as fp from "cotangent/fp";
 import * as props from "cotangent/props";
 import { flow, pipe } from "fp-ts/lib/function.js";
@@ -13,6 +14,7 @@ export const SCOPE: Readonly<Record<string, unknown>> = { ...props, ...cotangent
 
 const OWN_MODULES = new Map<string, unknown>([
   ["cotangent", cotangent],
+  ["cotangent/float64", float64],
   ["cotangent/fp", fp],
   ["cotangent/props", props],
 ]);

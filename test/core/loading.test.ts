@@ -2,17 +2,18 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { expect, test } from "vitest";
 
-/** The files of core/ that lead back to themselves through the imports that match. */
-function inCircles(pattern) {
+/** The files of core/ that lead back to themselves through the imports that match, by way of `via` if it is given. */
+function inCircles(pattern, via) {
   const files = readdirSync("core", { recursive: true }).map((file) => file.replaceAll("\\", "/"));
   const importsOf = (file) =>
     [...readFileSync(`core/${file}`, "utf8").matchAll(pattern)].map(([, to]) => posix.join(file, "..", `${to}.ts`));
   const imports = new Map(files.filter((file) => file.endsWith(".ts")).map((file) => [file, importsOf(file)]));
-  return [...imports.keys()].filter((file) => {
-    const reached = new Set(imports.get(file));
+  const reaches = (from, to) => {
+    const reached = new Set(imports.get(from));
     for (const other of reached) for (const next of imports.get(other)) reached.add(next);
-    return reached.has(file);
-  });
+    return reached.has(to);
+  };
+  return [...imports.keys()].filter((file) => reaches(file, via ?? file) && reaches(via ?? file, file));
 }
 
 test("no file of core needs itself in order to load", () => {
@@ -20,9 +21,7 @@ test("no file of core needs itself in order to load", () => {
 });
 
 test("NDArray shares a circle only with the types of its own members", () => {
-  // A graph holds operations, which hold graphs.
-  const others = /^(graph|graph-text|primitive|scalar)\.ts$/;
-  const circle = inCircles(/^(?:import|export) [^;]*?"(\.[^"]+)\.js"/gm).filter((file) => !others.test(file));
+  const circle = inCircles(/^(?:import|export) [^;]*?"(\.[^"]+)\.js"/gm, "ndarray.ts");
   expect(circle.sort()).toEqual([
     "ndarray.ts",
     "types/arguments.ts",

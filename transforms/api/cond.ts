@@ -1,4 +1,3 @@
-import * as control from "../../core/control.js";
 import { isInexact, isInteger } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import {
@@ -10,7 +9,7 @@ import {
   weaknessOf,
   type Operand,
 } from "../../core/operand.js";
-import { apply, convert, literal } from "../../core/operations.js";
+import { apply, convert, literal, seeded } from "../../core/operations.js";
 import { sameShape, showType } from "../../core/shape.js";
 import { inline, type Value } from "../../core/trace.js";
 import { checkStructure, leafPaths } from "../../core/tree.js";
@@ -29,6 +28,7 @@ import type {
 import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, invoke, mismatchError, rebuild, staged, traceTrees } from "./boundary.js";
 import type { LeafType, Traced, TreeFunction, TreeType } from "./boundary.js";
+import * as control from "./control.js";
 
 /** A scalar as a bool. A number is true unless it is 0. */
 export function predicateOf(caller: string, what: string, given: unknown): Value {
@@ -100,7 +100,7 @@ function traceBranches(
   const converted =
     ({ graph, captured }: Traced) =>
     (): Value[] =>
-      inline(graph, captured).map((output, i) => convert(output, type.leaves[i].dtype));
+      inline(graph, captured).map((output, i) => seeded(output, type.leaves[i].dtype));
   return [type, traced.map(converted)];
 }
 

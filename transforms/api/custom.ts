@@ -22,6 +22,7 @@ import {
 import type { Tree } from "../../core/types/tree.js";
 import { derivedFrom } from "../print/lineage.js";
 import { forgetsTangents } from "../reverse/forgotten-tangents.js";
+import { tracked } from "../stage/provisional.js";
 import type { BackwardFault, Carried, ForwardFault, JvpRuleFault, RuleArguments } from "../types/control.js";
 import type { Callback, ResultOf, Retyped, Traceable, Unless } from "../types/function.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
@@ -186,6 +187,9 @@ export function checkpoint(f: TreeFunction): (...args: unknown[]) => unknown {
   return derivedFrom("checkpoint", f, (...args) => {
     if (!isTracing()) return invoke("checkpoint", f, args);
     const { graph, captured, result } = traceTrees("checkpoint", [], () => invoke("checkpoint", f, args));
-    return rebuild(result, bind({ name: "checkpoint", body: graph }, captured));
+    return rebuild(
+      result,
+      tracked(() => bind({ name: "checkpoint", body: graph }, captured)),
+    );
   });
 }

@@ -2,14 +2,17 @@ import { backendNamed, type Backend, type BackendName } from "../../core/backend
 import { HoldingCache, type Holdings } from "../../core/cache.js";
 import { bytesPerElement } from "../../core/dtype.js";
 import { dynamicVariable } from "../../core/interruption.js";
+import type { Graph } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
 import { isRecordingOrigins } from "../../core/origin.js";
+import { isProvisional } from "../../core/provisional.js";
 import { sizeOf } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
-import { expectTensor, isTracing } from "../../core/trace.js";
+import { expectTensor, isTracing, type Value } from "../../core/trace.js";
 import { hasRulesNeeded } from "../custom-rules.js";
 import { derivedFrom } from "../print/lineage.js";
-import { CALL, compileProgram, type Program } from "../stage/stage.js";
+import { unrounding, wouldRound } from "../stage/provisional.js";
+import { CALL, compileProgram, resultsOf, stage, type Program } from "../stage/stage.js";
 import type { Retyped, Traceable } from "../types/function.js";
 import { checkArgnums, type Argnums } from "./arguments.js";
 import { checkFunction, rebuild, valuesOf, type TreeFunction } from "./boundary.js";
@@ -24,7 +27,8 @@ export interface JitOptions {
 
 interface Specialised {
   readonly traced: TracedCall;
-  readonly programs: WeakMap<Backend, Program>;
+  /** For the traced graph, and for each form of it that takes provisional arguments unrounded. */
+  readonly programs: WeakMap<Backend, Map<Graph, Program>>;
 }
 
 const SIGNATURES_KEPT = 256;
@@ -33,6 +37,16 @@ const BYTES_KEPT = 64 * 2 ** 20;
 
 const holdingsOf = (tensors: readonly Tensor[]): Holdings =>
   new Map(tensors.map(({ storage, shape, dtype }) => [storage, sizeOf(shape) * bytesPerElement(dtype)]));
+
+function run({ traced, programs }: Specialised, given: readonly Value[], backend: Backend): Tensor[] {
+  const isRounded = given.some(isProvisional) && wouldRound(traced.graph, [...traced.captured, ...given]);
+  const [closure, args] = isRounded ? unrounding(traced, given) : [traced, given];
+  let forms = programs.get(backend);
+  if (!forms) programs.set(backend, (forms = new Map()));
+  let program = forms.get(closure.graph);
+  if (!program) forms.set(closure.graph, (program = compileProgram(closure, args, CALL, backend)));
+  return program.run(args.map((value) => expectTensor(value, "jit")));
+}
 
 /** What each compiled function was made from, so that `explain` and `makeGraph` treat its arguments as it does. */
 export const JIT_SETTINGS = new WeakMap<
@@ -72,14 +86,11 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
       if (usesCache && captured.every((value) => value instanceof Tensor))
         cache.set(call.key, entry, holdingsOf(captured));
     }
-    const { traced, programs } = entry;
+    const { traced } = entry;
     checkNumbers(traced, call);
-    if (isTracing()) return rebuild(resultTypeAt(traced, call), CALL.apply(traced, valuesOf(call)));
-
-    const backend = backendNamed("jit", name);
-    let program = programs.get(backend);
-    if (!program) programs.set(backend, (program = compileProgram(traced, call.leaves, CALL, backend)));
-    return rebuild(traced.result, program.run(valuesOf(call).map((value) => expectTensor(value, "jit"))));
+    const values = valuesOf(call);
+    if (isTracing()) return rebuild(resultTypeAt(traced, call), stage("jit", traced, values));
+    return rebuild(traced.result, resultsOf(run(entry, values, backendNamed("jit", name)), traced, values, CALL));
   };
   JIT_SETTINGS.set(compiled, { backend: name, statics });
   return derivedFrom("jit", f, compiled);

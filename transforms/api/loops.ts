@@ -1,5 +1,4 @@
 /** Loops as graph nodes: the body is traced, never unrolled. */
-import * as control from "../../core/control.js";
 import { isInteger } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { runsOf } from "../../core/mask.js";
@@ -29,6 +28,7 @@ import type {
 import type { Callback, Unless } from "../types/function.js";
 import { checkFunction, checkPair, flattenArrays, invoke, leafTypeOf, rebuild, staged, valuesOf } from "./boundary.js";
 import type { Flat, TreeFunction, TreeType } from "./boundary.js";
+import * as control from "./control.js";
 import { traceBody, type Body } from "./carry.js";
 import { predicateOf } from "./cond.js";
 import { withArguments } from "./flags.js";

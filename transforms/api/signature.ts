@@ -1,4 +1,5 @@
 /** What `jit` knows of a call: the types of its arrays, and the values of its booleans and static arguments. */
+import { defaultFloat } from "../../core/default-float.js";
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
 import { showNumber } from "../../core/graph-text.js";
@@ -58,7 +59,7 @@ export function describeCall(caller: string, args: readonly unknown[], staticArg
     "args",
     hasStatics ? args.map((arg, i) => (isStatic(i) ? null : arg)) : args,
   );
-  let key = treeKey(def);
+  let key = defaultFloat() + treeKey(def);
   for (const { shape, dtype, weakness, flag } of leaves) {
     key += weakness ? (weakness.isInteger ? "integer" : "weak") : (flag ?? dtype);
     for (const extent of shape) key += `,${extent}`;

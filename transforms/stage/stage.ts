@@ -4,13 +4,15 @@ import { BoundedCache } from "../../core/cache.js";
 import { runEagerly } from "../../core/eager.js";
 import { allNodes, type Graph } from "../../core/graph.js";
 import { keep, runsOf, type Mask } from "../../core/mask.js";
+import { isProvisional } from "../../core/provisional.js";
 import { showType, type ArrayType } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
-import { buildGraph, expectTensor, inline, isTracing } from "../../core/trace.js";
+import { buildGraph, expectTensor, inline, isTracing, traceClosure } from "../../core/trace.js";
 import type { Closure, Value } from "../../core/trace.js";
 import { forwardOnlyError } from "../forward/rules.js";
 import { simplifier, type Keeps } from "../simplify/simplify.js";
 import { liftArrays, liftConstants, outlineOf, type Constant } from "./lift.js";
+import { tracked, withRecipes, wouldRound } from "./provisional.js";
 
 /** What a transform does with a traced function, in the open trace. Equal keys must mean equal rewrites. */
 export interface Rewrite {
@@ -110,13 +112,27 @@ export function compileProgram(
   };
 }
 
+const runAlone = (closure: Closure): Tensor[] => compileProgram(closure, [], CALL, activeBackend()).run([]);
+
+/** The results of a rewrite of a closure, of which those that are provisional get their recipes. */
+export const resultsOf = (
+  results: readonly Value[],
+  closure: Closure,
+  args: readonly Value[],
+  rewrite: Rewrite,
+): readonly Value[] => withRecipes(results, closure, args, () => rewrite.apply(closure, args), runAlone);
+
 export function stage(
   caller: string,
   closure: Closure,
   args: readonly Value[],
   rewrite: Rewrite = CALL,
 ): readonly Value[] {
-  if (isTracing()) return rewrite.apply(closure, args);
+  if (args.some(isProvisional) && wouldRound(closure.graph, [...closure.captured, ...args])) {
+    const build = (): readonly Value[] => tracked(() => rewrite.apply(closure, args));
+    return isTracing() ? build() : stage(caller, traceClosure([], build), []);
+  }
+  if (isTracing()) return resultsOf(rewrite.apply(closure, args), closure, args, rewrite);
   const tensors = args.map((arg) => expectTensor(arg, caller));
-  return compileProgram(closure, args, rewrite, activeBackend()).run(tensors);
+  return resultsOf(compileProgram(closure, args, rewrite, activeBackend()).run(tensors), closure, args, rewrite);
 }
