@@ -48,7 +48,8 @@ export function load(caller: string, value: Value): Promise<void> {
 
 export function copyOf(caller: string, value: Value): TypedData {
   if (value.dtype === "bool") return new Uint8Array(borrow(caller, value));
-  const copy = value instanceof Tensor ? value.storage.copy?.() : undefined;
+  // Empty arrays of every dtype may share one storage.
+  const copy = value instanceof Tensor && sizeOf(value.shape) > 0 ? value.storage.copy?.() : undefined;
   return copy ?? new ELEMENTS[value.dtype](borrow(caller, value));
 }
 
