@@ -13,19 +13,25 @@ export type { Collapsed, Dim, LeafShape } from "./types/axes.js";
 export type { Weak } from "./types/dtypes.js";
 export type { TreeDefOf } from "./types/leafwise.js";
 
+export { hstack, meshgrid, ravel, swapaxes, unstack, vstack } from "./functions/arrange.js";
 export { array } from "./functions/array.js";
 export { assertShape } from "./functions/assert.js";
 export * from "./functions/binary.js";
 export { allclose, isclose } from "./functions/compare.js";
 export { angle, complex, conj, imag, real } from "./functions/complex.js";
 export { dot, matmul, outer, tensordot } from "./functions/contract.js";
-export { arange, astype, eye, full, linspace, ones, onesLike, zeros, zerosLike } from "./functions/create.js";
+export { astype, eye, full, fullLike, ones, onesLike, zeros, zerosLike } from "./functions/create.js";
 export { einsum } from "./functions/einsum.js";
-export { pad, repeat, roll, tile } from "./functions/extend.js";
+export { repeat, roll, tile } from "./functions/extend.js";
+export { copysign, exp2, fmod, isinf, nanToNum, sinc } from "./functions/floating.js";
+export { nanmax, nanmean, nanmin, nansum } from "./functions/gaps.js";
 export { at, take, takeAlongAxis, type Places } from "./functions/gather.js";
 export { concatenate, split, stack } from "./functions/join.js";
 export { diag, diagonal, trace, tril, triu } from "./functions/matrix.js";
 export { argsort, searchsorted, sort, topK } from "./functions/order.js";
+export { pad } from "./functions/pad.js";
+export { convolve, correlate, cross, inner, kron, polyval, vdot } from "./functions/products.js";
+export { arange, linspace, logspace } from "./functions/ranges.js";
 export {
   all,
   any,
@@ -44,7 +50,10 @@ export {
 } from "./functions/reduce.js";
 export { oneHot, segmentMax, segmentMean, segmentSum } from "./functions/segment.js";
 export { clip, where } from "./functions/select.js";
+export { bincount, compress, nonzero, unique } from "./functions/selection.js";
+export { diff, interp, trapezoid } from "./functions/series.js";
 export { broadcastTo, expandDims, flip, moveaxis, reshape, squeeze, transpose } from "./functions/shape.js";
-export { dynamicSlice, dynamicUpdateSlice, slice } from "./functions/slice.js";
+export { atSlice, slice } from "./functions/slice.js";
+export { corrcoef, cov, median, quantile } from "./functions/statistics.js";
 export * from "./functions/unary.js";
-export * as tree from "./functions/tree.js";
+export { dynamicSlice, dynamicUpdateSlice } from "./functions/window.js";

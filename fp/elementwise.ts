@@ -1,11 +1,13 @@
 /** Elementwise steps. The data `x` is the left operand, so `pipe(x, sub(1))` is `x - 1`. */
 import type { DType } from "../core/dtype.js";
 import type { Tolerance } from "../core/functions/compare.js";
+import type { DTypeOptions } from "../core/functions/create.js";
+import type { NanToNumOptions } from "../core/functions/floating.js";
 import * as core from "../core/index.js";
 import type { Operand } from "../core/operand.js";
 import type { Paired } from "../core/types/broadcast.js";
-import type { Checked } from "../core/types/verdict.js";
-import { dataLast, type Step } from "./step.js";
+import type { Checked, NoOptions, Options } from "../core/types/verdict.js";
+import { dataLast, optionsFirst, type Step } from "./step.js";
 
 type Binary<Name, R> = <B extends Operand>(b: B) => Step<"binary", [Name, R, B]>;
 
@@ -29,6 +31,12 @@ export const pow: Binary<"pow", "counting"> = dataLast(core.pow);
 
 /** The remainder of `x / b`, with the sign of `b`. */
 export const mod: Binary<"mod", "counting"> = dataLast(core.mod);
+
+/** The remainder of `x / b`, with the sign of `x`. */
+export const fmod: Binary<"fmod", "counting"> = dataLast(core.fmod);
+
+/** The magnitude of `x` with the sign of `b`. */
+export const copysign: Binary<"copysign", "float"> = dataLast(core.copysign);
 
 /** `x / b`, rounded down. */
 export const floorDiv: Binary<"floorDiv", "counting"> = dataLast(core.floorDiv);
@@ -72,6 +80,9 @@ export const logicalAnd: Binary<"logicalAnd", "logical"> = dataLast(core.logical
 /** Whether `x` or `b` is true. */
 export const logicalOr: Binary<"logicalOr", "logical"> = dataLast(core.logicalOr);
 
+/** Whether just one of `x` and `b` is true. */
+export const logicalXor: Binary<"logicalXor", "logical"> = dataLast(core.logicalXor);
+
 /** `x & b`. */
 export const bitwiseAnd: Binary<"bitwiseAnd", "bitwise"> = dataLast(core.bitwiseAnd);
 
@@ -93,6 +104,18 @@ export const where: <A extends Operand, B extends Operand>(a: A, b: B) => Step<"
 /** Keeps `x` between `lo` and `hi`. */
 export const clip: <Lo extends Operand | null, Hi extends Operand | null>(lo: Lo, hi: Hi) => Step<"clip", [Lo, Hi]> =
   dataLast(core.clip);
+
+/** Puts finite numbers in place of NaN and the infinities. */
+export const nanToNum: (options?: NanToNumOptions) => Step<"mapped", ["nanToNum", "same"]> = optionsFirst(
+  "nanToNum",
+  core.nanToNum,
+);
+
+/** `value`, in the shape of the data and by default in its dtype. */
+export const fullLike: <V extends Operand, const O extends DTypeOptions = NoOptions>(
+  value: V,
+  options?: Options<O, "fullLike", O, DTypeOptions>,
+) => Step<"fullLike", [V, O]> = dataLast(core.fullLike);
 
 /** The elements in another dtype. */
 export const astype: <D extends DType>(dtype: D) => Step<"astype", [D]> = dataLast(core.astype);

@@ -1,8 +1,11 @@
 /** `cotangent/fp`. Functions of one array, and those that make arrays, are the same as in `cotangent`. */
 export { array } from "../core/functions/array.js";
+export { hstack, meshgrid, ravel, vstack } from "../core/functions/arrange.js";
 export { angle, conj, imag, real } from "../core/functions/complex.js";
-export { arange, eye, full, linspace, ones, onesLike, zeros, zerosLike } from "../core/functions/create.js";
+export { eye, full, ones, onesLike, zeros, zerosLike } from "../core/functions/create.js";
+export { exp2, isinf, sinc } from "../core/functions/floating.js";
 export { diag, diagonal, trace } from "../core/functions/matrix.js";
+export { arange, linspace, logspace } from "../core/functions/ranges.js";
 export * from "../core/functions/unary.js";
 
 export * from "./elementwise.js";
@@ -11,6 +14,7 @@ export * from "./instances.js";
 export * from "./products.js";
 export * from "./reductions.js";
 export * from "./shapes.js";
+export * from "./statistics.js";
 export type { Step } from "./step.js";
 export * from "./total.js";
 export { traverseTree } from "./traverse.js";

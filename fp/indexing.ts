@@ -2,12 +2,14 @@
 import type { DTypeOptions } from "../core/functions/create.js";
 import type { Indices } from "../core/functions/indices.js";
 import type { AxisOptions } from "../core/functions/reduce.js";
-import type { SliceSpec, Starts } from "../core/functions/slice.js";
+import type { CompressOptions, SizeOptions, UniqueOptions } from "../core/functions/selection.js";
+import type { SliceSpec } from "../core/functions/slice.js";
+import type { Starts } from "../core/functions/window.js";
 import * as core from "../core/index.js";
 import type { Operand } from "../core/operand.js";
 import type { Shape } from "../core/shape.js";
 import type { NoOptions, Options } from "../core/types/verdict.js";
-import { dataLast, type Step } from "./step.js";
+import { dataLast, optionsFirst, type Step } from "./step.js";
 
 /** Takes part of each leading axis. */
 export const slice: <const Specs extends readonly SliceSpec[]>(...specs: Specs) => Step<"slice", [Specs]> = dataLast(
@@ -61,3 +63,26 @@ export const oneHot: <N extends number, const O extends DTypeOptions = NoOptions
   count: N,
   options?: Options<O, "oneHot", O, DTypeOptions>,
 ) => Step<"oneHot", [N, O], Indices> = dataLast(core.oneHot);
+
+/** The places that `slice` reads. */
+export const atSlice: <const Specs extends readonly SliceSpec[]>(
+  ...specs: Specs
+) => Step<"atSlice", [Specs], Operand, "places"> = dataLast(core.atSlice);
+
+/** The entries of the data where `mask` is true. */
+export const compress: <M extends Operand, const O extends CompressOptions = NoOptions>(
+  mask: M,
+  options?: Options<O, "compress", O, CompressOptions>,
+) => Step<"compress", [M, O]> = dataLast((x: Operand, mask: Operand, options?: CompressOptions) =>
+  core.compress(mask, x, options),
+);
+
+/** Where the elements are other than zero, as a vector of indices for each axis. */
+export const nonzero: <const O extends SizeOptions = NoOptions>(
+  options?: Options<O, "nonzero", O, SizeOptions>,
+) => Step<"nonzero", [O], Operand, "list"> = optionsFirst("nonzero", core.nonzero);
+
+/** The distinct elements, in rising order. */
+export const unique: <const O extends UniqueOptions = NoOptions>(
+  options?: Options<O, "unique", O, UniqueOptions>,
+) => Step<"unique", [O], Operand, "any"> = optionsFirst("unique", core.unique);

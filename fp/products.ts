@@ -1,5 +1,6 @@
 /** Steps that multiply and sum. The data is the left factor, so `pipe(x, matmul(w))` is `matmul(x, w)`. */
 import type { TensordotOptions } from "../core/functions/contract.js";
+import type { CrossOptions, OverlapOptions } from "../core/functions/products.js";
 import * as core from "../core/index.js";
 import type { Operand } from "../core/operand.js";
 import type { NoOptions, Options } from "../core/types/verdict.js";
@@ -27,3 +28,32 @@ export const einsum: <S extends string, Xs extends readonly Operand[]>(
 ) => Step<"einsum", [S, Xs]> = dataLast((x: Operand, subscripts: string, ...others: Operand[]) =>
   core.einsum(subscripts, x, ...others),
 );
+
+/** Sums products with `b` over the last axis of both. */
+export const inner: <B extends Operand>(b: B) => Step<"inner", [B]> = dataLast(core.inner);
+
+/** The dot product with `b`, both flattened. */
+export const vdot: <B extends Operand>(b: B) => Step<"vdot", [B]> = dataLast(core.vdot);
+
+/** The Kronecker product with `b`. */
+export const kron: <B extends Operand>(b: B) => Step<"kron", [B]> = dataLast(core.kron);
+
+/** The polynomial whose coefficients are the data, at `b`. */
+export const polyval: <B extends Operand>(b: B) => Step<"polyval", [B]> = dataLast(core.polyval);
+
+/** The cross product with `b`. */
+export const cross: <B extends Operand, const O extends CrossOptions = NoOptions>(
+  b: B,
+  options?: Options<O, "cross", O, CrossOptions>,
+) => Step<"cross", [B, O]> = dataLast(core.cross);
+
+type Sliding<Name extends string> = <B extends Operand, const O extends OverlapOptions = NoOptions>(
+  b: B,
+  options?: Options<O, Name, O, OverlapOptions>,
+) => Step<"convolve", [Name, B, O]>;
+
+/** The convolution with the vector `b`. */
+export const convolve: Sliding<"convolve"> = dataLast(core.convolve);
+
+/** The cross-correlation with the vector `b`. */
+export const correlate: Sliding<"correlate"> = dataLast(core.correlate);

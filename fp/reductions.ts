@@ -44,6 +44,21 @@ export const variance: Reducing<"variance", "floatPart", SpreadOptions> = option
 /** The standard deviation. */
 export const std: Reducing<"std", "floatPart", SpreadOptions> = optionsFirst("std", core.std);
 
+/** The middle element. */
+export const median: Reducing<"median", "float"> = optionsFirst("median", core.median);
+
+/** The sum of what is not NaN. */
+export const nansum: Reducing<"nansum", "counting"> = optionsFirst("nansum", core.nansum);
+
+/** The mean of what is not NaN. */
+export const nanmean: Reducing<"nanmean", "float"> = optionsFirst("nanmean", core.nanmean);
+
+/** The greatest element that is not NaN. */
+export const nanmax: Reducing<"nanmax", "ordered"> = optionsFirst("nanmax", core.nanmax);
+
+/** The least element that is not NaN. */
+export const nanmin: Reducing<"nanmin", "ordered"> = optionsFirst("nanmin", core.nanmin);
+
 /** The position of the first greatest element. */
 export const argmax: Reducing<"argmax", "position", PositionOptions> = optionsFirst("argmax", core.argmax);
 

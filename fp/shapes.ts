@@ -1,7 +1,7 @@
 /** Steps that change the shape. */
 import type { Axes } from "../core/functions/arguments.js";
 import type { ShapePattern } from "../core/functions/assert.js";
-import type { PadOptions, PadWidths } from "../core/functions/extend.js";
+import type { PadOptions, PadWidths } from "../core/functions/pad.js";
 import type { JoinOptions } from "../core/functions/join.js";
 import type { TriangleOptions } from "../core/functions/matrix.js";
 import type { AxisOptions } from "../core/functions/reduce.js";
@@ -96,3 +96,13 @@ export const tril: (options?: TriangleOptions) => Step<"triangle", ["tril"]> = o
 
 /** Zeroes the last two axes below a diagonal. */
 export const triu: (options?: TriangleOptions) => Step<"triangle", ["triu"]> = optionsFirst("triu", core.triu);
+
+/** Exchanges two axes. */
+export const swapaxes: <A extends number, B extends number>(a: A, b: B) => Step<"swapaxes", [A, B]> = dataLast(
+  core.swapaxes,
+);
+
+/** The list of subarrays along an axis. */
+export const unstack: <const O extends JoinOptions = NoOptions>(
+  options?: Options<O, "unstack", O, JoinOptions>,
+) => Step<"unstack", [O], Operand, "list"> = optionsFirst("unstack", core.unstack);

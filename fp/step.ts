@@ -5,10 +5,11 @@ import { NDArray } from "../core/ndarray.js";
 import type { Operand } from "../core/operand.js";
 import type { Shape } from "../core/shape.js";
 import type { AxesOf, KindOf } from "../core/types/arguments.js";
+import type * as Arranging from "../core/types/arrange.js";
 import type { Axes } from "../core/types/axes.js";
 import type { Clip, Mapped, Paired, PairRule, Where } from "../core/types/broadcast.js";
 import type { Dot, Matmul, Outer, Tensordot } from "../core/types/contract.js";
-import type { Astype } from "../core/types/create.js";
+import type { Astype, FullLike } from "../core/types/create.js";
 import type { Rule } from "../core/types/dtypes.js";
 import type { Einsum } from "../core/types/einsum.js";
 import type { Pad, Repeat, Tile } from "../core/types/extend.js";
@@ -16,9 +17,13 @@ import type { At, OneHot, Segments, Take, TakeAlong } from "../core/types/gather
 import type { Concatenate, Split, Stack } from "../core/types/join.js";
 import type * as Layout from "../core/types/layout.js";
 import type { Mismatch } from "../core/types/assert.js";
+import type * as Products from "../core/types/products.js";
 import type { Bounded, Concrete, IsConcrete, Lazy, Once, Proves } from "../core/types/proof.js";
 import type { Reduction, SearchSorted, Swept, TopK } from "../core/types/reduce.js";
+import type { Bincount, Compress, Nonzero, Unique } from "../core/types/selection.js";
+import type { Diff, Interp, Trapezoid } from "../core/types/series.js";
 import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js";
+import type { Covariance, Quantile } from "../core/types/statistics.js";
 import type { After, ArrayOf, Checked, Fault, Result } from "../core/types/verdict.js";
 
 /** Each rule's verdict on the data `X`, with the other arguments `P`. A family's `P` starts with a name and a rule. */
@@ -60,6 +65,26 @@ interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
   oneHot: OneHot<G, X, P[0], P[1]>;
   topK: TopK<G, X, P[0]>;
   searchsorted: SearchSorted<G, X, P[0]>;
+  mapped: Mapped<G, P[0] & string, P[1] & Rule, X>;
+  fullLike: FullLike<G, X, P[0], P[1]>;
+  swapaxes: Arranging.Swapaxes<G, X, P[0], P[1]>;
+  unstack: Arranging.Unstack<G, X, P[0]>;
+  atSlice: Beside<Slice<G, X, P[0], "atSlice">, Mapped<G, "atSlice", "same", X>>;
+  inner: Products.Inner<G, X, P[0]>;
+  vdot: Products.Vdot<G, X, P[0]>;
+  kron: Products.Kron<G, X, P[0]>;
+  cross: Products.Cross<G, X, P[0], P[1]>;
+  convolve: Products.Convolve<G, P[0] & string, X, P[1], P[2]>;
+  polyval: Products.Polyval<G, X, P[0]>;
+  diff: Diff<G, X, P[0]>;
+  trapezoid: Trapezoid<G, X, P[0]>;
+  interp: Interp<G, X, P[0], P[1]>;
+  quantile: Quantile<G, X, P[0], P[1]>;
+  covariance: Covariance<G, P[0] & string, X, P[1]>;
+  bincount: Bincount<G, X, P[0]>;
+  nonzero: Nonzero<G, X, P[0]>;
+  compress: Compress<G, P[0], X, P[1]>;
+  unique: Unique<G, X, P[0]>;
 }
 
 type Beside<Part, Whole> = Part extends Fault ? Part : [Part, Whole];
@@ -87,6 +112,7 @@ type ResultGate<G, X, V> =
 interface Forms<in out V> {
   array: Result<V>;
   list: [...Bounded<Once<V>, Result<V, NDArray[]>, NDArray[]>];
+  any: Once<V> extends unknown ? V : never;
   pair: [values: Result<Item<V, 0>>, indices: Result<Item<V, 1>>];
   places: Places<Result<Item<V, 1>>, Result<Item<V, 0>>>;
 }

@@ -5,3 +5,4 @@ export * as nn from "./nn/index.js";
 export * as optim from "./optim/index.js";
 export * as random from "./random/index.js";
 export * as special from "./special/index.js";
+export * as tree from "./tree/index.js";

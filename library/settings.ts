@@ -1,6 +1,8 @@
 /** Checks on the numbers and names that tune a library function. */
-import { describeValue, DTypeError } from "../core/errors.js";
+import { DTypeError } from "../core/errors.js";
 import { checkStatic } from "../core/functions/arguments.js";
+
+export { checkChoice } from "../core/functions/arguments.js";
 
 /** The numbers that a setting may take, and how a message describes them. */
 export type Domain = readonly [words: string, holds: (value: number) => boolean];
@@ -15,11 +17,4 @@ export function checkSetting(caller: string, name: string, given: unknown, [word
   const value = checkStatic(caller, name, given);
   if (holds(value)) return value;
   throw new DTypeError(`${caller}: ${name} must be ${words}, got ${value}`);
-}
-
-export function checkChoice<const T>(caller: string, name: string, given: unknown, choices: readonly T[]): T {
-  const choice = choices.find((each) => each === given);
-  if (choice !== undefined) return choice;
-  const listed = choices.map((each) => (typeof each === "string" ? `"${each}"` : String(each))).join(", ");
-  throw new DTypeError(`${caller}: ${name} must be one of ${listed}, got ${describeValue(given)}`);
 }

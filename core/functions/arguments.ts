@@ -94,6 +94,19 @@ export function checkRank(caller: string, shape: Shape, least: number): void {
   );
 }
 
+/** The length of what must be a vector. `what` names it. */
+export function checkVector(caller: string, what: string, shape: Shape): number {
+  if (shape.length === 1) return shape[0];
+  throw new ShapeError(`${caller}: ${what} must be a vector, got shape ${showShape(shape)}`);
+}
+
+export function checkChoice<const T>(caller: string, name: string, given: unknown, choices: readonly T[]): T {
+  const choice = choices.find((each) => each === given);
+  if (choice !== undefined) return choice;
+  const listed = choices.map((each) => (typeof each === "string" ? `"${each}"` : String(each))).join(", ");
+  throw new DTypeError(`${caller}: ${name} must be one of ${listed}, got ${describeValue(given)}`);
+}
+
 export function checkDType(caller: string, dtype: unknown): DType {
   const known = DTYPES.find((name) => name === dtype);
   if (known) return known;

@@ -114,6 +114,16 @@ export const logicalAnd = ((a: Operand, b: Operand) =>
 export const logicalOr = ((a: Operand, b: Operand) =>
   elementwise("logicalOr", "or", [truthOf("logicalOr", a), truthOf("logicalOr", b)])) as Binary<"logical", "logicalOr">;
 
+/**
+ * Whether just one is true. Any number but zero is true.
+ * @example logicalXor(array([true, true]), array([true, false])); // [false, true]
+ */
+export const logicalXor = ((a: Operand, b: Operand) =>
+  elementwise("logicalXor", "xor", [truthOf("logicalXor", a), truthOf("logicalXor", b)])) as Binary<
+  "logical",
+  "logicalXor"
+>;
+
 /** `a & b`, on integers or bools. */
 export const bitwiseAnd = ((a: Operand, b: Operand) => elementwise("bitwiseAnd", "and", [a, b])) as Binary<
   "bitwise",

@@ -10,15 +10,10 @@ import type { Value } from "../trace.js";
 import type { Dot, Matmul, Outer, Tensordot } from "../types/contract.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxes, checkCount, isList, type Axes } from "./arguments.js";
+import { onPromoted } from "./formula.js";
 import { product } from "./labelled.js";
-import { promote, resultOf } from "./promotion.js";
 
-function onPair(caller: string, a: Operand, b: Operand, f: (x: Value, y: Value) => Value): NDArray {
-  const [x, y] = promote(caller, [a, b]);
-  return resultOf(f(x, y), [a, b]);
-}
-
-const showPair = (x: Value, y: Value): string => `shapes ${showShape(x.shape)} and ${showShape(y.shape)}`;
+export const showPair = (x: Value, y: Value): string => `shapes ${showShape(x.shape)} and ${showShape(y.shape)}`;
 
 function checkInner(caller: string, x: Value, xAxis: number, y: Value, yAxis: number): void {
   const [m, n] = [x.shape[xAxis], y.shape[yAxis]];
@@ -38,7 +33,7 @@ export function matmul<A extends Operand, B extends Operand, G = unknown>(
   b: Checked<B, Matmul<G, A, B>>,
 ): Result<Matmul<G, A, B>>;
 export function matmul(a: Operand, b: Operand): NDArray {
-  return onPair("matmul", a, b, (x, y) => {
+  return onPromoted("matmul", [a, b], ([x, y]) => {
     if (x.shape.length === 0 || y.shape.length === 0) {
       throw new ShapeError(`matmul: needs at least 1 axis on each side, got ${showPair(x, y)}; scale with mul`);
     }
@@ -59,7 +54,7 @@ export function matmul(a: Operand, b: Operand): NDArray {
 }
 
 /** Sums over pairs of axes. The other axes of `x` come first in the result, and then those of `y`. */
-function paired(caller: string, x: Value, xAxes: readonly number[], y: Value, yAxes: readonly number[]): Value {
+export function paired(caller: string, x: Value, xAxes: readonly number[], y: Value, yAxes: readonly number[]): Value {
   xAxes.forEach((axis, i) => checkInner(caller, x, axis, y, yAxes[i]));
   const left = range(x.shape.length);
   const right = y.shape.map((_, axis) => xAxes[yAxes.indexOf(axis)] ?? left.length + axis);
@@ -73,7 +68,7 @@ export function dot<A extends Operand, B extends Operand, G = unknown>(
   b: Checked<B, Dot<G, A, B>>,
 ): Result<Dot<G, A, B>>;
 export function dot(a: Operand, b: Operand): NDArray {
-  return onPair("dot", a, b, (x, y) =>
+  return onPromoted("dot", [a, b], ([x, y]) =>
     x.shape.length === 0 || y.shape.length === 0
       ? paired("dot", x, [], y, [])
       : paired("dot", x, [x.shape.length - 1], y, [innerAxis(y)]),
@@ -87,7 +82,7 @@ export function outer<A extends Operand, B extends Operand, G = unknown>(
 ): Result<Outer<G, A, B>>;
 export function outer(a: Operand, b: Operand): NDArray {
   const flat = (x: Value): Value => op.reshape(x, [sizeOf(x.shape)]);
-  return onPair("outer", a, b, (x, y) => paired("outer", flat(x), [], flat(y), []));
+  return onPromoted("outer", [a, b], ([x, y]) => paired("outer", flat(x), [], flat(y), []));
 }
 
 /** The options of `tensordot`. */
@@ -112,7 +107,7 @@ export function tensordot<
 ): Result<Tensordot<G, A, B, O>>;
 export function tensordot(a: Operand, b: Operand, options?: TensordotOptions): NDArray {
   const { axes = 2 } = checkOptions("tensordot", options, ["axes"]);
-  return onPair("tensordot", a, b, (x, y) => {
+  return onPromoted("tensordot", [a, b], ([x, y]) => {
     const misfit = (): ShapeError =>
       new ShapeError(`tensordot: axes ${JSON.stringify(axes)} do not pair up the axes of ${showPair(x, y)}`);
     if (!isList(axes)) {

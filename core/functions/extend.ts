@@ -1,20 +1,20 @@
-/** Shifting, repeating and padding. */
+/** Shifting and repeating. */
 import { ShapeError } from "../errors.js";
 import type { NDArray } from "../ndarray.js";
 import { checkNumber, checkOperand, knownNumber, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
-import { padRank, repeated, showShape, sizeOf, type Shape } from "../shape.js";
+import { padRank, showShape, sizeOf, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
-import type { Pad, Repeat, Tile } from "../types/extend.js";
+import type { Repeat, Tile } from "../types/extend.js";
 import type { Roll } from "../types/layout.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
-import { checkAxis, checkCount, checkWhole, isAbsent, isList, listOf, refuseExtra } from "./arguments.js";
+import { checkAxis, checkCount, checkWhole, isAbsent, listOf, refuseExtra } from "./arguments.js";
 import { hostTensor } from "./array.js";
 import { elementwise } from "./elementwise.js";
 import { gatherAlong, scalarPosition } from "./indices.js";
-import { onValue, storedAs } from "./promotion.js";
+import { onValue } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
 import type { AxesOptions } from "./shape.js";
 
@@ -118,53 +118,5 @@ export function repeat(x: Operand, n: number | readonly number[], options?: Axis
     const { shape } = line;
     const [spaced, stretched] = [1, counts[0]].map((extent) => shape.toSpliced(along + 1, 0, extent));
     return copied("repeat", line, spaced, stretched, shape.with(along, shape[along] * counts[0]));
-  });
-}
-
-/** How much `pad` adds: one width for every side, one `[before, after]` for every axis, or such a pair for each. */
-export type PadWidths = number | readonly number[] | readonly (readonly number[])[];
-
-function widthPairs(widths: PadWidths, shape: Shape): (readonly [number, number])[] {
-  const rows: readonly unknown[] = isList(widths) && widths.every(isList) ? widths : [widths];
-  const pairs = rows.map((row) => listOf(row).map((width) => checkCount("pad", "each width", width)));
-  if (![1, shape.length].includes(pairs.length) || pairs.some(({ length }) => length !== 1 && length !== 2)) {
-    throw new ShapeError(
-      `pad: widths ${JSON.stringify(widths)} do not fit shape ${showShape(shape)}; give [before, after] for each axis`,
-    );
-  }
-  return shape.map((_, axis) => {
-    const [before, after = before] = pairs[axis % pairs.length];
-    return [before, after];
-  });
-}
-
-/** The options of `pad`. */
-export interface PadOptions {
-  readonly value?: Operand | undefined;
-}
-
-/**
- * Surrounds an array with `value`, which is 0 by default.
- * @example pad(ones([2, 2]), [[1, 0], [0, 2]], { value: -1 });
- */
-export function pad<
-  X extends Operand,
-  const Widths extends PadWidths,
-  const O extends PadOptions = NoOptions,
-  G = unknown,
->(
-  x: X,
-  widths: Checked<Widths, Pad<G, X, Widths, O>>,
-  options?: Options<G, "pad", O, PadOptions>,
-): Result<Pad<G, X, Widths, O>>;
-export function pad(x: Operand, widths: PadWidths, options?: PadOptions): NDArray {
-  const { value: given = 0 } = checkOptions("pad", options, ["value"]);
-  return onValue("pad", x, (value) => {
-    const fill = storedAs("pad", given, value.dtype);
-    if (fill.shape.length > 0) throw new ShapeError(`pad: value must be a scalar, got shape ${showShape(fill.shape)}`);
-    const pairs = widthPairs(widths, value.shape);
-    const shape = pairs.map(([before, after], axis) => before + value.shape[axis] + after);
-    checkSize("pad", shape);
-    return op.pad(value, fill, { starts: pairs.map(([before]) => before), steps: repeated(shape.length, 1) }, shape);
   });
 }

@@ -11,7 +11,7 @@ import type { Mapped } from "../types/broadcast.js";
 import type { At, Take, TakeAlong, Write } from "../types/gather.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxis } from "./arguments.js";
-import { gatherAlong, gathered, indexInto, selectionOf, wholeAxis, type Indices } from "./indices.js";
+import { gatherAlong, gathered, indexInto, selectionOf, wholeAxis, type Index, type Indices } from "./indices.js";
 import { checkedBroadcast, checkedValue, onValue, storedAs, viaNumbers } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
 
@@ -76,31 +76,15 @@ export interface Places<Whole = NDArray, Part = NDArray> {
   max<V extends Operand, G = unknown>(value: Checked<V, Write<G, "at.max", Part, V>>): Whole;
 }
 
-/**
- * The places named by one index for each leading axis, broadcast together.
- * A plain number out of range throws. One held in an array reads NaN, and writes nothing.
- * @example at(zeros([2, 3]), 1, [0, 2]).set(5);
- * @example at(zeros([3]), [0, 0, 2]).add(1);
- */
-export function at<X extends Operand, const Is extends readonly Indices[], G = unknown>(
-  x: Checked<X, At<G, X, Is>>,
-  ...indices: Is
-): Places<Result<Mapped<G, "at", "same", X>>, Result<At<G, X, Is>>>;
-export function at(x: Operand, ...indices: readonly Indices[]): Places {
-  const target = checkedValue("at", x);
-  const { shape, dtype } = target;
-  if (indices.length === 0) throw new IndexError("at: needs at least one index");
-  if (indices.length > shape.length) {
-    throw new ShapeError(`at: ${indices.length} indices are too many for shape ${showShape(shape)}`);
-  }
-  const parts = indices.map((index, axis) => indexInto("at", index, shape, axis));
-  const selection = selectionOf("at", target, parts);
+/** The places at these indices into the leading axes, for the function `name`. */
+export function placesAt(name: string, target: Value, parts: readonly Index[]): Places {
+  const selection = selectionOf(name, target, parts);
   const writer =
     (caller: string, combine: Op<"scatter">["combine"]) =>
     (value: unknown): NDArray => {
       const update = checkedBroadcast(
         caller,
-        storedAs(caller, checkOperand(caller, value, "the value"), dtype),
+        storedAs(caller, checkOperand(caller, value, "the value"), target.dtype),
         selection.shape,
       );
       const write = (into: Value): Value =>
@@ -114,6 +98,27 @@ export function at(x: Operand, ...indices: readonly Indices[]): Places {
     min: writer("at.min", "min"),
     max: writer("at.max", "max"),
   };
+}
+
+/**
+ * The places named by one index for each leading axis, broadcast together.
+ * A plain number out of range throws. One held in an array reads NaN, and writes nothing.
+ * @example at(zeros([2, 3]), 1, [0, 2]).set(5);
+ * @example at(zeros([3]), [0, 0, 2]).add(1);
+ */
+export function at<X extends Operand, const Is extends readonly Indices[], G = unknown>(
+  x: Checked<X, At<G, X, Is>>,
+  ...indices: Is
+): Places<Result<Mapped<G, "at", "same", X>>, Result<At<G, X, Is>>>;
+export function at(x: Operand, ...indices: readonly Indices[]): Places {
+  const target = checkedValue("at", x);
+  const { shape } = target;
+  if (indices.length === 0) throw new IndexError("at: needs at least one index");
+  if (indices.length > shape.length) {
+    throw new ShapeError(`at: ${indices.length} indices are too many for shape ${showShape(shape)}`);
+  }
+  const parts = indices.map((index, axis) => indexInto("at", index, shape, axis));
+  return placesAt("at", target, parts);
 }
 
 /** The subarrays along the first axis. */

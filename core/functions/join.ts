@@ -20,7 +20,7 @@ export interface JoinOptions {
   readonly axis?: number | undefined;
 }
 
-function partsOf(caller: string, xs: readonly Operand[]): Value[] {
+export function partsOf(caller: string, xs: readonly Operand[]): Value[] {
   if (!isList(xs)) throw new DTypeError(`${caller}: needs a list of arrays, got ${describeValue(xs)}`);
   if (xs.length === 0) throw new ShapeError(`${caller}: needs at least one array, got an empty list`);
   return promote(caller, xs, defaultFloat());
@@ -30,6 +30,16 @@ function joined(caller: string, parts: readonly Value[], axis: number): NDArray 
   const extent = parts.reduce((total, { shape }) => total + shape[axis], 0);
   checkSize(caller, parts[0].shape.with(axis, extent));
   return new NDArray(op.concatenate(parts, axis));
+}
+
+export function concatenated(caller: string, parts: readonly Value[], axis: number): NDArray {
+  const first = parts[0].shape;
+  const along = checkAxis(caller, axis, first);
+  for (const { shape } of parts) {
+    if (shape.length === first.length && sameShape(shape.with(along, first[along]), first)) continue;
+    throw new ShapeError(`${caller}: shapes ${showShape(first)} and ${showShape(shape)} differ outside axis ${along}`);
+  }
+  return joined(caller, parts, along);
 }
 
 /**
@@ -42,16 +52,7 @@ export function concatenate<const Xs extends readonly Operand[], const O extends
 ): Result<Concatenate<G, Xs, O>>;
 export function concatenate(xs: readonly Operand[], options?: JoinOptions): NDArray {
   const { axis = 0 } = checkOptions("concatenate", options, ["axis"]);
-  const parts = partsOf("concatenate", xs);
-  const first = parts[0].shape;
-  const along = checkAxis("concatenate", axis, first);
-  for (const { shape } of parts) {
-    if (shape.length === first.length && sameShape(shape.with(along, first[along]), first)) continue;
-    throw new ShapeError(
-      `concatenate: shapes ${showShape(first)} and ${showShape(shape)} differ outside axis ${along}`,
-    );
-  }
-  return joined("concatenate", parts, along);
+  return concatenated("concatenate", partsOf("concatenate", xs), axis);
 }
 
 /**

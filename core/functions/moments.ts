@@ -45,6 +45,9 @@ function halfDistances(x: Value, axes: Axes): Value {
 
 const centred = (x: Value, axes: Axes): Value => op.sub(x, op.keepAxes(meanOf([x], axes), x.shape, axes));
 
+/** `(x - mean) / 2`. */
+export const halfDeviations = (x: Value, axes: Axes): Value => centred(halfDistances(x, axes), axes);
+
 /** `scale · (x - mean)`, and that scale with the axes kept. Neither their squares nor that of `scale · floor` leave the range. */
 export function scaledDeviations(x: Value, axes: Axes, floor: op.Term = 0): { deviations: Value; scale: Value } {
   const halves = halfDistances(x, axes);
@@ -58,7 +61,7 @@ function freedomOf(x: Value, axes: Axes, ddof: number): number {
 }
 
 export const varianceOf = /* @__PURE__ */ formula(([x], axes: Axes, ddof: number) => {
-  const halves = centred(halfDistances(x, axes), axes);
+  const halves = halfDeviations(x, axes);
   return op.mul(quotient(axes, freedomOf(x, axes, ddof), halves, halves), 4);
 });
 

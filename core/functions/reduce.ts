@@ -45,7 +45,7 @@ export type Reducing<R extends Rule, Caller extends string, Known = ReduceOption
 
 type Reducer = (x: Value, axes: readonly number[]) => Value;
 
-function reduction(caller: string, x: Operand, options: ReduceOptions | undefined, reducer: Reducer): NDArray {
+export function reduction(caller: string, x: Operand, options: ReduceOptions | undefined, reducer: Reducer): NDArray {
   const { axis, keepDims } = checkOptions(caller, options, ["axis", "keepDims"]);
   const keeps = checkFlag(caller, "keepDims", keepDims);
   return onValue(caller, x, (value) => {
@@ -76,7 +76,7 @@ export const prod = ((x: Operand, options?: ReduceOptions) =>
 export const mean = ((x: Operand, options?: ReduceOptions) =>
   reduction("mean", x, options, (value, axes) => meanOf([asFloats(value)], axes))) as Reducing<"float", "mean">;
 
-function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: readonly number[]): Value {
+export function extremeOf(caller: string, combine: "max" | "min", x: Value, axes: readonly number[]): Value {
   checkReal(caller, x.dtype);
   if (countOf(x.shape, axes) > 0) return viaNumbers(x, (numbers) => op.reduce(combine, numbers, axes));
   throw new ShapeError(`${caller}: axes ${showShape(axes)} of shape ${showShape(x.shape)} hold no element to choose`);

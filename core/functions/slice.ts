@@ -1,20 +1,24 @@
-/** Rectangular windows, at fixed or at computed places. */
+/** Indices and ranges along each axis, as between Python's brackets. */
 import { describeValue, DTypeError, IndexError, ShapeError, TraceError } from "../errors.js";
 import { Variable } from "../graph.js";
 import { NDArray, VALUE } from "../ndarray.js";
 import { knownNumber, type Operand } from "../operand.js";
 import * as op from "../operations.js";
-import { range, showShape, type Shape } from "../shape.js";
+import { repeated, showShape, type Shape } from "../shape.js";
 import type { Value } from "../trace.js";
-import type { DynamicSlice, DynamicUpdate, Slice } from "../types/slice.js";
+import type { Mapped } from "../types/broadcast.js";
+import type { Slice } from "../types/slice.js";
 import type { Checked, Result } from "../types/verdict.js";
-import { checkShape, checkStatic, isAbsent, isList } from "./arguments.js";
-import { gatherAlong, gathered, indexInto, placeOnAxis, scalarPosition, selectionOf, wholeAxis } from "./indices.js";
-import type { Index, Selection } from "./indices.js";
-import { onValue, storedAs } from "./promotion.js";
+import { checkRank, checkStatic, isAbsent, isList } from "./arguments.js";
+import { placesAt, type Places } from "./gather.js";
+import { gatherAlong, indexInto, placeOnAxis, wholeAxis, type Index } from "./indices.js";
+import { checkedValue, onValue } from "./promotion.js";
 
-/** What `slice` takes of one axis: one index, `[]` for all of it, or `[start, stop, step?]` with `null` for an open end. */
-export type SliceSpec = number | NDArray | readonly (number | null | undefined)[];
+/**
+ * What `slice` takes of one axis: one index, `[]` for all of it, or `[start, stop, step?]` with `null` for an open end.
+ * `"..."` takes all of as many axes as the other specs leave.
+ */
+export type SliceSpec = number | NDArray | readonly (number | null | undefined)[] | "...";
 
 interface Run {
   readonly start: number;
@@ -48,19 +52,37 @@ export function resolveRange(caller: string, bounds: readonly unknown[], extent:
 
 const isComputed = (spec: unknown): spec is NDArray => spec instanceof NDArray && knownNumber(spec) === undefined;
 
-function runOf(spec: unknown, shape: Shape, axis: number): Run {
+function runOf(caller: string, spec: unknown, shape: Shape, axis: number): Run {
   if (isComputed(spec)) return { start: 0, step: 1, count: shape[axis] };
   if (typeof spec === "number" || spec instanceof NDArray) {
-    return { start: placeOnAxis("slice", checkStatic("slice", "an index", spec), shape, axis), step: 1, count: 1 };
+    return { start: placeOnAxis(caller, checkStatic(caller, "an index", spec), shape, axis), step: 1, count: 1 };
   }
   if (isList(spec) && spec.some((bound) => isComputed(bound) && bound[VALUE] instanceof Variable)) {
     throw new TraceError(
-      `slice: the range for axis ${axis} is traced, so its size is unknown; use dynamicSlice, or jit's staticArgnums`,
+      `${caller}: the range for axis ${axis} is traced, so its size is unknown; use dynamicSlice, or jit's staticArgnums`,
     );
   }
-  if (isList(spec) && [0, 2, 3].includes(spec.length)) return resolveRange("slice", spec, shape[axis]);
+  if (isList(spec) && [0, 2, 3].includes(spec.length)) return resolveRange(caller, spec, shape[axis]);
   throw new DTypeError(
-    `slice: got ${describeValue(spec)} for axis ${axis}; use a whole number, [] or [start, stop, step?]`,
+    `${caller}: got ${describeValue(spec)} for axis ${axis}; use a whole number, [] or [start, stop, step?]`,
+  );
+}
+
+/** One spec for each axis. */
+function specsFor(caller: string, specs: readonly SliceSpec[], shape: Shape): SliceSpec[] {
+  const place = specs.indexOf("...");
+  if (place !== specs.lastIndexOf("...")) throw new IndexError(`${caller}: "..." may stand only once`);
+  const count = specs.length - Number(place >= 0);
+  if (count > shape.length)
+    throw new ShapeError(`${caller}: ${count} indices are too many for shape ${showShape(shape)}`);
+  return specs.toSpliced(place < 0 ? count : place, 1, ...repeated(shape.length - count, []));
+}
+
+function scalarIndex(caller: string, spec: unknown, shape: Shape, axis: number): Index {
+  const index = indexInto(caller, spec, shape, axis);
+  if (index.value.shape.length === 0) return index;
+  throw new ShapeError(
+    `${caller}: an index must be a scalar, got shape ${showShape(index.value.shape)}; use take or at`,
   );
 }
 
@@ -68,6 +90,7 @@ function runOf(spec: unknown, shape: Shape, axis: number): Run {
  * Takes part of each leading axis. An index drops its axis. Negative numbers count from the end, and ranges are clamped.
  * @example slice(array([[1, 2, 3], [4, 5, 6]]), -1, [1, null]);
  * @example slice(arange(5), [null, null, -2]);
+ * @example slice(ones([4, 5, 3]), "...", 0);
  */
 export function slice<X extends Operand, const Specs extends readonly SliceSpec[], G = unknown>(
   x: Checked<X, Slice<G, X, Specs>>,
@@ -76,19 +99,13 @@ export function slice<X extends Operand, const Specs extends readonly SliceSpec[
 export function slice(x: Operand, ...specs: readonly SliceSpec[]): NDArray {
   return onValue("slice", x, (value) => {
     const { shape } = value;
-    if (specs.length > shape.length) {
-      throw new ShapeError(`slice: ${specs.length} indices are too many for shape ${showShape(shape)}`);
-    }
-    const padded = shape.map((_, axis) => (axis < specs.length ? specs[axis] : []));
-    const runs = padded.map((spec, axis) => runOf(spec, shape, axis));
+    const padded = specsFor("slice", specs, shape);
+    const runs = padded.map((spec, axis) => runOf("slice", spec, shape, axis));
     const window = { starts: runs.map(({ start }) => start), steps: runs.map(({ step }) => step) };
     const counts = runs.map(({ count }) => count);
     const picked = padded.reduceRight(
-      (part: Value, spec, axis) => {
-        if (!isComputed(spec)) return part;
-        if (spec.ndim === 0) return gatherAlong("slice", part, indexInto("slice", spec, shape, axis), axis);
-        throw new ShapeError(`slice: an index must be a scalar, got shape ${showShape(spec.shape)}; use take or at`);
-      },
+      (part: Value, spec, axis) =>
+        isComputed(spec) ? gatherAlong("slice", part, scalarIndex("slice", spec, shape, axis), axis) : part,
       op.slice(value, window, counts),
     );
     const kept = counts.filter((_, axis) => isList(padded[axis]));
@@ -96,69 +113,31 @@ export function slice(x: Operand, ...specs: readonly SliceSpec[]): NDArray {
   });
 }
 
-/** Where a window starts on each axis: whole numbers or integer scalars, or one integer vector. */
-export type Starts = readonly (number | NDArray)[] | NDArray;
-
-/** The start on one axis, counted from the front and moved so that the window fits. */
-function clampedStart(caller: string, start: unknown, extent: number, size: number): Value {
-  if (typeof start === "number" && Number.isInteger(start)) {
-    return op.literal(Math.min(Math.max(start < 0 ? start + extent : start, 0), extent - size), "int32");
-  }
-  const given = scalarPosition(caller, start);
-  const fromFront = op.select(op.less(given, 0), op.add(given, extent), given);
-  return op.apply("minimum", op.apply("maximum", fromFront, 0), extent - size);
-}
-
-/** The window as a selection, which leaves off the trailing axes that are taken whole. Nothing, if all of them are. */
-function windowAt(caller: string, x: Value, starts: Starts, sizes: Shape): Selection | undefined {
-  const { shape } = x;
-  const list: unknown = starts instanceof NDArray && starts.ndim === 1 ? [...starts] : starts;
-  if (!isList(list) || list.length !== shape.length) {
-    throw new ShapeError(
-      `${caller}: shape ${showShape(shape)} needs one start for each axis, got ${describeValue(list)}`,
-    );
-  }
-  if (sizes.length !== shape.length || sizes.some((size, axis) => size > shape[axis])) {
-    throw new ShapeError(`${caller}: a window of shape ${showShape(sizes)} does not fit in ${showShape(shape)}`);
-  }
-  const offsets = shape.map((extent, axis) => clampedStart(caller, list[axis], extent, sizes[axis]));
-  const rank = sizes.findLastIndex((size, axis) => size !== shape[axis]) + 1;
-  const parts = range(rank).map((axis): Index => {
-    const steps = wholeAxis(sizes[axis], rank - 1 - axis);
-    return sizes[axis] === shape[axis] ? steps : { ...steps, value: op.add(offsets[axis], steps.value) };
-  });
-  return rank === 0 ? undefined : selectionOf(caller, x, parts);
-}
-
 /**
- * The window of these sizes at starts that may be computed. A start is moved if the window would not fit there.
- * @example dynamicSlice(arange(6), [argmax(array([0, 0, 1]))], [3]);
+ * The places that `slice` reads, with the methods of `at`: JAX's `x.at[:, 0].set(v)` is `atSlice(x, [], 0).set(v)`.
+ * @example atSlice(zeros([2, 3]), [], 0).set(1);
+ * @example atSlice(ones([3, 4]), "...", [1, -1]).add(array([10, 20]));
  */
-export function dynamicSlice<X extends Operand, const At extends Starts, const S extends Shape, G = unknown>(
-  x: X,
-  starts: At,
-  sizes: Checked<S, DynamicSlice<G, X, At, S>>,
-): Result<DynamicSlice<G, X, At, S>>;
-export function dynamicSlice(x: Operand, starts: Starts, sizes: Shape): NDArray {
-  return onValue("dynamicSlice", x, (value) => {
-    const window = windowAt("dynamicSlice", value, starts, checkShape("dynamicSlice", sizes));
-    return window ? gathered(value, window) : value;
+export function atSlice<X extends Operand, const Specs extends readonly SliceSpec[], G = unknown>(
+  x: Checked<X, Slice<G, X, Specs, "atSlice">>,
+  ...specs: Specs
+): Places<Result<Mapped<G, "atSlice", "same", X>>, Result<Slice<G, X, Specs, "atSlice">>>;
+export function atSlice(x: Operand, ...specs: readonly SliceSpec[]): Places {
+  const target = checkedValue("atSlice", x);
+  const { shape } = target;
+  const padded = specsFor("atSlice", specs, shape);
+  checkRank("atSlice", shape, 1);
+  const runs = padded.map((spec, axis) => runOf("atSlice", spec, shape, axis));
+  // The trailing axes that are taken whole need no index.
+  const isPart = ({ step, count }: Run, axis: number): boolean =>
+    !isList(padded[axis]) || step !== 1 || count !== shape[axis];
+  const indexed = padded.slice(0, Math.max(runs.findLastIndex(isPart), 0) + 1);
+  const parts = indexed.map((spec, axis): Index => {
+    if (!isList(spec)) return scalarIndex("atSlice", spec, shape, axis);
+    const { start, step, count } = runs[axis];
+    const steps = wholeAxis(count, indexed.slice(axis + 1).filter(isList).length);
+    const spread = step === 1 ? steps.value : op.mul(steps.value, step);
+    return { ...steps, value: start === 0 ? spread : op.add(spread, start) };
   });
-}
-
-/**
- * `x` with `update` written at starts that may be computed. A start is moved if the update would not fit there.
- * @example dynamicUpdateSlice(zeros([5]), ones([2]), [1]);
- */
-export function dynamicUpdateSlice<X extends Operand, U extends Operand, const At extends Starts, G = unknown>(
-  x: X,
-  update: Checked<U, DynamicUpdate<G, X, U, At>>,
-  starts: At,
-): Result<DynamicUpdate<G, X, U, At>>;
-export function dynamicUpdateSlice(x: Operand, update: Operand, starts: Starts): NDArray {
-  return onValue("dynamicUpdateSlice", x, (target) => {
-    const patch = storedAs("dynamicUpdateSlice", update, target.dtype);
-    const window = windowAt("dynamicUpdateSlice", target, starts, patch.shape);
-    return window ? op.scatter("set", target, patch, window.indices, window) : patch;
-  });
+  return placesAt("atSlice", target, parts);
 }

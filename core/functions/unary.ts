@@ -1,7 +1,8 @@
 /** Elementwise functions of one array. Those that need floats turn integers and bools into float32. */
-import { isComplex, isInexact } from "../dtype.js";
+import { isComplex, isInexact, isSigned, RANGES } from "../dtype.js";
+import { DTypeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
-import { checkOperand, valueAs, valueOf, type Operand } from "../operand.js";
+import { checkOperand, valueAs, valueOf, weaknessOf, type Operand } from "../operand.js";
 import { full, imagPart, magnitude, realPart } from "../operations.js";
 import type { ScalarFunction } from "../scalar.js";
 import type { Mapped, Unary } from "../types/broadcast.js";
@@ -43,7 +44,10 @@ export const square = ((x: Operand) => {
 /** The square root. */
 export const sqrt = ((x: Operand) => unary("sqrt", x)) as Unary<"float">;
 
-/** The real cube root, which has the sign of `x`. */
+/**
+ * The real cube root, which has the sign of `x`.
+ * @example cbrt(array([-8, 27])); // [-2, 3]
+ */
 export const cbrt = ((x: Operand) => unary("cbrt", x)) as Unary<"float">;
 
 /** `1 / x`. */
@@ -142,3 +146,18 @@ export const isfinite = ((x: Operand) => {
 /** Whether each element is false or zero. */
 export const logicalNot = ((x: Operand) =>
   elementwise("logicalNot", "not", [truthOf("logicalNot", x)])) as Unary<"test">;
+
+/**
+ * `~x` on integers, and `logicalNot` on bools.
+ * @example bitwiseNot(arange(2)); // [-1, -2]
+ */
+export const bitwiseNot = ((x: Operand) => {
+  if (holdsBools("bitwiseNot", x)) return logicalNot(x);
+  const dtype = dtypeOf(x);
+  if (isInexact(dtype) && !weaknessOf(x)?.isInteger) {
+    throw new DTypeError(
+      `bitwiseNot: needs integers or bools, got ${typeof x === "number" ? x : dtype}; convert with astype`,
+    );
+  }
+  return elementwise("bitwiseNot", "xor", [x, isSigned(dtype) ? -1 : RANGES[dtype][1]]);
+}) as Unary<"bitwise", "bitwiseNot">;

@@ -2,7 +2,7 @@
 import type { NDArray } from "../ndarray.js";
 import type { Shape } from "../shape.js";
 import type { Axes, Known, ShowSize, Size, Sym, Unknown } from "./axes.js";
-import type { Kind, PlainKind } from "./dtypes.js";
+import type { Kind, Meet, PlainKind } from "./dtypes.js";
 import type { Concrete, IsConcrete, One, Proves } from "./proof.js";
 
 /** Every array, even one whose type arguments nothing is known about. */
@@ -80,6 +80,13 @@ export type Option<G, O, Name extends string> =
 export type AxisOption<G, O, Absent> = OneAxis<G, Concrete<G, Option<G, O, "axis">, GenericAxis<G, O>>, Absent>;
 type GenericAxis<G, O> = Proves<G, Option<G, O, "axis">, number> extends true ? number : number | undefined;
 type OneAxis<G, Axis, Absent> = Axis extends number ? Known<Size<G, Axis>> : Axis extends null ? null : Absent;
+
+/** The entry for an option that is one number, or `Absent` where it is left out. */
+export type NumberOption<G, O, Name extends string, Absent> = OnlyEntry<Sizes<G, Option<G, O, Name>>, Absent>;
+type OnlyEntry<E, Absent> = E extends null ? Absent : E extends [number | Sym] ? E[0] : number;
+
+/** The kind that `K` meets an optional operand in. */
+export type KindBeside<G, K, X> = Proves<G, X, undefined> extends true ? K : Meet<K, KindOf<G, X>>;
 
 /** A boolean option, which is `false` where it is left out. */
 export type Flag<G, O, Name extends string> = IsTrue<Concrete<G, Option<G, O, Name>, boolean>>;

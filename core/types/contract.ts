@@ -14,7 +14,7 @@ type Product<G, Caller extends string, A, B, E> = Verdict<
   Promoted<"same", Meet<KindOf<G, A>, KindOf<G, B>>>
 >;
 
-type Inner<M, N> =
+export type Matching<M, N> =
   Unified<M, N> extends null ? Fault<`inner dimensions ${ShowSize<M>} and ${ShowSize<N>} differ`> : null;
 
 /** A right-hand factor as `[batch, inner, columns]`, or `null` where a run hides its inner axis. */
@@ -43,7 +43,7 @@ type Multiplied<A, B, Broadcasts> = A extends [...infer Rest, infer K]
     ? Unknown
     : Right<B> extends [infer Batch, infer J, infer Columns]
       ? After<
-          Inner<K, J>,
+          Matching<K, J>,
           Concatenated<Broadcasts extends true ? Leading<Rest, Batch> : Concatenated<Rest, Batch>, Columns>
         >
       : Unknown
@@ -64,7 +64,7 @@ export type Dot<G, A, B> = Product<G, "dot", A, B, DotProduct<AxesOf<G, A>, Axes
 export type Outer<G, A, B> = Product<G, "outer", A, B, Two<Count<AxesOf<G, A>>, Count<AxesOf<G, B>>>>;
 
 type InnerEach<A, B, P, Q> = [P, Q] extends [[infer I, ...infer OtherP], [infer J, ...infer OtherQ]]
-  ? After<Inner<EntryAt<A, I>, EntryAt<B, J>>, InnerEach<A, B, OtherP, OtherQ>>
+  ? After<Matching<EntryAt<A, I>, EntryAt<B, J>>, InnerEach<A, B, OtherP, OtherQ>>
   : null;
 
 type Summed<A, B, P, Q, Misfit> = P extends number[]

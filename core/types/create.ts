@@ -1,7 +1,7 @@
 /** The types of functions that make arrays. */
 import type { DefaultFloat } from "../default-float.js";
 import type { Add, DivideUp, IsWhole, Magnitude, Subtract } from "./arithmetic.js";
-import type { AxesOf, KindOf, Option, Sizes } from "./arguments.js";
+import type { AxesOf, KindOf, NumberOption, Option, Sizes } from "./arguments.js";
 import type { Known, Size, Sym } from "./axes.js";
 import type { Broadcast, BroadcastTo } from "./broadcast.js";
 import type { DataAxes, DataKind } from "./data.js";
@@ -32,12 +32,22 @@ export type Full<G, S, Value, O> = Verdict<
 
 export type FilledLike<G, X, O> = Verdict<"", AxesOf<G, X>, KindOption<G, O, KindOf<G, X>>>;
 
-export type Eye<G, N, O> = Verdict<"eye", Counts<Two<Size<G, N>, Size<G, N>>>, KindOption<G, O>>;
+export type FullLike<G, X, Value, O> = Verdict<
+  "fullLike",
+  BroadcastTo<AxesOf<G, Value>, AxesOf<G, X>>,
+  KindOption<G, O, KindOf<G, X>>
+>;
+
+export type Eye<G, N, O> = Verdict<
+  "eye",
+  Counts<Two<Size<G, N>, NumberOption<G, O, "columns", Size<G, N>>>>,
+  KindOption<G, O>
+>;
 
 export type Astype<G, X, D> = Verdict<"astype", AxesOf<G, X>, Named<G, D>>;
 
-export type Linspace<G, Start, Stop, N, O> = Verdict<
-  "linspace",
+export type Linspace<G, Start, Stop, N, O, Caller extends string = "linspace"> = Verdict<
+  Caller,
   Concatenated<Counts<One<Size<G, N>>, "n">, Broadcast<AxesOf<G, Start>, AxesOf<G, Stop>>>,
   KindOption<G, O, Floating<Promoted<"strong", Meet<KindOf<G, Start>, KindOf<G, Stop>>>>>
 >;

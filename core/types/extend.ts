@@ -8,7 +8,7 @@ import type { Count, Counts, EntryAt, Plus, Position, Times, Total } from "./pos
 import type { Concrete, Is, One } from "./proof.js";
 import type { After, Fault } from "./verdict.js";
 
-type Tiled<E, Reps, Out extends Entries = []> = Reps extends [...infer Earlier, infer Rep]
+export type Tiled<E, Reps, Out extends Entries = []> = Reps extends [...infer Earlier, infer Rep]
   ? E extends [...infer Rest, infer Last]
     ? [Extract<Rep | Last, Run>] extends [never]
       ? Tiled<Rest, Earlier, [Times<Last, Rep>, ...Out]>

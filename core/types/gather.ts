@@ -16,7 +16,7 @@ type Numeric<G, Item> = Item extends number ? null : Indexable<ItemKind<G, Item>
 type Literals<G, Item> = Item extends number ? Literal<G, Item> : never;
 
 /** The entries of indices, unless they are ragged or not whole. */
-type IndexAxes<G, I> = After<Numeric<G, Innermost<G, I>>, DataAxes<G, I>>;
+export type IndexAxes<G, I> = After<Numeric<G, Innermost<G, I>>, DataAxes<G, I>>;
 
 /** Several literals in a list are all used, but a union of them on its own is only one. */
 type Used<G, I> = UsedOf<G, Literals<G, Innermost<G, I>>, DataAxes<G, I>>;

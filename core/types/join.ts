@@ -12,7 +12,7 @@ import type { After, ArrayOf, Blamed, Fault, Verdict } from "./verdict.js";
 
 type Empty = Fault<"needs at least one array, got an empty list">;
 
-type Joining<G, Caller extends string, List, E> = List extends []
+export type Joining<G, Caller extends string, List, E> = List extends []
   ? Blamed<Caller, Empty>
   : Verdict<Caller, E, Promoted<"strong", MeetAll<EachKind<G, List>>>>;
 
@@ -42,7 +42,7 @@ type ShowAxis<P> = number extends P ? "?" : P & number;
 /** `E` with the entry `New` for the axis at position `P`, which may be unknown or a fault. */
 export type Resized<E, P, New> = P extends number ? (number extends P ? Blurred<E> : Replaced<E, P, [New]>) : P;
 
-type Concatenation<Parts, Axis> = Axis extends unknown
+export type Concatenation<Parts, Axis> = Axis extends unknown
   ? Parts extends [infer First, ...infer Rest]
     ? First extends unknown
       ? After<Position<First, Axis>, Chained<First, Rest, Axis>>

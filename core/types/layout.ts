@@ -1,6 +1,6 @@
 /** The types of functions that put the same elements under other axes. */
-import type { Min } from "./arithmetic.js";
-import type { AxesOf, KindOf, Numbers, Option, Sizes } from "./arguments.js";
+import type { Add, Magnitude, Min, Subtract } from "./arithmetic.js";
+import type { AxesOf, KindOf, NumberOption, Numbers, Option, Sizes } from "./arguments.js";
 import type { Blurred, Entries, IsRanked, IsSameSymbol, Known, Run, Show, Unknown } from "./axes.js";
 import type { BroadcastTo } from "./broadcast.js";
 import type { Promoted } from "./dtypes.js";
@@ -123,27 +123,41 @@ export type Roll<G, X, O> = Laid<G, "roll", X, HavingEach<AxesOf<G, X>, Numbers<
 /** The entry for the lesser of two sizes. */
 export type Lesser<A, B> = IsSameSymbol<A, B> extends true ? A : Min<Known<A>, Known<B>>;
 
-type Diagonal<E> = E extends [infer A, infer B, ...infer Rest]
+/** The entry for the length of diagonal `K` of a matrix. */
+type Stretch<A, B, K> = K extends 0
+  ? Lesser<A, B>
+  : Magnitude<K> extends infer Below extends number
+    ? Min<Subtract<Known<A>, Below>, Known<B>>
+    : Min<Known<A>, Subtract<Known<B>, K>>;
+
+type Side<N, K> = K extends 0 ? N : Add<Known<N>, Magnitude<K> extends null ? K : Magnitude<K>>;
+
+type Diagonal<E, K = 0> = E extends [infer A, infer B, ...infer Rest]
   ? [Extract<A | B, Run>] extends [never]
-    ? [...Rest, Lesser<A, B>]
+    ? [...Rest, Stretch<A, B, K>]
     : Unknown
   : E extends Fault
     ? E
     : Unknown;
 
-type Diag<E> =
+type Diag<E, K> =
   IsRanked<E> extends false
     ? Unknown
     : E extends [infer N]
-      ? [N, N]
+      ? [Side<N, K>, Side<N, K>]
       : E extends [unknown, unknown]
-        ? Diagonal<E>
+        ? Diagonal<E, K>
         : Fault<`needs a vector or a matrix, got shape ${Show<E>}`>;
 
 type Traced<E> = E extends [...infer Rest, infer Last] ? (Last extends Run ? E : Rest) : E;
 
-export type DiagOf<G, X> = Laid<G, "diag", X, Diag<AxesOf<G, X>>>;
-export type DiagonalOf<G, X> = Laid<G, "diagonal", X, Diagonal<AtLeast<AxesOf<G, X>, 2>>>;
+export type DiagOf<G, X, O> = Laid<G, "diag", X, Diag<AxesOf<G, X>, Known<NumberOption<G, O, "k", 0>>>>;
+export type DiagonalOf<G, X, O> = Laid<
+  G,
+  "diagonal",
+  X,
+  Diagonal<AtLeast<AxesOf<G, X>, 2>, Known<NumberOption<G, O, "offset", 0>>>
+>;
 export type Triangle<G, Caller extends string, X> = Laid<G, Caller, X, AtLeast<AxesOf<G, X>, 2>>;
 
 export type TraceOf<G, X> = Verdict<

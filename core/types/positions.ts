@@ -1,6 +1,6 @@
 /** Finding axes in a list of entries, and editing the list there. A position of `number` is not known. */
 import type { Add, IsWhole, Magnitude, Multiply } from "./arithmetic.js";
-import type { Entries, Known, Run, Show } from "./axes.js";
+import type { Entries, IsRanked, Known, Run, Show } from "./axes.js";
 import type { Is } from "./proof.js";
 import type { Fault } from "./verdict.js";
 
@@ -114,6 +114,15 @@ export type Total<E, Sum = 0> = E extends [infer First, ...infer Rest] ? Total<R
 /** `E`, unless it is certain to have fewer axes than `Least`, which is 1 or 2. */
 export type AtLeast<E, Least extends 1 | 2> = E extends [] | (Least extends 2 ? [number | { size: unknown }] : never)
   ? Fault<`needs at least ${Least} ${Least extends 1 ? "axis" : "axes"}, got shape ${Show<E>}`>
+  : E;
+
+/** The one entry of what must be a vector. `What` names it. */
+export type OneAxis<E, What extends string> = E extends Entries
+  ? IsRanked<E> extends false
+    ? [number]
+    : E extends [unknown]
+      ? E
+      : Fault<`${What} must be a vector, got shape ${Show<E>}`>
   : E;
 
 type NoCount<Entry, What extends string> = Entry extends number

@@ -4,7 +4,7 @@ import type { AnyArray, AxesOf, Items, KindOf, Sizes } from "./arguments.js";
 import type { Entries, IsRanked, Known, Literal, Run, Show, Unknown } from "./axes.js";
 import type { Indexable, Storable } from "./dtypes.js";
 import type { Laid } from "./layout.js";
-import type { Counts } from "./positions.js";
+import type { Concatenated, Counts } from "./positions.js";
 import type { Concrete, Is, IsConcrete, One, Proves } from "./proof.js";
 import type { After, Fault } from "./verdict.js";
 
@@ -101,13 +101,41 @@ export type TooMany<E, Indices> = [E, Indices] extends [infer Axes extends Entri
     : null
   : never;
 
-type SlicedBy<G, E, Specs> = E extends unknown
-  ? TooMany<E, Specs> extends infer F extends Fault
-    ? F
-    : Sliced<G, E, Specs>
+/** The specs before and after a `"..."`, or `null` where there is none. */
+type Around<G, Specs, Front extends Entries = []> = Specs extends [infer Spec, ...infer Later]
+  ? Concrete<G, Spec, number> extends "..."
+    ? [Front, Later]
+    : Around<G, Later, [...Front, Spec]>
+  : null;
+
+/** Gives each spec of `Back` one of the last axes, and the others to `Front`. */
+type SlicedAround<G, E, Front, Back, Left = Back, Head = E, Tail extends Entries = []> = Left extends [
+  unknown,
+  ...infer Fewer,
+]
+  ? Head extends [...infer Earlier, infer Last]
+    ? Last extends Run
+      ? Unknown
+      : SlicedAround<G, E, Front, Back, Fewer, Earlier, [Last, ...Tail]>
+    : never
+  : Concatenated<Sliced<G, E, Front, Head>, Sliced<G, E, Back, Tail, Extract<Head, Entries>>>;
+
+type SlicedBy<G, E, Specs, Sides = Around<G, Specs>> = E extends unknown
+  ? Sides extends [infer Front extends Entries, infer Back extends Entries]
+    ? Around<G, Back> extends null
+      ? After<TooMany<E, [...Front, ...Back]>, SlicedAround<G, E, Front, Back>>
+      : Fault<'"..." may stand only once'>
+    : TooMany<E, Specs> extends infer F extends Fault
+      ? F
+      : Sliced<G, E, Specs>
   : never;
 
-export type Slice<G, X, Specs> = Laid<G, "slice", X, SlicedBy<G, AxesOf<G, X>, Items<G, Specs>>>;
+export type Slice<G, X, Specs, Caller extends string = "slice"> = Laid<
+  G,
+  Caller,
+  X,
+  SlicedBy<G, AxesOf<G, X>, Items<G, Specs>>
+>;
 
 type Fits<Window, E> = [Window, E] extends [[infer Inner, ...infer Windows], [infer Outer, ...infer Rest]]
   ? Is<Less<Known<Outer>, Known<Inner>>, true> extends true

@@ -3,9 +3,10 @@
  * vector and subtracts two outer products from it. Within a panel the subtractions are put off, so that the matrix is
  * only read, and one matrix product makes them at the end.
  */
-import { arange, at, minimum, outer, take, tree, zeros } from "../../core/index.js";
+import { arange, at, minimum, outer, take, zeros } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { scan } from "../../transforms/index.js";
+import * as tree from "../tree/leaves.js";
 import { fromPanels, isBlocked, type Pair } from "./blocks.js";
 
 /** Each step reads all that its panel has put off, so these panels are narrower than those of LU. */

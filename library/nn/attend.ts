@@ -3,10 +3,11 @@
  * keeps only each query's peak and total, and computes the scores again (Dao et al., 2022).
  */
 import { headroom } from "../../core/functions/moments.js";
-import { arange, concatenate, exp, lessEqual, moveaxis, tree, where, zerosLike } from "../../core/index.js";
+import { arange, concatenate, exp, lessEqual, moveaxis, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { range, sizeOf, type Shape } from "../../core/shape.js";
 import { checkpoint, customJvp, jvp, scan, stopGradient } from "../../transforms/index.js";
+import * as tree from "../tree/leaves.js";
 import { belowPeak, probabilities } from "./softmax.js";
 
 /** Fewer queries than this would not repay reading all the keys and values for them. */

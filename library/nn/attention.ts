@@ -2,7 +2,7 @@ import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkRank } from "../../core/functions/arguments.js";
 import { scalarPosition } from "../../core/functions/indices.js";
 import { checkedValue } from "../../core/functions/promotion.js";
-import { arange, minimum, tree } from "../../core/index.js";
+import { arange, minimum } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueAs, wrap, type Operand } from "../../core/operand.js";
 import { jointShape } from "../../core/operations.js";
@@ -11,6 +11,7 @@ import { broadcastsTo, padRank, showShape, type Shape } from "../../core/shape.j
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Attention } from "../types/nn.js";
+import * as tree from "../tree/leaves.js";
 import { attended, type Layout, type Operands } from "./attend.js";
 
 const CALLER = "nn.attention";

@@ -12,11 +12,12 @@ const ENTRIES = {
 
 /** The heading for each export of the main entry point, by the first pattern that its file matches. */
 const GROUPS: readonly (readonly [heading: string, file: RegExp])[] = [
-  ["Arrays", /core\/(ndarray|functions\/(array|create|assert))/],
-  ["Elementwise", /functions\/(unary|binary|select|compare)/],
+  ["Arrays", /core\/(ndarray|functions\/(array|create|ranges|assert))/],
+  ["Elementwise", /functions\/(unary|binary|floating|select\.|compare)/],
   ["Reductions", /functions\/(reduce|order)/],
-  ["Indexing", /functions\/(gather|slice|segment)/],
-  ["Products", /functions\/(contract|einsum)/],
+  ["Series and statistics", /functions\/(series|statistics|gaps)/],
+  ["Indexing", /functions\/(gather|slice|window|segment|selection)/],
+  ["Products", /functions\/(contract|einsum|products)/],
   ["Shapes", /functions\//],
   ["Loops and branches", /api\/(loops|cond)/],
   ["Looking inside", /api\/inspect|print\//],

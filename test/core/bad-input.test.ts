@@ -89,7 +89,7 @@ const BAD_INPUT: Record<string, [source: string, opening: string][]> = {
     ["max(v, v)", "DTypeError: max: got an instance of NDArray in place of options"],
     ["arange(0, 10, 2)", "DTypeError: arange: got 2 in place of options; pass them by name, as { step: 2 }"],
     ["transpose(m, [1, 0])", "DTypeError: transpose: got a list of 2 in place of options"],
-    ["diag(v, { k: 1 })", "DTypeError: diag: takes 1 argument and no options"],
+    ["ravel(v, { order: \"F\" })", "DTypeError: ravel: takes 1 argument and no options"],
     ["round(v, 2)", "DTypeError: round: takes 1 argument and no options"],
     ["v.reshape(-1, 1)", "DTypeError: reshape: takes 1 argument and no options"],
     ["topK(m, 1, { axis: 0 })", "DTypeError: topK: takes 2 arguments and no options"],

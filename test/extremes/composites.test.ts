@@ -3,7 +3,7 @@ import { array, full, grad, nn, optim, type NDArray } from "cotangent";
 import { expect, test } from "vitest";
 import { largest, REAL, sweepElements, sweepRows, type Formula, type RowBound } from "./sweep.js";
 
-const ACTIVATIONS: Record<string, Formula> = {
+const OF_ELEMENTS: Record<string, Formula> = {
   relu: nn.relu,
   leakyRelu: nn.leakyRelu,
   elu: nn.elu,
@@ -13,9 +13,12 @@ const ACTIVATIONS: Record<string, Formula> = {
   sigmoid: nn.sigmoid,
   logSigmoid: nn.logSigmoid,
   softplus: nn.softplus,
+  exp2: c.exp2,
+  cbrt: c.cbrt,
+  sinc: c.sinc,
 };
 
-test.each(Object.entries(ACTIVATIONS))("%s is accurate everywhere", (_, f) => sweepElements(f, [REAL]));
+test.each(Object.entries(OF_ELEMENTS))("%s is accurate everywhere", (_, f) => sweepElements(f, [REAL]));
 
 /** A sum of either sign is as accurate as its terms. */
 const OF_SUM: RowBound = { terms: (row) => [largest(row), 0] };
@@ -30,6 +33,13 @@ const OF_ROWS: Record<string, [Formula, RowBound?]> = {
   "logsumexp near 0": [(x) => c.logsumexp(x.sub(c.stopGradient(x.max())))],
   segmentMean: [(x) => c.segmentMean(x, c.mod(c.arange(x.size), 3), 3), OF_SUM],
   linspace: [(x) => c.linspace(x.slice([0, 12]), x.slice([12, 24]).mul(1.9), 5), OF_SUM],
+  nanmean: [c.nanmean, OF_SUM],
+  median: [c.median, OF_SUM],
+  quantile: [(x) => c.quantile(x, [0, 0.3, 0.99]), OF_SUM],
+  interp: [(x) => c.interp(c.linspace(-1, 24, 9), c.arange(24), x), OF_SUM],
+  trapezoid: [(x) => c.trapezoid(x, { dx: 1 / 32 }), OF_SUM],
+  cov: [(x) => c.cov(x.reshape([2, -1]))],
+  corrcoef: [(x) => c.corrcoef(x.reshape([2, -1]))],
   softmax: [nn.softmax, OF_SHARES],
   logSoftmax: [nn.logSoftmax, OF_SHARES],
   "the greatest logSoftmax": [(x) => c.take(nn.logSoftmax(x), c.argmax(x)), OF_SHARES],

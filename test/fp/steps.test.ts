@@ -29,6 +29,14 @@ const CALLS = [
   ...each("dynamicSlice", row, [1], [2]),
   ...each("dynamicUpdateSlice", x, core.ones([1, 2]), [1, 1]),
   ...each("oneHot", ints, 4),
+  ...each("fmod copysign logicalXor fullLike inner kron cross polyval", x, row),
+  ...each("vdot convolve correlate", row, ints),
+  ...each("median nansum nanmean nanmax nanmin diff trapezoid unstack", x, { axis: 0 }),
+  ...each("nanToNum cov corrcoef nonzero unique", x),
+  ...each("swapaxes", x, 0, 1),
+  ...each("interp", x, core.sort(row), row),
+  ...each("quantile", x, 0.25),
+  ...each("bincount", ints),
   ...each("searchsorted", core.sort(row), x),
 ];
 
@@ -42,10 +50,19 @@ test.each(CALLS)("%s takes its data last", (name, [data, ...others]) => {
 test("einsum takes the data as its first operand, and at gives places", () => {
   expect(pipe(x, fp.einsum("ij,j->i", row)).toArray()).toEqual([-8, 18.5]);
   expect(pipe(row, fp.at(1)).set(9).toArray()).toEqual([2, 9, -1]);
+  expect(
+    pipe(row, fp.atSlice([1, null]))
+      .set(9)
+      .toArray(),
+  ).toEqual([2, 9, 9]);
+});
+
+test("the data of compress is the array that is chosen from", () => {
+  expect(pipe(row, fp.compress(ints)).toArray()).toEqual([2, -1]);
 });
 
 test("each function that shares a name with one of cotangent is that function, or is tested above", () => {
-  const tested = new Set([...CALLS.map(([name]) => name), "einsum", "at"]);
+  const tested = new Set([...CALLS.map(([name]) => name), "einsum", "at", "atSlice", "compress"]);
   expect(Object.keys(fp).filter((name) => name in core && last[name] !== first[name] && !tested.has(name))).toEqual([]);
 });
 

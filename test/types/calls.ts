@@ -77,11 +77,13 @@ const einsum = fc.tuple(several(term, 1, 3), fc.option(term, { freq: 3 })).chain
 });
 
 const words = (text: string): Text => pick(...text.split(" "));
-const UNARY = words("neg abs sign square sqrt exp tanh floor round isnan isfinite logicalNot zerosLike");
-const BINARY = words(
-  "add sub mul div pow mod floorDiv maximum atan2 equal less logicalAnd bitwiseXor leftShift isclose",
+const UNARY = words(
+  "neg abs sign square sqrt exp tanh floor round isnan isfinite logicalNot zerosLike cbrt exp2 sinc isinf bitwiseNot nanToNum ravel",
 );
-const REDUCTION = words("sum prod mean max min any all logsumexp variance std");
+const BINARY = words(
+  "add sub mul div pow mod floorDiv maximum atan2 equal less logicalAnd bitwiseXor leftShift isclose fmod copysign logicalXor",
+);
+const REDUCTION = words("sum prod mean max min any all logsumexp variance std median nansum nanmean nanmax");
 
 /** A function of one example of this shape. */
 const functionOn = (shape: Shape): Text =>
@@ -129,6 +131,45 @@ const FAMILIES: Readonly<Record<string, (s: Shape, x: Text, rank: number) => Tex
       code`roll(${x}, 1${along(r)})`,
     ),
   matrix: (_, x) => code`${words("diag diagonal trace tril")}(${x})`,
+  diagonals: (_, x) =>
+    fc.oneof(
+      code`diag(${x}, { k: ${between(-4, 4)} })`,
+      code`diagonal(${x}, { offset: ${between(-4, 4)} })`,
+      code`eye(${size}, { columns: ${size}, k: 1 })`,
+    ),
+  arrange: (s, x, r) =>
+    fc.oneof(
+      code`swapaxes(${x}, ${axisOf(r)}, ${axisOf(r)})`,
+      code`unstack(${x}${along(r)})`,
+      code`${words("hstack vstack")}(${several(near(s).chain(of), 1, 3).map(list)})`,
+      code`meshgrid(${of([2])}, ${of([3])}${pick("", ', { indexing: "ij" }', ", arange(4)")})`,
+      code`fullLike(${x}, ${beside(s)})`,
+    ),
+  vectors: (s, x) =>
+    fc.oneof(
+      code`${words("inner vdot kron cross polyval")}(${x}, ${stretchable(s).chain(of)})`,
+      code`${words("convolve correlate")}(${of([3])}, ${near([5]).chain(of)}, { mode: "${words("full same valid")}" })`,
+    ),
+  series: (s, x, r) =>
+    fc.oneof(
+      code`diff(${x}, { n: ${between(-1, 3)}, axis: ${axisOf(r)} })`,
+      code`trapezoid(${x}${along(r)})`,
+      code`interp(${beside(s)}, ${of([3])}, ${near([3]).chain(of)})`,
+      code`quantile(${x}, ${pick("0.5", "[0.1, 0.9]", "ones([3])")}${along(r)})`,
+      code`${words("cov corrcoef")}(${x}, { rowvar: ${fc.boolean()}${fc.oneof(pick(""), code`, y: ${of(s)}`)} })`,
+    ),
+  selection: (s, x) =>
+    fc.oneof(
+      code`${words("nonzero unique")}(${x}, { size: ${between(-1, 4)} })`,
+      code`unique(${x}, { size: 2, returnInverse: ${fc.boolean()}, returnCounts: ${fc.boolean()} })`,
+      code`compress(${of([0])}, ${x}, { size: ${size}, axis: ${axisOf(s.length)} })`,
+      code`bincount(${several(size, 0, 2).chain(ids)}, { length: ${size} })`,
+    ),
+  ellipsis: (s, x) =>
+    fc.oneof(
+      code`slice(${x}, ${pick("", "0, ")}"...", ${several(spec, 0, 2).map((specs) => specs.join(", "))})`,
+      code`atSlice(${x}, "...", ${spec}).${fc.oneof(pick("get()"), code`add(${beside(s.slice(0, -1))})`)}`,
+    ),
   slice: (_, x, r) =>
     code`slice(${x}, ${several(spec, 1, r + 1).map((specs) => specs.slice(0, Math.max(r, 2)).join(", "))})`,
   take: (s, x, r) =>

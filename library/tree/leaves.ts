@@ -1,12 +1,12 @@
-/** The `tree` namespace. A tree is a leaf, or a list or plain object of trees; `null` is a tree with no leaves. */
-import { describeValue, DTypeError } from "../errors.js";
-import { isPlainObject } from "../options.js";
-import * as trees from "../tree.js";
-import type { TreeDef } from "../tree.js";
-import type { Annotated } from "../types/agree.js";
-import type { AnyLeaf, LeavesAtHand, Mappable, TreeDefOf, WithLeaves } from "../types/leafwise.js";
-import type { Tree } from "../types/tree.js";
-import { checkFunction } from "./arguments.js";
+/** Taking a tree apart into its leaves, and putting it together. */
+import { describeValue, DTypeError } from "../../core/errors.js";
+import { isPlainObject } from "../../core/options.js";
+import * as trees from "../../core/tree.js";
+import type { TreeDef } from "../../core/tree.js";
+import type { Annotated } from "../../core/types/agree.js";
+import type { AnyLeaf, LeavesAtHand, Mappable, TreeDefOf, WithLeaves } from "../../core/types/leafwise.js";
+import type { Tree } from "../../core/types/tree.js";
+import { checkFunction } from "../../core/functions/arguments.js";
 
 /**
  * Applies `f` to the leaves at each place in trees of one structure, and gives a tree of the results.
