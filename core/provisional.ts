@@ -27,7 +27,28 @@ const MAX_DEPTH = 1024;
 /** So is an array that would keep alive too much for its size, as the sum of a large mask would. */
 const HELD = { least: 2 ** 15, ratio: 4, most: 2 ** 26 };
 
-const recipes = new WeakMap<Value, Recipe>();
+/** A constructor that returns another object has its subclass's private fields put on that one. */
+class Host {
+  constructor(value: Value) {
+    return value;
+  }
+}
+
+/** A recipe as a private field of its value. An entry in a `WeakMap` costs more than a small operation does. */
+class Provisional extends Host {
+  readonly #recipe: Recipe;
+
+  constructor(value: Value, recipe: Recipe) {
+    super(value);
+    this.#recipe = recipe;
+  }
+
+  static recipeOf(value: Value): Recipe | undefined {
+    return #recipe in value ? (value as Provisional).#recipe : undefined;
+  }
+}
+
+const recipeOf = (value: Value): Recipe | undefined => Provisional.recipeOf(value);
 
 const bytesOf = ({ shape, dtype }: ArrayType): number => sizeOf(shape) * bytesPerElement(dtype);
 const mayHold = (x: ArrayType): number => Math.min(Math.max(HELD.least, HELD.ratio * bytesOf(x)), HELD.most);
@@ -36,14 +57,14 @@ export const isSingle = ({ dtype }: Pick<ArrayType, "dtype">): boolean => dtype 
 export const isDouble = (dtype: DType): boolean => dtype === "float64" || dtype === "complex128";
 export const doubleOf = (single: DType): DType => (single === "float32" ? "float64" : "complex128");
 
-export const isProvisional = (value: Value): boolean => isSingle(value) && recipes.has(value);
-export const isData = (value: Value): boolean => isSingle(value) && !recipes.has(value);
+export const isProvisional = (value: Value): boolean => recipeOf(value) !== undefined;
+export const isData = (value: Value): boolean => isSingle(value) && !isProvisional(value);
 
 /** Whether what is computed from these operands is provisional. */
 export const areProvisional = (operands: Values): boolean => !operands.some(isData) && operands.some(isProvisional);
 
 /** A provisional value in float64. Any other stays as it is. */
-export const unrounded = (value: Value): Value => recipes.get(value)?.inFloat64() ?? value;
+export const unrounded = (value: Value): Value => recipeOf(value)?.inFloat64() ?? value;
 
 /** The same elements as data. */
 export function asData(value: Value): Value {
@@ -65,7 +86,7 @@ export function oncePerScope<T>(compute: () => T): () => T {
 /** Makes a float32 result provisional, within the limits. */
 export function withRecipe(result: Value, recipe: Recipe): Value {
   const fits = recipe.depth <= MAX_DEPTH && !(result instanceof Tensor && recipe.bytes > mayHold(result));
-  if (fits && isSingle(result)) recipes.set(result, recipe);
+  if (fits && isSingle(result) && !isProvisional(result)) new Provisional(result, recipe);
   return result;
 }
 
@@ -73,7 +94,7 @@ export function withRecipe(result: Value, recipe: Recipe): Value {
 export function extentOf(steps: number, operands: Values, isHeld: (x: Value) => boolean): Omit<Recipe, "inFloat64"> {
   let [depth, inherited, own] = [0, 0, 0];
   for (const operand of operands) {
-    const recipe = recipes.get(operand);
+    const recipe = recipeOf(operand);
     if (recipe) [depth, inherited] = [Math.max(depth, recipe.depth), Math.max(inherited, recipe.bytes)];
     if (isHeld(operand)) own += bytesOf(operand);
   }
@@ -84,17 +105,23 @@ const isDiscrete = (x: Value): boolean => !isSingle(x);
 
 /** The recipe that runs `compute` on the operands in float64. It holds the integers and masks among them, and no float32. */
 export function recipeFor(operands: Values, compute: (operands: Values) => Value): Recipe {
-  const parts = operands.map((operand) => recipes.get(operand) ?? operand);
+  const parts = operands.map((operand) => recipeOf(operand) ?? operand);
   const inFloat64 = oncePerScope(() => compute(parts.map((part) => ("inFloat64" in part ? part.inFloat64() : part))));
-  return { ...extentOf(1, operands, isDiscrete), inFloat64 };
+  const { depth, bytes } = extentOf(1, operands, isDiscrete);
+  return { depth, bytes, inFloat64 };
 }
 
+const numberRecipe = (value: number, single: DType): Recipe => ({
+  depth: 0,
+  bytes: 0,
+  inFloat64: () => bind({ name: "literal", value, dtype: doubleOf(single) }, [])[0],
+});
+
 const widenedOp =
-  (op: Seeded) =>
+  (op: Op) =>
   (operands: Values): Value => {
-    if (op.name !== "literal" && op.name !== "convert") return bind(op, operands)[0];
+    if (op.name !== "convert") return bind(op, operands)[0];
     const dtype = doubleOf(op.dtype);
-    if (op.name === "literal") return bind({ name: "literal", value: op[SEED] as number, dtype }, [])[0];
     return operands[0].dtype === dtype ? operands[0] : bind({ name: "convert", dtype }, operands)[0];
   };
 
@@ -107,7 +134,8 @@ export function bindTracked(op: Seeded, operands: Values): Values {
   const results = bind(op, operands);
   if (results.length === 0 || !isSingle(results[0])) return results;
   if (op[SEED] === undefined && (!areProvisional(operands) || givesData(op, operands))) return results;
-  const recipe = recipeFor(operands, widenedOp(op));
+  const recipe =
+    op.name === "literal" ? numberRecipe(op[SEED] as number, op.dtype) : recipeFor(operands, widenedOp(op));
   // A part of an array shares what the array holds, as a view would.
   withRecipe(results[0], op.name === "slice" || op.name === "gather" ? { ...recipe, bytes: 0 } : recipe);
   return results;

@@ -40,7 +40,7 @@ const DATA = analysis({
 const isWidening = ({ op, inputs }: Node): boolean =>
   op.name === "convert"
     ? isSingle(inputs[0]) && isDouble(op.dtype)
-    : op.name !== "call" && subgraphsOf(op).some((graph) => toWidened(graph).outputs.length > 0);
+    : op.name !== "call" && subgraphsOf(op).some(widens);
 
 /** The graph that gives the float32 values which this one widens, or hands to a loop or branch that widens some. */
 const toWidened = perGraph(({ inputs, nodes }): Graph => {
@@ -48,9 +48,11 @@ const toWidened = perGraph(({ inputs, nodes }): Graph => {
   return new Graph(inputs, nodes, widened);
 });
 
+const widens = (graph: Graph): boolean => toWidened(graph).outputs.length > 0;
+
 /** Whether the graph would round these inputs, or something provisional made of them, on the way to float64. */
 export const wouldRound = (graph: Graph, inputs: Values): boolean =>
-  DATA.outputs(toWidened(graph), inputs.map(isData)).includes(false);
+  widens(graph) && DATA.outputs(toWidened(graph), inputs.map(isData)).includes(false);
 
 /** Values, and then the float64 twin of each float32 one that is not data. */
 const pack = (values: Values, areData: Mask): Value[] => [
@@ -72,10 +74,10 @@ const withTwins = (op: Control, operands: Values): Values =>
 
 /** Gives each result that is not data a recipe: to take its twin from what `again` makes of the operands. */
 function recipesFrom(results: Values, areData: Mask, operands: Values, again: () => Values): Values {
-  const extent = extentOf(STEPS_PER_GRAPH, operands, () => true);
+  const { depth, bytes } = extentOf(STEPS_PER_GRAPH, operands, () => true);
   const twins = oncePerScope(again);
   return results.map((result, i) =>
-    areData[i] || isProvisional(result) ? result : withRecipe(result, { ...extent, inFloat64: twinAt(twins, i) }),
+    areData[i] ? result : withRecipe(result, { depth, bytes, inFloat64: twinAt(twins, i) }),
   );
 }
 const twinAt = (twins: () => Values, i: number) => (): Value => twins()[i];
@@ -88,7 +90,7 @@ function step({ op }: Node, operands: Values): Values {
   if (op.name === "call") return callTracked(op, operands);
   if (subgraphsOf(op).length === 0) return bindTracked(op, operands);
   const control = op as Control;
-  if (operands.some(isProvisional) && subgraphsOf(op).some((graph) => toWidened(graph).outputs.length > 0)) {
+  if (operands.some(isProvisional) && subgraphsOf(op).some(widens)) {
     return withTwins(control, operands);
   }
   const areData = DATA.results(control, operands.map(isData));
