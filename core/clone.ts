@@ -1,7 +1,7 @@
 /** What `structuredClone` and `postMessage` make of an array, and the way back. */
 import { allocate, DTYPES, ELEMENTS, type DType, type Elements } from "./dtype.js";
 import { DTypeError } from "./errors.js";
-import { borrow } from "./read.js";
+import { borrowStored } from "./read.js";
 import { sizeOf, type Shape } from "./shape.js";
 import { HostStorage, Tensor } from "./tensor.js";
 import type { Value } from "./trace.js";
@@ -25,7 +25,7 @@ export interface Clone {
 export const contentsOf = (value: Value, isWeak: boolean): Contents => ({
   dtype: value.dtype,
   shape: value.shape,
-  elements: new ELEMENTS[value.dtype](borrow("structuredClone", value)),
+  elements: new ELEMENTS[value.dtype](borrowStored("structuredClone", value)),
   isWeak,
 });
 

@@ -1,11 +1,17 @@
 /** The dtypes: one table, which everything that depends on a dtype reads. */
+import { BFLOAT16, FLOAT16, type HalfFormat } from "./halves.js";
 
 /** The type of an array's elements. */
-export type DType = "float32" | "float64" | "int32" | "uint32" | "bool" | ComplexDType;
+export type DType = "float32" | "float64" | "int32" | "uint32" | "bool" | ComplexDType | NarrowDType;
 /** The real dtypes of full precision. */
 export type FloatDType = "float32" | "float64";
 /** The dtypes whose elements are pairs of float32 or of float64. */
 export type ComplexDType = "complex64" | "complex128";
+
+/** The floats of two bytes, which are computed in float32. */
+export type HalfDType = "float16" | "bfloat16";
+/** The dtypes of under four bytes. */
+export type NarrowDType = HalfDType | "int8" | "uint8";
 
 /** One element of a complex array. */
 export interface Complex {
@@ -13,10 +19,17 @@ export interface Complex {
   readonly im: number;
 }
 
-/** Elements in row-major order. A bool is an int32 of 0 or 1, and a complex number is its real and imaginary parts. */
-export type Elements = Float32Array | Float64Array | Int32Array | Uint32Array;
+/**
+ * Elements in row-major order. A bool is an int32 of 0 or 1, a half is its bits, and a complex number is its real and
+ * imaginary parts.
+ */
+export type Elements = Float32Array | Float64Array | Int32Array | Uint32Array | Uint16Array | Int8Array | Uint8Array;
 
-type ElementsClass = Float32ArrayConstructor | Float64ArrayConstructor | Int32ArrayConstructor | Uint32ArrayConstructor;
+interface ElementsClass {
+  readonly BYTES_PER_ELEMENT: number;
+  new (source: number | ArrayLike<number> | ArrayBufferLike): Elements;
+  new (buffer: ArrayBufferLike, byteOffset: number, length?: number): Elements;
+}
 
 export interface Traits {
   readonly kind: "bool" | "integer" | "float" | "complex";
@@ -34,6 +47,8 @@ export interface Traits {
   readonly range: readonly [number, number];
   /** What storing a double makes of it: floats round, and integers wrap. */
   readonly stored: (value: number) => number;
+  /** Set where `storage` holds bits, and not the numbers themselves. */
+  readonly half?: HalfFormat;
 }
 
 const float = (dtype: DType, storage: ElementsClass, stored: Traits["stored"]): Traits => ({
@@ -58,6 +73,12 @@ const integer = (compute: DType, storage: ElementsClass, least: number, stored: 
   stored,
 });
 
+const half = (dtype: DType, format: HalfFormat): Traits => ({
+  ...float(dtype, Uint16Array, format.round),
+  compute: "float32",
+  half: format,
+});
+
 const complex = (dtype: DType, part: Traits): Traits => ({
   ...part,
   kind: "complex",
@@ -77,6 +98,10 @@ export const TRAITS: Readonly<Record<DType, Traits>> = {
   bool: { ...integer("bool", Int32Array, 0, (value) => (value !== 0 ? 1 : 0)), kind: "bool", range: [0, 1] },
   complex64: complex("complex64", FLOAT32),
   complex128: complex("complex128", FLOAT64),
+  float16: half("float16", FLOAT16),
+  bfloat16: half("bfloat16", BFLOAT16),
+  int8: integer("int32", Int8Array, -128, (value) => (value << 24) >> 24),
+  uint8: integer("uint32", Uint8Array, 0, (value) => value & 255),
 };
 
 export const DTYPES = Object.keys(TRAITS) as readonly DType[];
@@ -91,11 +116,14 @@ export const STORED = byDType((dtype) => TRAITS[dtype].stored);
 /** The dtypes that kernels compute in, which are those that arise without being asked for. */
 export const KERNEL_DTYPES = /* @__PURE__ */ DTYPES.filter((dtype) => TRAITS[dtype].compute === dtype);
 
-export const isFloat = (dtype: DType): dtype is FloatDType => TRAITS[dtype].kind === "float";
+export const isFloat = (dtype: DType): dtype is FloatDType | HalfDType => TRAITS[dtype].kind === "float";
 export const isComplex = (dtype: DType): dtype is ComplexDType => TRAITS[dtype].kind === "complex";
 /** Whether the elements are floats or pairs of them, and so hold any plain number. */
 export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
 export const isInteger = (dtype: DType): boolean => TRAITS[dtype].kind === "integer";
+export const isNarrow = (dtype: DType): dtype is NarrowDType => TRAITS[dtype].bytes < 4;
+export const isHalf = (dtype: DType): dtype is HalfDType => TRAITS[dtype].half !== undefined;
+export const isFullFloat = (dtype: DType): dtype is FloatDType => isFloat(dtype) && !isHalf(dtype);
 export const isSigned = (dtype: DType): boolean => TRAITS[dtype].range[0] < 0;
 export const hasTangent = (dtype: DType): boolean => TRAITS[dtype].tangent !== undefined;
 export const bytesPerElement = (dtype: DType): number => TRAITS[dtype].bytes;
@@ -103,12 +131,27 @@ export const bytesPerElement = (dtype: DType): number => TRAITS[dtype].bytes;
 export const partsIn = (dtype: DType): number => (isComplex(dtype) ? 2 : 1);
 export const allocate = (dtype: DType, size: number): Elements => new ELEMENTS[dtype](size * partsIn(dtype));
 
+/** What `Elements` holds for a real number. */
+export const encoded = (value: number, dtype: DType): number =>
+  TRAITS[dtype].half?.encode(STORED[dtype](value)) ?? value;
+
 /** A function that sets element `i` to a real number. */
 export function writerOf(elements: Elements, dtype: DType): (i: number, value: number) => void {
-  const parts = partsIn(dtype);
-  return (i, value) => void (elements[i * parts] = value);
+  const [parts, { half: format }] = [partsIn(dtype), TRAITS[dtype]];
+  return (i, value) => void (elements[i * parts] = format ? format.encode(format.round(value)) : value);
 }
 
+/** The numbers that elements stand for. Only halves are copied. */
+export function decoded(elements: Elements, dtype: DType): Elements {
+  const { half: format } = TRAITS[dtype];
+  if (!format) return elements;
+  const numbers = new Float32Array(elements.length);
+  for (let i = 0; i < numbers.length; i++) numbers[i] = format.decode(elements[i]);
+  return numbers;
+}
+
+/** The dtype in which arithmetic is done: a wider one for a narrow dtype, and else the same. */
+export const computeDTypeOf = (dtype: DType): DType => (isNarrow(dtype) ? TRAITS[dtype].compute : dtype);
 /** The dtype of the real part. */
 export const realDTypeOf = (dtype: DType): DType => (isComplex(dtype) ? TRAITS[dtype].compute : dtype);
 /** The complex dtype that holds the values of another. */

@@ -90,8 +90,8 @@ class Methods<S, D> {
   /** `sum(this, options)`. */
   sum<X, const O extends ReduceOptions = NoOptions, G = unknown>(
     this: X,
-    options?: Checked<Options<G, "sum", O, ReduceOptions>, Reduction<G, "sum", "counting", X, O>>,
-  ): Result<Reduction<G, "sum", "counting", X, O>>;
+    options?: Checked<Options<G, "sum", O, ReduceOptions>, Reduction<G, "sum", "summing", X, O>>,
+  ): Result<Reduction<G, "sum", "summing", X, O>>;
   sum(this: NDArray, options?: ReduceOptions): NDArray {
     return sum(this, options);
   }

@@ -1,9 +1,9 @@
 /** An array as users hold it. The methods that call array functions are in `methods.ts`. */
 import { CLONE_KEY, contentsOf } from "./clone.js";
-import type { DType } from "./dtype.js";
+import type { DType, Elements } from "./dtype.js";
 import { IndexError } from "./errors.js";
 import { arrayRepr, arrayText } from "./print.js";
-import { copyOf, itemOf, load, nestedOf, refuseAsNumber, type Item, type Nested, type TypedData } from "./read.js";
+import { copyOf, itemOf, load, nestedOf, refuseAsNumber, type Item, type Nested } from "./read.js";
 import { sizeOf, type Shape } from "./shape.js";
 import type { Value } from "./trace.js";
 import type { DataOf, Frozen, ItemOf, NestedOf } from "./types/members.js";
@@ -65,9 +65,12 @@ export class NDArray<S = Shape, D = DType> {
     return sizeOf(this[VALUE].shape);
   }
 
-  /** A copy of the elements in row-major order, on every backend. Bools come as a `Uint8Array`. */
+  /**
+   * A copy of the elements in row-major order, on every backend. Bools come as a `Uint8Array`, halves as a
+   * `Float32Array`, and complex numbers with their parts interleaved.
+   */
   data<X, G = unknown>(this: X): Promise<DataOf<G, X>>;
-  data(): Promise<TypedData> {
+  data(): Promise<Elements> {
     return load("data", this[VALUE]).then(() => copyOf("data", this[VALUE]));
   }
 
@@ -78,7 +81,7 @@ export class NDArray<S = Shape, D = DType> {
 
   /** What `data` resolves to. Throws while the value is only on an asynchronous device. */
   dataSync<X, G = unknown>(this: X): DataOf<G, X>;
-  dataSync(): TypedData {
+  dataSync(): Elements {
     return copyOf("dataSync", this[VALUE]);
   }
 

@@ -1,13 +1,11 @@
 /** Floats as NumPy writes them: the fewest digits that tell a value from its neighbours, lined up in columns. */
-import { realDTypeOf, STORED, type ComplexDType, type FloatDType } from "./dtype.js";
+import { realDTypeOf, STORED, type ComplexDType, type DType } from "./dtype.js";
 
 const MOST_DECIMALS = 8;
 
 /** From this magnitude on, floats are written with an exponent. */
-const LARGE = {
-  inArray: { float32: 1e6, float64: 1e8 },
-  alone: { float32: 1e6, float64: 1e16 },
-} as const;
+const largeIn = (dtype: DType, inFloat64: number): number =>
+  dtype === "float64" ? inFloat64 : dtype === "float32" ? 1e6 : 1e3;
 const SMALL = 1e-4;
 
 type Writer = (decimals: number) => string;
@@ -22,11 +20,11 @@ const exponential = (x: number, decimals: number): string => halfToEven((count) 
 const fixed = (x: number, decimals: number): string => halfToEven((count) => x.toFixed(count), decimals);
 
 /** The double with the fewest decimal digits that the dtype stores as `value`. */
-function shortest(value: number, dtype: FloatDType): number {
+function shortest(value: number, dtype: DType): number {
   if (dtype === "float64") return value;
   for (let decimals = 0; ; decimals++) {
     const rounded = Number(exponential(value, decimals));
-    if (Math.fround(rounded) === value) return rounded;
+    if (STORED[dtype](rounded) === value) return rounded;
   }
 }
 
@@ -44,11 +42,11 @@ function digitsOf(value: number, write: (magnitude: number) => string): Digits {
   return { whole: sign + whole, fraction, exponent: Number(exponent) };
 }
 
-const shortestDigits = (value: number, dtype: FloatDType, scientific: boolean): Digits =>
+const shortestDigits = (value: number, dtype: DType, scientific: boolean): Digits =>
   digitsOf(value, (x) => (scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype))));
 
 /** The shortest digits, or if those are too many, the value rounded to the most decimals that are shown. */
-function abridgedDigits(value: number, dtype: FloatDType, scientific: boolean): Digits {
+function abridgedDigits(value: number, dtype: DType, scientific: boolean): Digits {
   const exact = shortestDigits(value, dtype, scientific);
   if (exact.fraction.length <= MOST_DECIMALS) return exact;
   const rounded = digitsOf(value, (x) => (scientific ? exponential : fixed)(x, MOST_DECIMALS));
@@ -62,15 +60,15 @@ const exponentText = (exponent: number, width: number): string =>
 
 export const widest = (texts: readonly string[]): number => texts.reduce((most, t) => Math.max(most, t.length), 0);
 
-function needsExponents(finite: readonly number[], dtype: FloatDType): boolean {
+function needsExponents(finite: readonly number[], dtype: DType): boolean {
   const magnitudes = finite.filter((value) => value !== 0).map(Math.abs);
   const least = magnitudes.reduce((a, b) => Math.min(a, b), Infinity);
   const most = magnitudes.reduce((a, b) => Math.max(a, b), 0);
-  return most >= LARGE.inArray[dtype] || least < STORED[dtype](SMALL) || STORED[dtype](most / least) > 1000;
+  return most >= largeIn(dtype, 1e8) || least < STORED[dtype](SMALL) || STORED[dtype](most / least) > 1000;
 }
 
 /** The text of each value, such that their points line up once they are aligned to the right. */
-export function floatColumn(values: readonly number[], dtype: FloatDType): string[] {
+export function floatColumn(values: readonly number[], dtype: DType): string[] {
   const finite = values.filter(Number.isFinite);
   const scientific = needsExponents(finite, dtype);
   const digits = finite.map((value) => abridgedDigits(value, dtype, scientific));
@@ -86,9 +84,9 @@ export function floatColumn(values: readonly number[], dtype: FloatDType): strin
 }
 
 /** A float on its own, with every digit that it needs. */
-export function floatText(value: number, dtype: FloatDType): string {
+export function floatText(value: number, dtype: DType): string {
   if (!Number.isFinite(value)) return nonFiniteText(value);
-  const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= LARGE.alone[dtype]);
+  const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= largeIn(dtype, 1e16));
   const { whole, fraction, exponent } = shortestDigits(value, dtype, scientific);
   return scientific ? `${whole}${fraction && "."}${fraction}${exponentText(exponent, 2)}` : `${whole}.${fraction || 0}`;
 }
@@ -97,7 +95,7 @@ const signed = (text: string): string => (text.startsWith("-") ? text : `+${text
 
 /** Each part lines up by itself, and `j` follows the last digit. */
 export function complexColumn(re: readonly number[], im: readonly number[], dtype: ComplexDType): string[] {
-  const part = realDTypeOf(dtype) as FloatDType;
+  const part = realDTypeOf(dtype);
   const imaginary = floatColumn(im, part).map((text) => signed(text).replace(/ *$/, "j$&"));
   const [left, right] = [floatColumn(re, part), imaginary].map((cells) =>
     cells.map((cell) => cell.padStart(widest(cells))),
@@ -107,6 +105,6 @@ export function complexColumn(re: readonly number[], im: readonly number[], dtyp
 
 /** A complex number on its own: `(1+2.5j)`, or `2j`. */
 export function complexText(re: number, im: number, dtype: ComplexDType): string {
-  const [x, y] = [re, im].map((part) => floatText(part, realDTypeOf(dtype) as FloatDType).replace(/\.0$/, ""));
+  const [x, y] = [re, im].map((part) => floatText(part, realDTypeOf(dtype)).replace(/\.0$/, ""));
   return x === "0" ? `${y}j` : `(${x}${signed(y)}j)`;
 }

@@ -1,5 +1,5 @@
 /** Arrays as text, laid out as NumPy's `str` and `repr` lay them out. */
-import { isComplex, isFloat, type DType, type Elements } from "./dtype.js";
+import { decoded, isComplex, isFloat, type DType, type Elements } from "./dtype.js";
 import { complexColumn, complexText, floatColumn, floatText, widest } from "./print-floats.js";
 import { range, showShape, showType, sizeOf, stridesOf, type Shape } from "./shape.js";
 import { Tensor } from "./tensor.js";
@@ -35,6 +35,9 @@ function shownPositions(shape: Shape): Positions[] {
 const integerText = (value: number, dtype: DType): string =>
   dtype === "bool" ? (value ? "True" : "False") : String(value);
 
+const numberAt = (elements: Elements, dtype: DType, i: number): number =>
+  decoded(elements.subarray(i, i + 1), dtype)[0];
+
 /** The text of each element that is shown, in row-major order and all of one width. */
 function cellsOf({ shape, dtype }: Value, elements: Elements): string[] {
   const strides = stridesOf(shape);
@@ -47,7 +50,7 @@ function cellsOf({ shape, dtype }: Value, elements: Elements): string[] {
     const [re, im] = [0, 1].map((part) => offsets.map((offset) => elements[2 * offset + part]));
     return complexColumn(re, im, dtype);
   }
-  const values = offsets.map((offset) => elements[offset]);
+  const values = offsets.map((offset) => numberAt(elements, dtype, offset));
   const cells = isFloat(dtype) ? floatColumn(values, dtype) : values.map((value) => integerText(value, dtype));
   const width = dtype === "bool" && shape.length > 0 ? "False".length : widest(cells);
   return cells.map((cell) => cell.padStart(width));
@@ -92,7 +95,9 @@ export const arrayText = (value: Value): string =>
   withElements(value, (elements) => {
     if (value.shape.length > 0) return bracketed(value, elements, "", 0, LINE_WIDTH);
     if (isComplex(value.dtype)) return complexText(elements[0], elements[1], value.dtype);
-    return isFloat(value.dtype) ? floatText(elements[0], value.dtype) : integerText(elements[0], value.dtype);
+    return isFloat(value.dtype)
+      ? floatText(numberAt(elements, value.dtype, 0), value.dtype)
+      : integerText(elements[0], value.dtype);
   });
 
 /** The elements with the dtype, and with the shape where they do not show it: `array([1. , 2.5], dtype=float32)`. */

@@ -1,13 +1,13 @@
 /** Reading an array's elements into JavaScript. */
-import { ELEMENTS, isComplex, type Complex, type DType, type Elements } from "./dtype.js";
+import { decoded, ELEMENTS, isComplex, isHalf, type Complex, type DType, type Elements } from "./dtype.js";
 import { BackendError, DTypeError, ShapeError, TraceError } from "./errors.js";
 import type { Variable } from "./graph.js";
 import { range, showShape, showType, sizeOf } from "./shape.js";
 import { Tensor } from "./tensor.js";
 import { escapeError, isLive, type Value } from "./trace.js";
 
-/** Elements as users get them. */
-export type TypedData = Elements | Uint8Array;
+/** Elements as users get them from an array of one of the usual dtypes. */
+export type TypedData = Float32Array | Float64Array | Int32Array | Uint32Array | Uint8Array;
 
 /** An item, or lists of them nested to any depth. */
 export type Nested<T> = T | Nested<T>[];
@@ -28,8 +28,8 @@ function unreadable(caller: string, variable: Variable, firstCure = ""): TraceEr
   );
 }
 
-/** The elements, good only until the next operation. */
-export function borrow(caller: string, value: Value): Elements {
+/** The elements as memory holds them, good only until the next operation. */
+export function borrowStored(caller: string, value: Value): Elements {
   if (!(value instanceof Tensor)) throw unreadable(caller, value);
   const elements = value.storage.peek();
   if (elements) return elements;
@@ -39,6 +39,9 @@ export function borrow(caller: string, value: Value): Elements {
   );
 }
 
+/** The same, with halves as the numbers that they stand for. */
+export const borrow = (caller: string, value: Value): Elements => decoded(borrowStored(caller, value), value.dtype);
+
 /** Resolves once `borrow` works. A function that is being traced could not catch a rejection, so there it throws. */
 export function load(caller: string, value: Value): Promise<void> {
   if (value instanceof Tensor) return value.storage.load();
@@ -46,8 +49,9 @@ export function load(caller: string, value: Value): Promise<void> {
   return Promise.reject(escapeError(caller, value));
 }
 
-export function copyOf(caller: string, value: Value): TypedData {
+export function copyOf(caller: string, value: Value): Elements {
   if (value.dtype === "bool") return new Uint8Array(borrow(caller, value));
+  if (isHalf(value.dtype)) return borrow(caller, value);
   // Empty arrays of every dtype may share one storage.
   const copy = value instanceof Tensor && sizeOf(value.shape) > 0 ? value.storage.copy?.() : undefined;
   return copy ?? new ELEMENTS[value.dtype](borrow(caller, value));

@@ -88,6 +88,9 @@ const DEFINITIONS = {
   erf: real(erf),
   erfc: real(erfc),
   lgamma: real(lgamma),
+  /** How a kernel narrows a float. No graph holds these. */
+  roundFloat16: real(STORED.float16),
+  roundBfloat16: real(STORED.bfloat16),
   not: { arity: 1, bool: (a) => 1 - a },
   add: numeric((a, b) => a + b),
   sub: numeric((a, b) => a - b),

@@ -1,4 +1,4 @@
-import { allocate, type DType, type Elements } from "./dtype.js";
+import { allocate, encoded, type DType, type Elements } from "./dtype.js";
 import type { ArrayType, Shape } from "./shape.js";
 import { Version, type Home, type Patch } from "./versions.js";
 
@@ -101,6 +101,6 @@ const SCALAR: Shape = [];
 
 export function scalarTensor(value: number, dtype: DType): Tensor {
   const elements = allocate(dtype, 1);
-  elements[0] = value;
+  elements[0] = encoded(value, dtype);
   return new Tensor({ shape: SCALAR, dtype }, new HostStorage(elements));
 }

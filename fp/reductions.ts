@@ -15,10 +15,10 @@ type Sweeping<Name extends string, R, Absent> = <const O extends AxisOptions = N
 ) => Step<"sweep", [Name, R, O, Absent]>;
 
 /** The sum. */
-export const sum: Reducing<"sum", "counting"> = optionsFirst("sum", core.sum);
+export const sum: Reducing<"sum", "summing"> = optionsFirst("sum", core.sum);
 
 /** The product. */
-export const prod: Reducing<"prod", "counting"> = optionsFirst("prod", core.prod);
+export const prod: Reducing<"prod", "summing"> = optionsFirst("prod", core.prod);
 
 /** The arithmetic mean. */
 export const mean: Reducing<"mean", "float"> = optionsFirst("mean", core.mean);

@@ -2,18 +2,35 @@
  * A library function checks its arguments in its own name, and then calls a formula that is compiled as a whole:
  * an eager call runs one fused program, and a traced call copies a cached graph.
  */
-import { checkReal, commonDType, inexact, resultOf } from "../core/functions/promotion.js";
-import type { NDArray } from "../core/ndarray.js";
+import { isHalf, isInexact } from "../core/dtype.js";
+import { checkReal, commonDType, inexact, isWeak, joinDTypes, resultOf } from "../core/functions/promotion.js";
+import { NDArray } from "../core/ndarray.js";
 import { valueAs, valueOf, wrap, type Operand } from "../core/operand.js";
+import { mapTrees } from "../core/tree.js";
 import { jit } from "../transforms/index.js";
 
 type Formula = (...args: never[]) => unknown;
 
+/** Halves are worked on in float32. Where they are the only floats, the results are rounded to them, once. */
+const widening =
+  (formula: Formula) =>
+  (...args: unknown[]): unknown => {
+    const floats = args.filter((x): x is NDArray => x instanceof NDArray && isInexact(x.dtype) && !isWeak(x));
+    if (!floats.some(({ dtype }) => isHalf(dtype))) return formula(...(args as never[]));
+    const dtypes = floats.map(({ dtype }) => dtype);
+    const joined = joinDTypes("", dtypes);
+    const widened = args.map((x) => (x instanceof NDArray && isHalf(x.dtype) ? x.astype("float32") : x));
+    const narrowed = (x: unknown): unknown =>
+      x instanceof NDArray && x.dtype === "float32" && isHalf(joined) ? x.astype(joined) : x;
+    return mapTrees(narrowed, formula(...(widened as never[])));
+  };
+
 /** `jit` for a formula of arrays. */
-export const fused = <F extends Formula>(formula: F): F => jit(formula) as F;
+export const fused = <F extends Formula>(formula: F): F => jit(widening(formula) as Formula) as F;
 
 /** `jit` for a formula whose first argument holds its settings, such as shapes and axes. */
-export const specialised = <F extends Formula>(formula: F): F => jit(formula, { staticArgnums: 0 }) as F;
+export const specialised = <F extends Formula>(formula: F): F =>
+  jit(widening(formula) as Formula, { staticArgnums: 0 }) as F;
 
 /** The operands in their common float or complex dtype. None is weak, so a formula may mix them with plain numbers. */
 export function inexactOf(caller: string, ...operands: readonly Operand[]): NDArray[] {

@@ -13,5 +13,9 @@ export const EDGE_VALUES: Readonly<Record<DType, readonly number[]>> = {
   complex128: FLOAT64_EDGES,
   int32: [0, 1, -1, 2 ** 24 + 1, 2 ** 31 - 1, -(2 ** 31)],
   uint32: [0, 1, 2 ** 24 + 1, 2 ** 31, 2 ** 32 - 1],
+  float16: [...FLOAT_EDGES, 2 ** -14, 2 ** -24, 2 ** 11, 65504],
+  bfloat16: [...FLOAT_EDGES, 2 ** -126, 2 ** -133, 2 ** 8, (2 - 2 ** -7) * 2 ** 127],
+  int8: [0, 1, -1, 127, -128],
+  uint8: [0, 1, 128, 255],
   bool: [0, 1],
 };

@@ -5,6 +5,7 @@ import { bytesIn, type Buffer } from "../lower/index.js";
 import { messageOf, type OpenedDevice } from "./adapter.js";
 import { Batch, type Health, type Outcome } from "./batch.js";
 import { budgetFor, LEAST_BUDGET } from "./budget.js";
+import { inWholeWords } from "./narrow.js";
 import { Pool } from "./pool.js";
 import type { Driver } from "./queue.js";
 
@@ -153,7 +154,7 @@ export class Gpu implements Driver<Allocation> {
   async download(source: Allocation, buffer: Buffer): Promise<Elements> {
     const gone = (): BackendError => this.#lossError("and this array, which only it held, is gone");
     if (this.lost !== undefined) throw gone();
-    const bytes = bytesIn(buffer);
+    const bytes = inWholeWords(bytesIn(buffer));
     const staging = this.#take(this.#pools.reading, bytes, FOR_READING);
     this.batch.encoder.copyBufferToBuffer(source.buffer, 0, staging.buffer, 0, bytes);
     const outcome: Outcome = { sources: source.outcome ? [source.outcome] : [] };
@@ -169,7 +170,7 @@ export class Gpu implements Driver<Allocation> {
       if (!(await this.isAlive())) throw gone();
       throw error ?? new BackendError(`webgpu: an array could not be read (${mapError}); compute it again`);
     }
-    const elements = new ELEMENTS[buffer.dtype](staging.buffer.getMappedRange(0, bytes).slice(0));
+    const elements = new ELEMENTS[buffer.dtype](staging.buffer.getMappedRange(0, bytes).slice(0, bytesIn(buffer)));
     staging.buffer.unmap();
     this.#pools.reading.give(staging.bytes, staging, staging.bytes);
     return elements;
@@ -235,5 +236,10 @@ export class Gpu implements Driver<Allocation> {
 /** Dawn in Node takes no view of shared memory, as the arrays of the threaded Wasm backend may be. */
 export function writeElements(queue: GPUQueue, { buffer }: Allocation, elements: Elements): void {
   const own = elements.buffer instanceof ArrayBuffer ? elements : elements.slice();
-  queue.writeBuffer(buffer, 0, own.buffer, own.byteOffset, own.byteLength);
+  const whole = own.byteLength - (own.byteLength % 4);
+  if (whole > 0) queue.writeBuffer(buffer, 0, own.buffer, own.byteOffset, whole);
+  if (whole === own.byteLength) return;
+  const lastWord = new Uint8Array(4);
+  lastWord.set(new Uint8Array(own.buffer, own.byteOffset + whole, own.byteLength - whole));
+  queue.writeBuffer(buffer, whole, lastWord);
 }

@@ -4,6 +4,7 @@ import type { Storage } from "../../core/tensor.js";
 import { bytesIn, type Buffer } from "../lower/index.js";
 import { openDevice } from "./adapter.js";
 import { Gpu, writeElements, type Allocation } from "./gpu.js";
+import { inWholeWords } from "./narrow.js";
 import { DeviceQueue, type Task } from "./queue.js";
 
 export type GpuQueue = DeviceQueue<Allocation, Gpu>;
@@ -59,6 +60,12 @@ export class GpuMemory {
 
   copy(from: Allocation, fromRow: number, to: Allocation, toRow: number, row: Buffer): void {
     const bytes = bytesIn(row);
-    this.gpu.batch.encoder.copyBufferToBuffer(from.buffer, fromRow * bytes, to.buffer, toRow * bytes, bytes);
+    this.gpu.batch.encoder.copyBufferToBuffer(
+      from.buffer,
+      fromRow * bytes,
+      to.buffer,
+      toRow * bytes,
+      inWholeWords(bytes),
+    );
   }
 }

@@ -2,7 +2,7 @@
 import type { BackendName, Explanation } from "../../core/backend.js";
 import { allNodes, type Graph, type Node } from "../../core/graph.js";
 import { subgraphsOf } from "../../core/primitive.js";
-import { showShape, sizeOf } from "../../core/shape.js";
+import { bytesOf, showShape, sizeOf } from "../../core/shape.js";
 import type { Storage } from "../../core/tensor.js";
 import { allCommands, hostCommand, runsOf, type Block, type Command, type Launch } from "../device/command.js";
 import { gatherHostSteps } from "../device/host-steps.js";
@@ -23,8 +23,16 @@ export type Run = (program: Program, inputs: readonly Storage[]) => readonly Sto
 /** gpu.js takes time quadratic in the length of a kernel to compile it. */
 const MOST_OPERATIONS = 128;
 
+/** Whether a loop has rows that WebGPU cannot copy, as they are not whole words. */
+function hasOddRows({ op, inputs, outputs }: Node): boolean {
+  const stacks = op.name === "scan" ? [...inputs.slice(op.consts + op.carries), ...outputs.slice(op.carries)] : [];
+  return stacks.some(({ shape, dtype }) => bytesOf({ shape: shape.slice(1), dtype }) % 4 !== 0);
+}
+
 /** gpu.js has no means to sort. Nor can it scatter, but for WGSL's atomics, and those leave open which write is last. */
-function isBeyond({ storesFreely }: Dialect, { op, inputs }: Node): boolean {
+function isBeyond({ storesFreely }: Dialect, node: Node): boolean {
+  const { op, inputs } = node;
+  if (storesFreely && hasOddRows(node)) return true;
   if (op.name !== "scatter") return op.name === "sort";
   const mayCollide = !op.unique && inputs.slice(2).some(({ shape }) => sizeOf(shape) > 1);
   return !storesFreely || (op.combine === "set" && mayCollide);
@@ -96,13 +104,13 @@ function writtenBy(command: Command<KernelSource>): readonly Buffer[] {
 }
 
 function peakBytesOf({ dialect, body }: Program): number {
-  const bytesOf = (buffer: Buffer): number => Math.max(4 * wordsIn(dialect, buffer), bytesIn(buffer));
+  const roomFor = (buffer: Buffer): number => Math.max(4 * wordsIn(dialect, buffer), bytesIn(buffer));
   const live = new Set<Buffer>();
   let [held, peak] = [0, 0];
   for (const command of allCommands(body)) {
     if (command.kind === "host") peak = Math.max(peak, held + command.compiled().explain().peakBytes);
-    if (command.kind === "free") for (const buffer of command.buffers) if (live.delete(buffer)) held -= bytesOf(buffer);
-    for (const buffer of writtenBy(command)) if (!live.has(buffer) && live.add(buffer)) held += bytesOf(buffer);
+    if (command.kind === "free") for (const buffer of command.buffers) if (live.delete(buffer)) held -= roomFor(buffer);
+    for (const buffer of writtenBy(command)) if (!live.has(buffer) && live.add(buffer)) held += roomFor(buffer);
     peak = Math.max(peak, held);
   }
   return peak;

@@ -1,12 +1,14 @@
 /** Legalisation: the last rewrite before a backend sees a graph, of the dtypes that it lacks into those that it has. */
 import type { Backend, BackendSource } from "../../core/backend.js";
-import { isComplex } from "../../core/dtype.js";
+import { TRAITS } from "../../core/dtype.js";
 import { perGraph, type Graph, type Variable } from "../../core/graph.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
 import { withoutComplex } from "./complex.js";
+import { withoutNarrowArithmetic } from "./narrow.js";
 
-const holdsOthers = (variables: readonly Variable[]): boolean => variables.some(({ dtype }) => isComplex(dtype));
+const holdsOthers = (variables: readonly Variable[]): boolean =>
+  variables.some(({ dtype }) => TRAITS[dtype].compute !== dtype);
 
 /** A graph that takes and gives the same memory, and computes only in dtypes that every backend has. */
 export const legalise: (graph: Graph) => Graph = perGraph((graph) => {
@@ -15,7 +17,7 @@ export const legalise: (graph: Graph) => Graph = perGraph((graph) => {
     graph.nodes.every(
       ({ op, outputs }) => !holdsOthers(outputs) && subgraphsOf(op).every((inner) => legalise(inner) === inner),
     );
-  return isLegal ? graph : prune(withoutComplex(graph, legalise));
+  return isLegal ? graph : prune(withoutNarrowArithmetic(withoutComplex(graph, legalise)));
 });
 
 /** The source of a backend that takes every dtype. */

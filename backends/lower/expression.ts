@@ -1,8 +1,9 @@
 /** Builds a kernel's expressions, so that equal ones are one object and constants are folded. */
-import { convertScalar, isInteger, STORED, type DType } from "../../core/dtype.js";
+import { computeDTypeOf, convertScalar, isInteger, isNarrow, STORED, type DType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { resultDType, scalarFunction, type ScalarFunction } from "../../core/scalar.js";
 import { INTEGER_EXPANSIONS } from "./integers.js";
+import { narrowed } from "./narrowing.js";
 import type { Address, Expr } from "./plan.js";
 
 /** A number takes the dtype of the expressions beside it, or else int32. */
@@ -29,7 +30,8 @@ export class Expressions {
     return this.#known.get(key)!;
   }
 
-  literal(value: number, dtype: DType): Expr {
+  literal(value: number, stored: DType): Expr {
+    const dtype = computeDTypeOf(stored);
     return this.#share(`${dtype} ${showNumber(value)}`, { kind: "literal", dtype, varies: 0, value });
   }
 
@@ -44,12 +46,14 @@ export class Expressions {
   load(address: Address): Expr {
     const { buffer, offset, strides, dynamic } = address;
     const key = `load ${this.numberOf(buffer)} ${offset} ${strides.join()} ${this.numberOf(dynamic)}`;
-    return this.#share(key, { kind: "load", dtype: buffer.dtype, varies: variesOf(address), address });
+    return this.#share(key, { kind: "load", dtype: computeDTypeOf(buffer.dtype), varies: variesOf(address), address });
   }
 
+  /** To a narrow dtype, this gives the value that it would hold, in the dtype in which it is computed. */
   convert(arg: Expr, dtype: DType): Expr {
     if (arg.dtype === dtype) return arg;
     if (arg.kind === "literal") return this.literal(convertScalar(arg.value, arg.dtype, dtype), dtype);
+    if (isNarrow(dtype)) return narrowed(this, arg, dtype);
     return this.#share(`convert ${this.numberOf(arg)} ${dtype}`, { kind: "convert", dtype, varies: arg.varies, arg });
   }
 

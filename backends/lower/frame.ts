@@ -11,8 +11,9 @@ import type { Buffer, Kernel, MapKernel, Step, Target } from "./plan.js";
 export type Slot = Buffer | undefined;
 
 /** The buffer that a map merely repeats, if it does. */
-export function repeatedBuffer({ value, extents }: MapKernel): Buffer | undefined {
-  return value.kind === "load" && isWhole(value.address, extents) ? value.address.buffer : undefined;
+export function repeatedBuffer({ value, extents, target }: MapKernel): Buffer | undefined {
+  if (value.kind !== "load" || value.address.buffer.dtype !== target.buffer.dtype) return undefined;
+  return isWhole(value.address, extents) ? value.address.buffer : undefined;
 }
 
 export class Frame {

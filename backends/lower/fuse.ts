@@ -2,6 +2,7 @@
  * Fusion: which values get a buffer, and which are computed inside the kernels that read them. The graph is walked
  * backwards, so that all the readers of a value are known when its turn comes.
  */
+import { computeDTypeOf } from "../../core/dtype.js";
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
 import { basesIn, overwrittenIn } from "../../core/order.js";
@@ -50,6 +51,9 @@ const CHEAP = new Set<ScalarFunction>([
 
 const isCheap = ({ op }: Node): boolean => op.name === "convert" || (op.name === "elementwise" && CHEAP.has(op.fn));
 const isStrided = ({ op }: Node): boolean => isRearrangement(op) || op.name === "slice";
+/** A load does this by itself. */
+const isWidening = ({ op, inputs }: Node): boolean =>
+  op.name === "convert" && op.dtype === computeDTypeOf(inputs[0].dtype);
 const isPointwise = (node: Node): boolean =>
   isStrided(node) || ["elementwise", "convert", "gather", "iota"].includes(node.op.name);
 const isAnchor = ({ op }: Node): boolean => op.name === "reduce" || op.name === "contract";
@@ -107,6 +111,7 @@ export function fuse(graph: Graph, target: Target): Fusion {
 
   const isView = (node: Node): boolean =>
     isStrided(node) ||
+    isWidening(node) ||
     (node.op.name === "gather" && node.op.inBounds && node.inputs.slice(1).every((index) => patterns.has(index)));
 
   function hasRoom(node: Node, { group }: Use): boolean {

@@ -4,7 +4,7 @@ import type { Op, Window } from "../../core/primitive.js";
 import { range, sizeOf, type Shape } from "../../core/shape.js";
 import type { Index, IndexSpace } from "./affine.js";
 import { Elements, type Sources } from "./element.js";
-import { variesOf } from "./expression.js";
+import { Expressions, variesOf } from "./expression.js";
 import { buildNest } from "./nest.js";
 import type { Address, Buffer, ContractKernel, Expr, MapKernel, ReduceKernel, Role, ScatterKernel } from "./plan.js";
 
@@ -29,7 +29,7 @@ export function mapKernel(
 export function copyKernel(from: Buffer, to: Buffer): MapKernel {
   const extents = from.size === 1 ? [] : [from.size];
   const whole = { offset: 0, strides: extents.map(() => 1) };
-  const value: Expr = { kind: "load", dtype: from.dtype, varies: extents.length, address: { buffer: from, ...whole } };
+  const value = new Expressions().load({ buffer: from, ...whole });
   return { kind: "map", extents, target: { buffer: to, ...whole }, value };
 }
 

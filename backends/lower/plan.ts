@@ -4,7 +4,10 @@ import type { Node } from "../../core/graph.js";
 import type { Reduction } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 
-/** A flat run of at least one element, known by its identity. Bools are 4-byte 0 or 1. */
+/**
+ * A flat run of at least one element, known by its identity. Bools are 4-byte 0 or 1. A buffer may have a narrow dtype, and an
+ * expression never does: a load widens, and what is stored is already a value of the narrow dtype.
+ */
 export interface Buffer {
   readonly dtype: DType;
   readonly size: number;

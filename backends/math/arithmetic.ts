@@ -28,7 +28,7 @@ export interface Arithmetic<T, Mask = T> {
   abs(a: T): T;
   neg(a: T): T;
   floor(a: T): T;
-  /** The nearest whole number. A tie may go either way. */
+  /** The nearest integer, with ties to even. */
   round(a: T): T;
   /** `limit < a ? limit : a`, so a NaN in `a` survives. This is Wasm's `pmin(a, limit)`. */
   atMost(a: T, limit: T): T;

@@ -6,6 +6,7 @@ import { acosh, asinh, atanh, log, log10, log1p, log2, logaddexp } from "./logar
 import { cbrt, hypot, pow } from "./power.js";
 import { Real } from "./real.js";
 import { floorDiv, mod } from "./remainder.js";
+import { roundBfloat16, roundFloat16 } from "./rounding.js";
 import { erf, erfc, lgamma } from "./special.js";
 import { acos, asin, atan, atan2, cos, sin, tan } from "./trigonometric.js";
 
@@ -40,6 +41,8 @@ const ALGORITHMS = {
   logaddexp,
   mod,
   floorDiv,
+  roundFloat16,
+  roundBfloat16,
 } satisfies Partial<Record<ScalarFunction, (...operands: Real[]) => Real>>;
 
 export type MathFunction = keyof typeof ALGORITHMS;

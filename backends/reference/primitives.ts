@@ -1,5 +1,14 @@
 /** What each primitive computes, written as plainly as it can be: the oracle for the other backends. */
-import { allocate, convertScalar, isFloat, TRAITS, type DType, type Elements } from "../../core/dtype.js";
+import {
+  allocate,
+  convertScalar,
+  decoded,
+  encoded,
+  isFloat,
+  TRAITS,
+  type DType,
+  type Elements,
+} from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import type { Graph, Node } from "../../core/graph.js";
 import { branchAt, condOperands, loopOperands, loopResults, withCarry } from "../../core/parts.js";
@@ -87,7 +96,7 @@ export function scatterPatch({ combine }: Op<"scatter">, [x, update, ...indices]
 const nanLast = (a: number, b: number): number => (a < b ? -1 : a > b ? 1 : Number(a !== a) - Number(b !== b));
 
 const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
-  literal: ({ value }, _, [out]) => [tabulate(out, () => value)],
+  literal: ({ value }, _, [out]) => [tabulate(out, () => encoded(value, out.dtype))],
   constant: ({ tensor }) => [hostArray(tensor, tensor.storage.peek()!.slice())],
   iota: (_op, _, [out]) => [tabulate(out, (i) => i)],
   elementwise: ({ fn }, operands, [out]) => {
@@ -95,7 +104,10 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     const [a, b = a, c = a] = operands.map((operand) => stretched(operand, out.shape).elements);
     return [tabulate(out, (i) => f(a[i], b[i], c[i]))];
   },
-  convert: (_, [x], [out]) => [tabulate(out, (i) => convertScalar(x.elements[i], x.dtype, out.dtype))],
+  convert: ({ dtype }, [x], [out]) => {
+    const numbers = decoded(x.elements, x.dtype);
+    return [tabulate(out, (i) => encoded(convertScalar(numbers[i], x.dtype, dtype), dtype))];
+  },
   stopGradient: (_, [x]) => [hostArray(x, x.elements)],
   broadcast: ({ shape }, [x]) => [stretched(x, shape)],
   reshape: (_, [x], [out]) => [hostArray(out, x.elements)],
@@ -143,7 +155,7 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
   },
   gather: ({ fill }, [x, ...indices], [out]) => {
     const places = selectedOffsets(x, indices, out.shape);
-    return [tabulate(out, (i) => (places[i] < 0 ? fill : x.elements[places[i]]))];
+    return [tabulate(out, (i) => (places[i] < 0 ? encoded(fill, x.dtype) : x.elements[places[i]]))];
   },
   scatter: ({ combine }, [x, update, ...indices]) => {
     const join = scatterCombiner(combine, x.dtype);

@@ -30,7 +30,7 @@ import { checkDType, checkReshape, isList } from "./arguments.js";
 import { checkReal, inexact, isWeak, joinDTypes } from "./promotion.js";
 
 /** A typed array of numbers. */
-export type NumericArray = Elements | Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array;
+export type NumericArray = Elements | Uint8ClampedArray | Int16Array | BigInt64Array | BigUint64Array;
 
 /** What `array` takes: numbers, booleans, `{ re, im }`, typed arrays and arrays, in lists nested to any depth. */
 export type ArrayData = Operand | Complex | NumericArray | readonly ArrayData[];
@@ -49,6 +49,8 @@ const TYPED_DTYPES: Readonly<Record<string, DType | undefined>> = {
   Uint16Array: "int32",
   Int32Array: "int32",
   Uint32Array: "uint32",
+  BigInt64Array: "int32",
+  BigUint64Array: "int32",
 };
 
 const typedDType = (x: unknown): DType | undefined =>
@@ -137,9 +139,21 @@ export function castValue(caller: string, x: Operand, dtype: DType): Value {
   return asData(converted(valueOf(x), dtype));
 }
 
+function copyInto(elements: Elements, offset: number, source: NumericArray, dtype: DType): void {
+  const [from, write] = [typedDType(source)!, writerOf(elements, dtype)];
+  if (typeof source[0] === "bigint") {
+    source.forEach((long, i) => write(offset + i, castNumber("array", Number(long), dtype)));
+  } else if (from === dtype || dtype === "float32" || dtype === "float64") {
+    if (source.length > 0) elements.set(source as Elements, offset);
+  } else {
+    for (let i = 0; i < source.length; i++) write(offset + i, convertScalar(source[i] as number, from, dtype));
+  }
+}
+
 /** Data that holds no `NDArray`. */
 function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
-  if (typedDType(data) === dtype) return hostTensor(shape, dtype, new ELEMENTS[dtype](data as NumericArray));
+  if (data instanceof ELEMENTS[dtype] && typedDType(data) === dtype)
+    return hostTensor(shape, dtype, new ELEMENTS[dtype](data));
   const elements = allocate(dtype, sizeOf(shape));
   const write = writerOf(elements, dtype);
   let next = 0;
@@ -147,9 +161,7 @@ function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
     if (typeof leaf !== "object") {
       write(next++, castNumber("array", Number(leaf), dtype));
     } else if (isNumericArray(leaf)) {
-      const from = typedDType(leaf)!;
-      if (from === dtype || dtype === "float32" || dtype === "float64") elements.set(leaf, next);
-      else for (let i = 0; i < leaf.length; i++) write(next + i, convertScalar(leaf[i], from, dtype));
+      copyInto(elements, next, leaf, dtype);
       next += leaf.length;
     } else if (isComplexItem(leaf)) {
       if (!isComplex(dtype)) checkReal("array", "complex64");

@@ -51,7 +51,7 @@ function leafPositions(caller: string, leaf: unknown, place: Placement): Value {
     const cure = value.dtype === "bool" ? "choose by a mask with where" : 'convert with astype(x, "int32")';
     throw new DTypeError(`${caller}: needs int32 or uint32 indices, got ${value.dtype}; ${cure}`);
   }
-  return value.dtype === "int32" ? value : op.convert(op.apply("minimum", value, MAX_SIZE), "int32");
+  return op.convert(value.dtype === "uint32" ? op.apply("minimum", value, MAX_SIZE) : value, "int32");
 }
 
 /** Indices as an int32 array, and as numbers too if all are known. */

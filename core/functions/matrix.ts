@@ -11,7 +11,7 @@ import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkRank, checkWhole, refuseExtra } from "./arguments.js";
 import { scalarPosition } from "./indices.js";
-import { asNumbers, onValue } from "./promotion.js";
+import { asTerms, onValue } from "./promotion.js";
 
 /** Diagonal `k` of the first two axes, as the first axis. */
 function leadingDiagonal(caller: string, x: Value, k = 0): Value {
@@ -87,7 +87,7 @@ export function diagonal(x: Operand): NDArray {
 export function trace<X extends Operand, G = unknown>(x: Checked<X, TraceOf<G, X>>): Result<TraceOf<G, X>>;
 export function trace(x: Operand): NDArray {
   refuseExtra("trace", arguments, 1);
-  return onValue("trace", x, (value) => op.reduce("sum", asNumbers(leadingDiagonal("trace", value)), [0]));
+  return onValue("trace", x, (value) => op.reduce("sum", asTerms(leadingDiagonal("trace", value)), [0]));
 }
 
 /** The options of `tril` and `triu`. */

@@ -3,7 +3,9 @@ import { defaultFloat } from "../default-float.js";
 import {
   bytesPerElement,
   complexDTypeOf,
+  computeDTypeOf,
   isComplex,
+  isHalf,
   isInexact,
   RANGES,
   realDTypeOf,
@@ -34,6 +36,7 @@ export function joinDTypes(caller: string, dtypes: readonly DType[]): DType {
   if (dtypes.every((dtype) => dtype === joined)) return joined;
   for (const dtype of dtypes) if (heightOf(dtype) > heightOf(joined)) joined = dtype;
   if (isComplex(joined)) return complexDTypeOf(joinDTypes(caller, dtypes.map(realDTypeOf)));
+  if (isHalf(joined) && dtypes.some((dtype) => dtype !== joined && isHalf(dtype))) return "float32";
   const [least, most] = RANGES[joined];
   const stray = dtypes.find((dtype) => RANGES[dtype][0] < least || RANGES[dtype][1] > most);
   if (!stray) return joined;
@@ -83,6 +86,8 @@ export function asOrdered(caller: string, x: Value): Value {
 }
 
 export const asNumbers = (x: Value): Value => convert(x, countable(x.dtype));
+/** Bools and bytes are summed and multiplied together in 32 bits. */
+export const asTerms = (x: Value): Value => convert(x, isHalf(x.dtype) ? x.dtype : computeDTypeOf(countable(x.dtype)));
 export const asFloats = (x: Value): Value => convert(x, inexact(x.dtype));
 
 /** Runs arithmetic on a value, by way of int32 if it holds bools. */

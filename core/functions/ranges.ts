@@ -1,7 +1,16 @@
 /** Evenly spaced numbers. */
 import { once } from "../cache.js";
 import { defaultFloat } from "../default-float.js";
-import { allocate, convertScalar, isInexact, isInteger, RANGES, writerOf, type DType } from "../dtype.js";
+import {
+  allocate,
+  computeDTypeOf,
+  convertScalar,
+  isInexact,
+  isInteger,
+  RANGES,
+  writerOf,
+  type DType,
+} from "../dtype.js";
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { knownNumber, valueAs, type Operand } from "../operand.js";
@@ -118,7 +127,7 @@ function spaced(
     const element = base === undefined ? point : (i: number) => pow(base, point(i));
     return table(count, dtype, options, isInteger(dtype) ? (i) => Math.floor(element(i)) : element);
   }
-  const working = isInexact(dtype) && !(isWeak(start) && isWeak(stop)) ? dtype : "float64";
+  const working = isInexact(dtype) && !(isWeak(start) && isWeak(stop)) ? computeDTypeOf(dtype) : "float64";
   const [a, b] = [start, stop].map((end) => valueAs(caller, end, working));
   const shape = op.jointShape(caller, [a, b]);
   checkSize(caller, [count, ...shape]);

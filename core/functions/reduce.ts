@@ -12,7 +12,7 @@ import type { Reduction, Swept } from "../types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxesOrAll, checkAxis, checkStatic, isAbsent, type Axes } from "./arguments.js";
 import { countOf, deviationOf, logSumExpOf, meanOf, varianceOf } from "./moments.js";
-import { asFloats, asNumbers, checkReal, onValue, viaNumbers } from "./promotion.js";
+import { asFloats, asNumbers, asTerms, checkReal, onValue, viaNumbers } from "./promotion.js";
 
 /** The options of a reduction. */
 export interface ReduceOptions {
@@ -56,19 +56,16 @@ export function reduction(caller: string, x: Operand, options: ReduceOptions | u
 }
 
 /**
- * The sum. Bools are counted in int32, and integers wrap.
+ * The sum. Bools and bytes are summed in 32 bits, and integers wrap.
  * @example sum(array([[1, 2], [3, 4]]), { axis: 0 });
  */
 export const sum = ((x: Operand, options?: ReduceOptions) =>
-  reduction("sum", x, options, (value, axes) => op.reduce("sum", asNumbers(value), axes))) as Reducing<
-  "counting",
-  "sum"
->;
+  reduction("sum", x, options, (value, axes) => op.reduce("sum", asTerms(value), axes))) as Reducing<"summing", "sum">;
 
-/** The product. Bools become int32, and integers wrap. */
+/** The product. Bools and bytes are multiplied in 32 bits, and integers wrap. */
 export const prod = ((x: Operand, options?: ReduceOptions) =>
-  reduction("prod", x, options, (value, axes) => op.reduce("prod", asNumbers(value), axes))) as Reducing<
-  "counting",
+  reduction("prod", x, options, (value, axes) => op.reduce("prod", asTerms(value), axes))) as Reducing<
+  "summing",
   "prod"
 >;
 

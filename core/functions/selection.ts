@@ -1,11 +1,11 @@
 /** Functions whose result's size depends on the data. Outside a transform they read it, and inside one they are told. */
-import { partsIn } from "../dtype.js";
+import { partsIn, type Elements } from "../dtype.js";
 import { ShapeError, TraceError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { valueOf, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkFlag, checkOptions } from "../options.js";
-import { copyOf, type TypedData } from "../read.js";
+import { copyOf } from "../read.js";
 import { repeated, showShape, showType, sizeOf, stridesOf } from "../shape.js";
 import { Tensor } from "../tensor.js";
 import type { Value } from "../trace.js";
@@ -25,7 +25,7 @@ function sizeFor(
   name: string,
   given: unknown,
   x: Value,
-  measure: (data: TypedData, parts: number) => number,
+  measure: (data: Elements, parts: number) => number,
 ): number {
   if (isAbsent(given) && !(x instanceof Tensor)) {
     throw new TraceError(
@@ -37,7 +37,7 @@ function sizeFor(
   return size;
 }
 
-function countNonzero(data: TypedData, parts: number): number {
+function countNonzero(data: Elements, parts: number): number {
   let count = 0;
   for (let i = 0; i < data.length; i += parts) if (data[i] !== 0 || data[i + parts - 1] !== 0) count++;
   return count;
@@ -147,7 +147,7 @@ export interface UniqueOptions extends SizeOptions {
 
 const EXTRAS = ["returnIndex", "returnInverse", "returnCounts"] as const;
 
-function countDistinct(data: TypedData): number {
+function countDistinct(data: Elements): number {
   data.sort();
   let count = Math.min(data.length, 1);
   for (let i = 1; i < data.length; i++) if (data[i] !== data[i - 1] && !Number.isNaN(data[i - 1])) count++;
@@ -203,7 +203,7 @@ export interface BincountOptions {
   readonly length?: number | undefined;
 }
 
-function countBins(ids: TypedData): number {
+function countBins(ids: Elements): number {
   let count = Math.min(ids.length, 1);
   for (let i = 0; i < ids.length; i++) count = Math.max(count, ids[i] + 1);
   return count;

@@ -3,7 +3,7 @@
  * fraction, `"any"` dtype, or a `Generic` one. A union of kinds means one of them.
  */
 import type { DefaultFloat } from "../default-float.js";
-import type { ComplexDType, DType, FloatDType } from "../dtype.js";
+import type { ComplexDType, DType, FloatDType, HalfDType, NarrowDType } from "../dtype.js";
 import type { IsWhole } from "./arithmetic.js";
 import type { IsAtHand, LeafDType, MarkOf } from "./axes.js";
 import type { Is, IsConcrete, Proves, Same } from "./proof.js";
@@ -31,9 +31,11 @@ type Range<G, D> =
       ? "int32" | "uint32"
       : Proves<G, D, ComplexDType> extends true
         ? ComplexDType
-        : Proves<G, D, Exclude<DType, "bool">> extends true
-          ? Exclude<UsualDType, "bool">
-          : UsualDType;
+        : Proves<G, D, FloatDType | HalfDType> extends true
+          ? FloatDType | HalfDType
+          : Proves<G, D, Exclude<DType, "bool">> extends true
+            ? Exclude<UsualDType, "bool">
+            : UsualDType;
 
 type Ranging<D, Among> = Generic<D, Among>;
 
@@ -106,12 +108,33 @@ type Higher<Both> = "float64" extends Both
 
 type HigherComplex<Both> = [Extract<Both, "complex128" | "float64">] extends [never] ? "complex64" : "complex128";
 
+/** A narrow dtype beside another kind. */
+type BesideNarrow<N, K> = N extends HalfDType
+  ? K extends FloatDType
+    ? K
+    : K extends HalfDType
+      ? "float32"
+      : N
+  : K extends "bool" | "whole" | "counted"
+    ? N
+    : K extends "weak"
+      ? DefaultFloat
+      : [N, K] extends ["int8", "uint8" | "uint32"] | ["uint8", "int8"]
+        ? "mixed"
+        : K;
+
+type Rarer<A, B> = [Extract<A | B, ComplexDType>] extends [never]
+  ? A extends NarrowDType
+    ? BesideNarrow<A, B>
+    : BesideNarrow<B, A>
+  : HigherComplex<A | B>;
+
 type Table<A, B> = A extends unknown
   ? B extends A
     ? A
-    : [A & ComplexDType, B & ComplexDType] extends [never, never]
+    : [A | B] extends [UsualDType | "whole" | "weak" | "counted" | "mixed"]
       ? Higher<A | B>
-      : HigherComplex<A | B>
+      : Rarer<A, B>
   : never;
 
 /** A generic dtype comes through if each dtype that it may be does. `Outcomes` has a `[from, to]` for each. */
@@ -148,13 +171,13 @@ export type MeetAll<Kinds> = Kinds extends [infer A, infer B, ...infer Rest]
 type Settled<K> = K extends "counted" ? "int32" : K extends "whole" ? "weak" : K;
 type Whole<K, OnBools> = K extends "bool"
   ? OnBools
-  : K extends FloatDType | "weak"
+  : K extends FloatDType | HalfDType | "weak"
     ? Fault<"needs integers or bools">
     : Real<K, Settled<K>>;
 
 type Real<K, Then> = K extends ComplexDType ? Fault<`needs real numbers, got ${K}`> : Then;
 type Part<K> = K extends "complex64" ? "float32" : K extends "complex128" ? "float64" : K;
-type Inexact<K> = K extends FloatDType | ComplexDType | "whole" | "weak" ? Settled<K> : DefaultFloat;
+type Inexact<K> = K extends FloatDType | HalfDType | ComplexDType | "whole" | "weak" ? Settled<K> : DefaultFloat;
 
 /** What each family of functions makes of the kind `K` that its operands meet in. */
 interface Rules<K> {
@@ -163,6 +186,7 @@ interface Rules<K> {
   strong: K extends "whole" | "weak" ? DefaultFloat : Settled<K>;
   signed: K extends "bool" ? Fault<"does not take bool"> : Settled<K>;
   counting: K extends "bool" ? "int32" : Settled<K>;
+  summing: K extends "bool" | "int8" ? "int32" : K extends "uint8" ? "uint32" : Settled<K>;
   float: Inexact<K>;
   ordered: Real<K, Settled<K>>;
   comparison: Real<K, "bool">;
@@ -208,17 +232,22 @@ type Written<K, E> = K extends "weak" | "whole"
 export type DTypeFor<K, E> = "any" extends K ? DType : Written<K, E>;
 
 /** A fault where a value of kind `K` cannot be written into an array of kind `Into`. `X` is the value's type. */
-export type Storable<K, Into, X> = Into extends "int32" | "uint32" | "bool"
-  ? K extends Exclude<DType, Into | "bool"> | "weak"
+export type Storable<K, Into, X> = Into extends "int32" | "uint32" | "int8" | "uint8" | "bool"
+  ? K extends
+      | Exclude<
+          DType,
+          Into | "bool" | (Into extends "int32" ? "int8" | "uint8" : Into extends "uint32" ? "uint8" : never)
+        >
+      | "weak"
     ? Fault<`cannot write ${K extends "weak" ? Fraction<X> : K} into an array of ${Into}`>
     : null
-  : [K, Into] extends [ComplexDType, FloatDType]
+  : [K, Into] extends [ComplexDType, FloatDType | HalfDType]
     ? Fault<`cannot write ${K & string} into an array of ${Into & string}`>
     : null;
 type Fraction<X> = X extends number ? X : "a fraction";
 
 /** A fault where elements of kind `K` cannot be indices. */
-export type Indexable<K> = K extends FloatDType | ComplexDType | "bool"
+export type Indexable<K> = K extends FloatDType | HalfDType | ComplexDType | "bool"
   ? Fault<`needs int32 or uint32 indices, got ${K}`>
   : K extends Generic<unknown, FloatDType>
     ? Fault<"needs int32 or uint32 indices">

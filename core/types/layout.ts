@@ -163,5 +163,5 @@ export type Triangle<G, Caller extends string, X> = Laid<G, Caller, X, AtLeast<A
 export type TraceOf<G, X> = Verdict<
   "trace",
   Traced<Diagonal<AtLeast<AxesOf<G, X>, 2>>>,
-  Promoted<"counting", KindOf<G, X>>
+  Promoted<"summing", KindOf<G, X>>
 >;

@@ -36,6 +36,10 @@ interface Buffers {
   int32: Int32Array<ArrayBuffer>;
   uint32: Uint32Array<ArrayBuffer>;
   bool: Uint8Array<ArrayBuffer>;
+  float16: Float32Array<ArrayBuffer>;
+  bfloat16: Float32Array<ArrayBuffer>;
+  int8: Int8Array<ArrayBuffer>;
+  uint8: Uint8Array<ArrayBuffer>;
   complex64: Float32Array<ArrayBuffer>;
   complex128: Float64Array<ArrayBuffer>;
 }

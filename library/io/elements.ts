@@ -1,19 +1,19 @@
 /** Elements as files store them. Like Wasm, this takes the machine to be little-endian. */
-import { ELEMENTS, type DType, type Elements } from "../../core/dtype.js";
+import { decoded, ELEMENTS, isHalf, isNarrow, partsIn, type DType, type Elements } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
 import { hostTensor } from "../../core/functions/array.js";
 import { checkedValue } from "../../core/functions/promotion.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { wrap, type Operand } from "../../core/operand.js";
-import { borrow } from "../../core/read.js";
+import { borrowStored } from "../../core/read.js";
 import { MAX_SIZE, sizeOf, type Shape } from "../../core/shape.js";
 import { abridged } from "./source.js";
 
 /** One way of storing elements. */
 export interface Encoding {
-  /** Its name in a `.npy` header, after the byte order. */
+  /** Its name in a `.npy` header, after the byte order, and in a safetensors header. A format may lack it. */
   readonly npy: string | undefined;
-  readonly safetensors: string;
+  readonly safetensors: string | undefined;
   readonly width: number;
   readonly dtype: DType;
   /** Takes over a buffer of its own. `where` opens any message. */
@@ -21,23 +21,6 @@ export interface Encoding {
 }
 
 const MOST_AXES = 64;
-
-function fromHalves(buffer: ArrayBuffer): Elements {
-  const halves = new Uint16Array(buffer);
-  const floats = new Float32Array(halves.length);
-  const words = new Uint32Array(floats.buffer);
-  halves.forEach((half, i) => {
-    const magnitude = half & 0x7fff;
-    if (magnitude < 0x400) floats[i] = magnitude * 2 ** -24;
-    else words[i] = (magnitude << 13) + ((magnitude < 0x7c00 ? 127 - 15 : 255 - 31) << 23);
-    words[i] |= (half >> 15) << 31;
-  });
-  return floats;
-}
-
-/** A bfloat16 is the high half of a float32. */
-const fromBrainFloats = (buffer: ArrayBuffer): Elements =>
-  new Float32Array(new Uint32Array(new Uint16Array(buffer)).map((half) => half << 16).buffer);
 
 const fromLongs =
   (name: "int64" | "uint64"): Encoding["read"] =>
@@ -51,7 +34,7 @@ const fromLongs =
     });
   };
 
-const fromNarrow =
+const fromShorts =
   (Narrow: new (buffer: ArrayBuffer) => ArrayLike<number>): Encoding["read"] =>
   (buffer) =>
     new Int32Array(new Narrow(buffer));
@@ -60,7 +43,7 @@ const fromBools = (buffer: ArrayBuffer): Elements => new Int32Array(new Uint8Arr
 
 const encoding = (
   npy: string | undefined,
-  safetensors: string,
+  safetensors: string | undefined,
   width: number,
   dtype: DType,
   read: Encoding["read"] = (buffer) => new ELEMENTS[dtype](buffer),
@@ -73,12 +56,14 @@ export const ENCODINGS: readonly Encoding[] = [
   encoding("i4", "I32", 4, "int32"),
   encoding("u4", "U32", 4, "uint32"),
   encoding("b1", "BOOL", 1, "bool", fromBools),
-  encoding("f2", "F16", 2, "float32", fromHalves),
-  encoding(undefined, "BF16", 2, "float32", fromBrainFloats),
-  encoding("i1", "I8", 1, "int32", fromNarrow(Int8Array)),
-  encoding("u1", "U8", 1, "int32", fromNarrow(Uint8Array)),
-  encoding("i2", "I16", 2, "int32", fromNarrow(Int16Array)),
-  encoding("u2", "U16", 2, "int32", fromNarrow(Uint16Array)),
+  encoding("c8", "C64", 8, "complex64"),
+  encoding("c16", undefined, 16, "complex128"),
+  encoding("f2", "F16", 2, "float16"),
+  encoding(undefined, "BF16", 2, "bfloat16"),
+  encoding("i1", "I8", 1, "int8"),
+  encoding("u1", "U8", 1, "uint8"),
+  encoding("i2", "I16", 2, "int32", fromShorts(Int16Array)),
+  encoding("u2", "U16", 2, "int32", fromShorts(Uint16Array)),
   encoding("i8", "I64", 8, "int32", fromLongs("int64")),
   encoding("u8", "U64", 8, "int32", fromLongs("uint64")),
 ];
@@ -115,21 +100,37 @@ export function checkStored(where: string, shape: unknown, encoding: Encoding, b
   );
 }
 
+/** How a decoder is to read an array. */
+export interface Reading {
+  /** Whether halves become float32, and bytes int32. */
+  readonly widen: boolean;
+  readonly isBigEndian?: boolean;
+}
+
 /** Copies the elements, so the file's bytes may lie at any offset and change afterwards. */
-export function arrayFrom(where: string, { shape, encoding, bytes }: Stored, isBigEndian = false): NDArray {
-  const last = encoding.width - 1;
+export function arrayFrom(where: string, { shape, encoding, bytes }: Stored, { widen, isBigEndian }: Reading): NDArray {
+  const { dtype, width, read } = encoding;
+  const last = width / partsIn(dtype) - 1;
   const copy = isBigEndian ? new Uint8Array(bytes.length).map((_, i) => bytes[i ^ last]) : new Uint8Array(bytes);
-  return wrap(hostTensor(shape, encoding.dtype, encoding.read(copy.buffer, where)));
+  const elements = read(copy.buffer, where);
+  if (!widen || !isNarrow(dtype)) return wrap(hostTensor(shape, dtype, elements));
+  if (isHalf(dtype)) return wrap(hostTensor(shape, "float32", decoded(elements, dtype)));
+  return wrap(hostTensor(shape, "int32", new Int32Array(elements)));
 }
 
 /** Its bytes are borrowed: they must be copied before the next operation. */
-export function storedFrom(caller: string, x: Operand): Stored {
+export function storedFrom(caller: string, x: Operand, format: "npy" | "safetensors"): Stored {
   const value = checkedValue(caller, x);
   checkShape(caller, value.shape);
-  const elements = borrow(caller, value);
+  const written = ENCODINGS.find(({ dtype }) => dtype === value.dtype)!;
+  if (!written[format]) {
+    const other = format === "npy" ? "encodeSafetensors" : "encodeNpy or encodeNpz";
+    throw new FormatError(`${caller}: the format has no ${value.dtype}; use ${other}, or convert with astype`);
+  }
+  const elements = borrowStored(caller, value);
   const bytes =
     value.dtype === "bool"
       ? new Uint8Array(elements)
       : new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength);
-  return { shape: value.shape, encoding: ENCODINGS.find(({ dtype }) => dtype === value.dtype)!, bytes };
+  return { shape: value.shape, encoding: written, bytes };
 }

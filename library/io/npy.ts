@@ -2,9 +2,10 @@
 import { FormatError } from "../../core/errors.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Operand } from "../../core/operand.js";
+import { checkOptions } from "../../core/options.js";
 import { stridesOf } from "../../core/shape.js";
 import { arrayFrom, checkStored, ENCODINGS, storedFrom, type Encoding, type Stored } from "./elements.js";
-import { abridged, checkBytes, headerText, viewOf, type Bytes } from "./source.js";
+import { abridged, checkBytes, checkWiden, headerText, viewOf, type Bytes, type DecodeOptions } from "./source.js";
 
 const MAGIC = "\x93NUMPY";
 /** NumPy's own limit. */
@@ -15,7 +16,6 @@ const ALIGNMENT = 64;
 const FIELD = /\s*(['"])(\w+)\1\s*:\s*('[^']*'|"[^"]*"|True|False|\([\d\s,L]*\))\s*(?:,|$)/gy;
 
 const FOREIGN_KINDS: Readonly<Record<string, string | undefined>> = {
-  c: "complex numbers",
   U: "text",
   S: "text",
   O: "pickled objects",
@@ -63,7 +63,7 @@ function encodingOf(where: string, descr: string): Encoding {
   if (found) return found;
   const what = FOREIGN_KINDS[code.charAt(0)] ?? "elements";
   throw new FormatError(
-    `${where}: holds ${what} of type ${abridged(descr)}, which no dtype can; save floats, integers or bools`,
+    `${where}: holds ${what} of type ${abridged(descr)}, which no dtype can; save numbers or bools`,
   );
 }
 
@@ -82,7 +82,7 @@ function inRowMajorOrder({ shape, encoding, bytes }: Stored): Stored {
 }
 
 /** `where` opens any message. */
-export function readNpy(where: string, bytes: Uint8Array): NDArray {
+export function readNpy(where: string, bytes: Uint8Array, widen: boolean): NDArray {
   if (!MAGIC.startsWith(String.fromCharCode(...bytes.subarray(0, MAGIC.length)))) {
     throw new FormatError(`${where}: not a .npy file, which starts with \\x93NUMPY`);
   }
@@ -96,11 +96,14 @@ export function readNpy(where: string, bytes: Uint8Array): NDArray {
     headerText(where, bytes, start, length, MOST_HEADER_BYTES),
   );
   const stored = checkStored(where, shape, encodingOf(where, descr), bytes.subarray(start + length));
-  return arrayFrom(where, isFortranOrder ? inRowMajorOrder(stored) : stored, descr.startsWith(">"));
+  return arrayFrom(where, isFortranOrder ? inRowMajorOrder(stored) : stored, {
+    widen,
+    isBigEndian: descr.startsWith(">"),
+  });
 }
 
 export function writeNpy(caller: string, x: Operand): Uint8Array<ArrayBuffer> {
-  const { shape, encoding, bytes } = storedFrom(caller, x);
+  const { shape, encoding, bytes } = storedFrom(caller, x, "npy");
   const descr = `${encoding.width === 1 ? "|" : "<"}${encoding.npy}`;
   const fields = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${shape.join(", ")}${shape.length === 1 ? "," : ""}), }`;
   const length = Math.ceil((10 + fields.length + 1) / ALIGNMENT) * ALIGNMENT - 10;
@@ -112,11 +115,14 @@ export function writeNpy(caller: string, x: Operand): Uint8Array<ArrayBuffer> {
 }
 
 /**
- * The array in a `.npy` file. Half floats become float32, and integers other than uint32 become int32.
+ * The array in a `.npy` file. Halves become float32 and bytes int32, unless `widen` is false.
  * @example io.decodeNpy(io.encodeNpy(eye(2)));
  */
-export function decodeNpy(bytes: Bytes): NDArray {
-  return readNpy("io.decodeNpy", checkBytes("io.decodeNpy", bytes));
+export function decodeNpy(bytes: Bytes, options?: DecodeOptions | number): NDArray {
+  const caller = "io.decodeNpy";
+  // `files.map(decodeNpy)` passes an index.
+  const { widen } = checkOptions(caller, typeof options === "number" ? undefined : options, ["widen"]);
+  return readNpy(caller, checkBytes(caller, bytes), checkWiden(caller, widen));
 }
 
 /** The bytes of a `.npy` file. On a GPU, `await x.ready()` first. */

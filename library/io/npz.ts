@@ -9,6 +9,7 @@ import {
   abridged,
   checkBytes,
   checkNamed,
+  checkWiden,
   recordOf,
   select,
   viewOf,
@@ -124,7 +125,8 @@ export function decodeNpz<Name extends string = string>(
   bytes: Bytes,
   options?: DecodeNpzOptions<Name>,
 ): Record<NoInfer<Name>, NDArray> {
-  const { maxBytes = DEFAULT_MAX_BYTES, names } = checkOptions(DECODE, options, ["names", "maxBytes"]);
+  const { maxBytes = DEFAULT_MAX_BYTES, names, widen } = checkOptions(DECODE, options, ["names", "maxBytes", "widen"]);
+  const widens = checkWiden(DECODE, widen);
   const [archive, limit] = [checkBytes(DECODE, bytes), checkSetting(DECODE, "maxBytes", maxBytes, NON_NEGATIVE)];
   const listed = guarded(() => listMembers(archive));
   const members = select(DECODE, listed, names);
@@ -132,7 +134,7 @@ export function decodeNpz<Name extends string = string>(
     throw new FormatError(`${DECODE}: unpacks to more than ${limit} bytes; raise maxBytes if you trust the file`);
   }
   const unpacked = guarded(() => unpack(archive, members));
-  return recordOf(unpacked, ({ name, contents }) => readNpy(`${DECODE}: ${abridged(name)}`, contents));
+  return recordOf(unpacked, ({ name, contents }) => readNpy(`${DECODE}: ${abridged(name)}`, contents, widens));
 }
 
 /** The bytes of a `.npz` file, which depend on the arrays alone. On a GPU, await each array's `ready()` first. */

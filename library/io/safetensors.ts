@@ -7,6 +7,7 @@ import {
   abridged,
   checkBytes,
   checkNamed,
+  checkWiden,
   headerText,
   recordOf,
   select,
@@ -60,16 +61,15 @@ function checkEntry(name: string, fields: unknown, data: Uint8Array): Entry {
   return { name, where, start, end, dtype, shape };
 }
 
-function readEntry({ where, start, end, dtype, shape }: Entry, data: Uint8Array): NDArray {
-  const encoding = ENCODINGS.find(({ safetensors }) => safetensors === dtype);
+function readEntry({ where, start, end, dtype, shape }: Entry, data: Uint8Array, widen: boolean): NDArray {
+  const encoding = ENCODINGS.find(({ safetensors }) => safetensors !== undefined && safetensors === dtype);
   if (!encoding) {
-    const known = ENCODINGS.map(({ safetensors }) => safetensors).join(", ");
-    const what = dtype === "C64" ? "complex numbers" : "elements";
+    const known = ENCODINGS.flatMap(({ safetensors }) => safetensors ?? []).join(", ");
     throw new FormatError(
-      `${where}: holds ${what} of type ${abridged(dtype)}; the types that can be read are ${known}`,
+      `${where}: holds elements of type ${abridged(dtype)}; the types that can be read are ${known}`,
     );
   }
-  return arrayFrom(where, checkStored(where, shape, encoding, data.subarray(start, end)));
+  return arrayFrom(where, checkStored(where, shape, encoding, data.subarray(start, end)), { widen });
 }
 
 /** The tensors must cover the data exactly, so a small file cannot stand for a large one, nor hide anything. */
@@ -84,8 +84,8 @@ function checkCoverage(entries: readonly Entry[], size: number): void {
 }
 
 /**
- * The named arrays in a safetensors file: all of them, or those in `names`. Half floats become float32, and integers
- * other than uint32 become int32.
+ * The named arrays in a safetensors file: all of them, or those in `names`. Halves become float32 and bytes int32,
+ * unless `widen` is false.
  * @example const { weights } = io.decodeSafetensors(io.encodeSafetensors({ weights: eye(2) }));
  */
 export function decodeSafetensors<Name extends string = string>(
@@ -93,7 +93,8 @@ export function decodeSafetensors<Name extends string = string>(
   options?: SelectOptions<Name> | number,
 ): Record<NoInfer<Name>, NDArray> {
   // `files.map(decodeSafetensors)` passes an index.
-  const { names } = checkOptions(DECODE, typeof options === "number" ? undefined : options, ["names"]);
+  const { names, widen } = checkOptions(DECODE, typeof options === "number" ? undefined : options, ["names", "widen"]);
+  const widens = checkWiden(DECODE, widen);
   const file = checkBytes(DECODE, bytes);
   if (file.length < LENGTH_BYTES) throw new FormatError(`${DECODE}: the header is cut short at ${file.length} bytes`);
   const length = Number(viewOf(file).getBigUint64(0, true));
@@ -103,7 +104,7 @@ export function decodeSafetensors<Name extends string = string>(
     name === METADATA ? [] : [checkEntry(name, fields, data)],
   );
   checkCoverage(entries, data.length);
-  return recordOf(select(DECODE, entries, names), (entry) => readEntry(entry, data));
+  return recordOf(select(DECODE, entries, names), (entry) => readEntry(entry, data, widens));
 }
 
 /** The bytes of a safetensors file. On a GPU, await each array's `ready()` first. */
@@ -121,7 +122,7 @@ export function encodeSafetensors<T extends Named<T>>(
   }
   // With the widest elements first, every tensor is aligned.
   const tensors = checkNamed(caller, arrays)
-    .map(([name, x]) => ({ name, ...storedFrom(caller, x) }))
+    .map(([name, x]) => ({ name, ...storedFrom(caller, x, "safetensors") }))
     .sort((a, b) => b.encoding.width - a.encoding.width);
   let size = 0;
   const entries = tensors.map(({ name, shape, encoding, bytes }) => {

@@ -2,7 +2,7 @@
 import { describeValue, DTypeError, FormatError } from "../../core/errors.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOperand, type Operand } from "../../core/operand.js";
-import { isPlainObject } from "../../core/options.js";
+import { checkFlag, isPlainObject } from "../../core/options.js";
 
 /** The contents of a file. A Node `Buffer` is a `Uint8Array`. */
 export type Bytes = Uint8Array | ArrayBuffer;
@@ -10,7 +10,14 @@ export type Bytes = Uint8Array | ArrayBuffer;
 /** A record of arrays, which may be declared as an interface. */
 export type Named<T> = { readonly [Name in keyof T]: Operand };
 
-export interface SelectOptions<Name extends string = string> {
+export interface DecodeOptions {
+  /** Whether float16 and bfloat16 become float32, and int8 and uint8 become int32: true by default. */
+  readonly widen?: boolean | undefined;
+}
+
+export const checkWiden = (caller: string, widen: unknown): boolean => checkFlag(caller, "widen", widen, true);
+
+export interface SelectOptions<Name extends string = string> extends DecodeOptions {
   /** The arrays to read: all by default. The others may be of any type, and cost nothing. */
   readonly names?: readonly Name[] | undefined;
 }

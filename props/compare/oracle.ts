@@ -25,6 +25,8 @@ export interface Difference {
 const PRECISION = {
   float32: { rtol: 1e-5, unit: 2 ** -23, leastNormal: 2 ** -126 },
   float64: { rtol: 1e-12, unit: 2 ** -52, leastNormal: 2 ** -1022 },
+  float16: { rtol: 2e-3, unit: 2 ** -10, leastNormal: 2 ** -14 },
+  bfloat16: { rtol: 2e-2, unit: 2 ** -7, leastNormal: 2 ** -126 },
 };
 const JITTER_UNITS = 3;
 /** The later reruns disturb only a first part of the run, so that equal values can still cancel exactly after it. */

@@ -29,11 +29,11 @@ test.each(Object.entries(files))("%s, written by Python, reads as it should at a
   else expect(plain(decode())).toEqual(expected.array ?? expected.arrays);
 });
 
-test.each(["float32", "float64", "uint32", "bool", "scalar", "empty"])(
+test.each(["float32", "float64", "uint32", "bool", "scalar", "empty", "complex", "float16", "int8", "uint8"])(
   "%s.npy is written as NumPy wrote it",
   (name) => {
     const bytes = new Uint8Array(fixture(`${name}.npy`));
-    expect(io.encodeNpy(io.decodeNpy(bytes))).toEqual(bytes);
+    expect(io.encodeNpy(io.decodeNpy(bytes, { widen: false }))).toEqual(bytes);
   },
 );
 
@@ -125,7 +125,7 @@ describe("a bad file is refused, with the cause", () => {
     ["x.safetensors", safetensors({ a: tensor(0, 2) }, 4), /left over/],
     ["x.safetensors", safetensors({ a: tensor(0, 2 ** 40) }, 4), /cut short/],
     ["x.safetensors", safetensors({ a: tensor(0, 4, [-4]) }, 4), /the shape must list/],
-    ["x.safetensors", safetensors({ a: tensor(0, 8, [1], "C64") }, 8), /complex numbers/],
+    ["x.safetensors", safetensors({ a: tensor(0, 8, [8], "F8_E4M3") }, 8), /F8_E4M3/],
     ["x.safetensors", safetensors({ a: tensor(0, 1, [1], "constructor") }, 1), /of type "constructor"/],
   ])("%s %#", (name, bytes, cause) => {
     expect(() => decoderOf(name)(bytes)).toThrow(FormatError);

@@ -95,6 +95,8 @@ export const CONTRIBUTIONS: Record<ScalarFunction, readonly (Contribution | unde
   ceil: CONSTANT,
   round: CONSTANT,
   trunc: CONSTANT,
+  roundFloat16: [same],
+  roundBfloat16: [same],
   floorDiv: CONSTANT,
   equal: CONSTANT,
   notEqual: CONSTANT,

@@ -1,5 +1,5 @@
 /** Expressions of printed source, and how the array functions will take each one. */
-import { isInexact, TRAITS, type DType } from "../../core/dtype.js";
+import { isInexact, STORED, TRAITS, type DType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { showShape, type ArrayType } from "../../core/shape.js";
 
@@ -47,7 +47,7 @@ export function elementText(value: number, dtype: DType): string {
   if (TRAITS[dtype].compute !== "float32" || value === 0 || !Number.isFinite(value)) return showNumber(value);
   for (let digits = 1; digits < 9; digits++) {
     const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
+    if (STORED[dtype](short) === value) return String(short);
   }
   return String(Number(value.toPrecision(9)));
 }

@@ -22,7 +22,7 @@ import type {
 } from "./function.js";
 import type { Swapped, Swaps } from "./plain.js";
 
-type Discrete = "int32" | "uint32" | "bool";
+type Discrete = "int32" | "uint32" | "int8" | "uint8" | "bool";
 
 type NoScalar<Found extends string> =
   Fault<`the function should return a scalar, but returned ${Found}; reduce it with sum, or use jacrev`>;

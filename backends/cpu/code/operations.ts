@@ -24,6 +24,10 @@ export type Operation =
   | `f64.convert_low_i32_${Sign}`
   | `i32.trunc_sat_f32_${Sign}`
   | `i32.trunc_sat_f64_${Sign}_zero`
+  /** Extends the lowest elements of so many bits, one to each lane. */
+  | `i32.widen_${8 | 16}_${Sign}`
+  /** The inverse, which drops each lane's high bits, and leaves the rest of the vector undefined. */
+  | `i32.narrow_${8 | 16}`
   | "f64.promote_low_f32"
   | "f32.demote_f64_zero"
   | `vec.${"not" | "and" | "andnot" | "or" | "xor" | "bitselect" | "any_true"}`

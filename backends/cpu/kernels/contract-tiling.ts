@@ -1,5 +1,5 @@
 /** Chooses a contraction's block of registers, its tiles, and which operands to pack. */
-import { bytesPerElement } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf } from "../../../core/dtype.js";
 import { range, sizeOf } from "../../../core/shape.js";
 import type { Address, ContractKernel, Role } from "../../lower/index.js";
 import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
@@ -56,7 +56,7 @@ export const lastOf = (axes: readonly number[]): number => axes[axes.length - 1]
 export function assignRoles({ extents, roles, left, right, target }: ContractKernel, processor: Processor): Roles {
   const playing = (role: Role): number[] => range(roles.length).filter((axis) => roles[axis] === role);
   const [batch, inner] = [playing("batch"), playing("inner")];
-  const words = bytesPerElement(left.buffer.dtype) / 4;
+  const words = bytesPerElement(computeDTypeOf(left.buffer.dtype)) / 4;
   const sidesOf = (axis: number): Pick<Roles, "rows" | "columns" | "tall" | "wide"> =>
     roles[axis] === "column"
       ? { rows: playing("row"), columns: playing("column"), tall: left, wide: right }
@@ -102,7 +102,7 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
   const { lanes, batch, rows, columns, inner, tall, wide } = roles;
   const { threads, l1Bytes, l2Bytes, parallelWork } = processor;
   const [height, width, depth] = [rows, columns, inner].map((axes) => productOf(extents, axes));
-  const bytes = bytesPerElement(wide.buffer.dtype);
+  const bytes = bytesPerElement(computeDTypeOf(wide.buffer.dtype));
   const perRegister = (4 * lanes) / bytes;
   const work = (sizeOf(extents) * MIN_LANES) / perRegister;
   const [blockRows, vectors] = chooseBlock(

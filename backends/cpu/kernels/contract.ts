@@ -3,7 +3,7 @@
  * operand into panels, then runs a block of registers, a few rows by one panel, over each strip of the tall one.
  * Operands are read through their strides, so transposes, batches and convolution patches are never copied whole.
  */
-import { bytesPerElement } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf } from "../../../core/dtype.js";
 import type { Buffer, ContractKernel, Expr, ReduceKernel } from "../../lower/index.js";
 import type { Value } from "../code/function.js";
 import { MIN_LANES, type Processor } from "../processor.js";
@@ -34,7 +34,10 @@ function packedBytes({
   packsTall,
   packsWide,
 }: ContractTiling): [panels: number, strip: number] {
-  const [axis, chunkBytes] = [lastOf(columns), productOf(sizes, inner) * bytesPerElement(wide.buffer.dtype)];
+  const [axis, chunkBytes] = [
+    lastOf(columns),
+    productOf(sizes, inner) * bytesPerElement(computeDTypeOf(wide.buffer.dtype)),
+  ];
   const width = productOf(sizes, columns.slice(0, -1)) * roundUp(sizes[axis], steps[axis]);
   return [packsWide ? width * chunkBytes : 0, packsTall ? steps[lastOf(rows)] * chunkBytes : 0];
 }
@@ -92,7 +95,7 @@ class Chunk {
     );
     const strides = inPanel.map((stride, each) => stride + ofPanel[each]);
     const panels = {
-      ...viewFrom(fn, this.#tile, scratch, wide.buffer.dtype, strides),
+      ...viewFrom(fn, this.#tile, scratch, computeDTypeOf(wide.buffer.dtype), strides),
       blockStrides: inPanel.with(axis, 1),
     };
     const order = wide.strides[axis] === 1 ? [...inner, ...columns] : [...columns, ...inner];
@@ -106,7 +109,7 @@ class Chunk {
     const strides = packedStrides(sizes, inner, steps[lastOf(rows)]);
     const address = fn.add(scratch, packedBytes(this.#tiling)[0]);
     const packed = {
-      ...viewFrom(fn, this.#tile, address, tall.buffer.dtype, strides),
+      ...viewFrom(fn, this.#tile, address, computeDTypeOf(tall.buffer.dtype), strides),
       blockStrides: strides.with(lastOf(rows), 1),
     };
     this.#copy(strip, inner, lastOf(rows), viewOf(this.#context, tall), packed);
@@ -124,7 +127,7 @@ class Chunk {
 
 /** The same sum as a reduction, which may put its lanes along a batch or an inner axis. */
 function asReduction({ extents, roles, left, right, target, value }: ContractKernel): ReduceKernel {
-  const typed = { dtype: left.buffer.dtype, varies: 2 ** extents.length - 1 };
+  const typed = { dtype: computeDTypeOf(left.buffer.dtype), varies: 2 ** extents.length - 1 };
   const args = [left, right].map((address): Expr => ({ ...typed, kind: "load", address }));
   const term: Expr = { ...typed, kind: "apply", fn: "mul", args };
   return { kind: "reduce", combine: "sum", extents, kept: roles.indexOf("inner"), term, target, value };
@@ -139,7 +142,7 @@ export function scheduleContract(kernel: ContractKernel, processor: Processor): 
 
   const tiling = tileContraction(kernel, roles, processor);
   const { lanes, batch, rows, columns, inner, sizes, steps, segments } = tiling;
-  const { dtype } = tiling.wide.buffer;
+  const dtype = computeDTypeOf(tiling.wide.buffer.dtype);
   const kept = [...batch, ...columns, ...rows];
   const tiles = countTiles(extents, sizes, kept);
   // The totals build up in the target itself wherever they can.

@@ -66,7 +66,7 @@ export function readView(fn: FunctionBuilder, view: View, vector: Vector): Lanes
 }
 
 export const writeView = (fn: FunctionBuilder, view: View, vector: Vector, value: Lanes): void =>
-  storeLanes(fn, placesIn(fn, view, vector), value);
+  storeLanes(fn, view.dtype, placesIn(fn, view, vector), value);
 
 const orders = new WeakMap<Expr, readonly Expr[]>();
 
@@ -122,7 +122,7 @@ export class Evaluator {
   /** Stores `value` at `target`, and gives it. */
   store(target: Address, value: Expr): Lanes {
     const lanes = this.value(value);
-    storeLanes(this.site.fn, this.places(target), lanes);
+    storeLanes(this.site.fn, target.buffer.dtype, this.places(target), lanes);
     this.#context.cellOf(target.buffer)?.set(lanes);
     return lanes;
   }

@@ -148,7 +148,7 @@ function sortRow(context: Context, { extents: [, length], source, values, order 
     if (order) fn.store(element(fn, pointerOf(order), index), position);
     if (!values) return;
     const value = loadLanes(fn, source.dtype, [element(fn, elements, position, bytes)]);
-    storeLanes(fn, [element(fn, pointerOf(values), index, bytes)], value);
+    storeLanes(fn, source.dtype, [element(fn, pointerOf(values), index, bytes)], value);
   });
 }
 

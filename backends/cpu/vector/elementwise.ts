@@ -1,5 +1,5 @@
 /** The elementwise functions of core/scalar.ts, on lanes. */
-import { isFloat, type FloatDType } from "../../../core/dtype.js";
+import { isFullFloat, type FloatDType } from "../../../core/dtype.js";
 import { resultDType, type RealFunction, type ScalarFunction } from "../../../core/scalar.js";
 import { isMathFunction, type MathFunction } from "../../math/index.js";
 import type { FunctionBuilder, Local } from "../code/function.js";
@@ -131,7 +131,7 @@ function select(site: Site, [test, ifTrue, ifFalse]: readonly Lanes[]): Lanes {
 export function apply(site: Site, name: ScalarFunction, ...operands: Lanes[]): Lanes {
   const { dtype } = operands[operands.length - 1];
   if (name === "select") return select(site, operands);
-  if (!isFloat(dtype)) return { dtype: resultDType(name, dtype), parts: [applyInteger(site, name, operands)] };
+  if (!isFullFloat(dtype)) return { dtype: resultDType(name, dtype), parts: [applyInteger(site, name, operands)] };
   if (isMathFunction(name)) return mapParts(dtype, operands, (...parts) => applyMath(site, name, dtype, parts));
   return applyFloat(site.fn, name as FloatFunction, dtype, operands);
 }
@@ -139,6 +139,6 @@ export function apply(site: Site, name: ScalarFunction, ...operands: Lanes[]): L
 /** `total + a · b`, for sums whose order of rounding is open. */
 export function addProduct(site: Site, total: Lanes, a: Lanes, b: Lanes): Lanes {
   const { dtype } = total;
-  if (!isFloat(dtype)) return apply(site, "add", total, apply(site, "mul", a, b));
+  if (!isFullFloat(dtype)) return apply(site, "add", total, apply(site, "mul", a, b));
   return mapParts(dtype, [a, b, total], (x, y, sum) => mulAdd(site.fn, dtype, x, y, sum));
 }

@@ -1,9 +1,10 @@
 /** Loads and stores of lanes, each in as few instructions as the spacing of its elements allows. */
-import { bytesPerElement, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isNarrow, type DType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { FunctionBuilder, Local, Place } from "../code/function.js";
 import { MIN_LANES } from "../processor.js";
 import { partOf, partsFor, type Lanes } from "./lanes.js";
+import { loadNarrow, storeNarrow } from "./narrow.js";
 import { shuffle, shuffleElements, transposed } from "./shuffle.js";
 
 /** Up to this stride, a wide vector is quicker picked out of whole ones than put together from single elements. */
@@ -83,9 +84,15 @@ function storePart(fn: FunctionBuilder, bytes: number, places: readonly Place[],
 const recode = (fn: FunctionBuilder, dtype: DType, part: Local): Local =>
   dtype === "bool" ? fn.op("i32.neg", part) : part;
 
-/** Reads one lane from each place. */
+const isRun = (places: readonly Place[], dtype: DType): boolean =>
+  places.length > 1 && runAt(places, bytesPerElement(dtype)) === places.length;
+
+/** Reads one lane from each place. Narrow elements are widened. */
 export function loadLanes(fn: FunctionBuilder, dtype: DType, places: readonly Place[]): Lanes {
   const groups = areSpaced(places, 0) ? [places.slice(0, 1)] : inParts(fn, dtype, places);
+  if (isNarrow(dtype)) {
+    return { dtype: computeDTypeOf(dtype), parts: [loadNarrow(fn, dtype, groups[0], isRun(places, dtype))] };
+  }
   return { dtype, parts: groups.map((group) => recode(fn, dtype, loadPart(fn, bytesPerElement(dtype), group))) };
 }
 
@@ -103,7 +110,9 @@ export function loadTransposed(fn: FunctionBuilder, dtype: DType, places: readon
   return { dtype, parts };
 }
 
-export function storeLanes(fn: FunctionBuilder, places: readonly Place[], x: Lanes): void {
+/** `dtype` is that of the memory. */
+export function storeLanes(fn: FunctionBuilder, dtype: DType, places: readonly Place[], x: Lanes): void {
+  if (isNarrow(dtype)) return storeNarrow(fn, dtype, places, isRun(places, dtype), x.parts[0]);
   inParts(fn, x.dtype, places).forEach((group, i) =>
     storePart(fn, bytesPerElement(x.dtype), group, recode(fn, x.dtype, partOf(x, i))),
   );

@@ -1,4 +1,5 @@
 /** Contractions, with a tile of cells for each thread, so that an element that is loaded serves several. */
+import { computeDTypeOf } from "../../../core/dtype.js";
 import { range, sizeOf, stridesOf, type Shape } from "../../../core/shape.js";
 import { inOrder, type Address, type ContractKernel, type Role } from "../../lower/index.js";
 import { expression, joined, type Value } from "./code.js";
@@ -44,7 +45,7 @@ function rearranged(dialect: Dialect, kernel: ContractKernel, operand: Address):
   const size = sizeOf(shape);
   const pays = size >= FEWEST_REARRANGED && size <= buffer.size && sizeOf(extents) >= FEWEST_USES * size;
   if (Math.abs(strides[fastest]) <= 1 || !pays) return [operand];
-  const copy = fillKernel(dialect, "rearrange", { dtype: buffer.dtype, size }, shape, (writer, index) =>
+  const copy = fillKernel(dialect, "rearrange", { dtype: computeDTypeOf(buffer.dtype), size }, shape, (writer, index) =>
     writer.load(buffer, { offset: operand.offset, terms: axes.map((axis, i) => [index[i], strides[axis]]) }),
   );
   return [
@@ -90,7 +91,9 @@ function tiledKernels(
   );
 
   if (dialect.storesFreely && parts === 1 && cells.length * finishLength <= LONGEST_FINISH) {
-    cells.forEach((cell, i) => writer.store(placeIn(kept, cell), fold.finish(writer, cell, totals[i])));
+    cells.forEach((cell, i) =>
+      writer.store(fold.target.dtype, placeIn(kept, cell), fold.finish(writer, cell, totals[i])),
+    );
     return [writer.finish(name, fold.target)];
   }
   /** `term` takes the cell, followed by the part. */
@@ -99,7 +102,7 @@ function tiledKernels(
 
   if (dialect.storesFreely) {
     const partials: DeviceBuffer = { dtype, size: parts * sizeOf(kept) };
-    cells.forEach((cell, i) => writer.store(placeIn([...lanes, ...kept], [...lane, ...cell]), totals[i]));
+    cells.forEach((cell, i) => writer.store(fold.dtype, placeIn([...lanes, ...kept], [...lane, ...cell]), totals[i]));
     return [
       writer.finish(name, partials),
       ...finishing((next, index) => next.load(partials, placeIn([parts, ...kept], [index[kept.length], ...index]))),
@@ -122,7 +125,7 @@ export function contractionKernels(dialect: Dialect, kernel: ContractKernel): Ke
   const [[left, ...ofLeft], [right, ...ofRight]] = [kernel.left, kernel.right].map((operand) =>
     rearranged(dialect, kernel, operand),
   );
-  const { dtype } = left.buffer;
+  const dtype = computeDTypeOf(left.buffer.dtype);
   const factorsAt: FactorsAt = (writer, index) =>
     [left, right].map((address) => writer.load(address.buffer, writer.at(index).placeOf(address)));
   const fold: Fold = {

@@ -17,6 +17,8 @@ const ALL_WHOLE = 2 ** MANTISSA_LENGTH;
 /** Those that the kernel language lacks. On the CPU the others are JavaScript's own. */
 const MISSING: ReadonlySet<MathFunction> = new Set([
   "cbrt",
+  "roundFloat16",
+  "roundBfloat16",
   "erf",
   "erfc",
   "lgamma",

@@ -8,7 +8,7 @@ import { fillKernel, KernelWriter, type KernelSource } from "./kernel.js";
 import { foldKernels } from "./reduction.js";
 
 export { DIALECTS, type Dialect, type Mode } from "./dialect.js";
-export { wordsIn, type DeviceBuffer, type KernelSource } from "./kernel.js";
+export { needsTwoWords, wordsIn, type DeviceBuffer, type KernelSource } from "./kernel.js";
 
 function reductionKernels(dialect: Dialect, kernel: ReduceKernel): KernelSource[] {
   const { combine, extents, kept, term, value, target } = kernel;
@@ -31,7 +31,7 @@ function scatterKernel(dialect: Dialect, { combine, extents, target, value, guar
   const writer = new KernelWriter(dialect, extents);
   const { valueOf, placeOf } = writer.at(writer.index);
   const [place, update, test] = [placeOf(target), valueOf(value), guard && valueOf(guard)];
-  if (combine === "set") writer.store(place, update, test);
+  if (combine === "set") writer.store(target.buffer.dtype, place, update, test);
   else {
     const kind = value.dtype === "float32" ? "Float" : "Integer";
     const name =

@@ -1,7 +1,7 @@
 /** One gpu.js kernel: its threads, what they load, and how they give their results. */
-import { isInteger } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isInteger, isNarrow, type DType } from "../../../core/dtype.js";
 import { sizeOf, type Shape } from "../../../core/shape.js";
-import { inOrder, type Address, type Buffer, type Expr } from "../../lower/index.js";
+import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../lower/index.js";
 import { Code, expression, joined, type Helper, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { whole } from "./integers.js";
@@ -42,11 +42,13 @@ interface Point {
   readonly placeOf: (address: Address) => Place;
 }
 
-/** Whether each element is two floats, its upper and lower 16 bits. One float is exact only up to 2²⁴. */
-const isHalved = (dialect: Dialect, { dtype }: Buffer): boolean => isInteger(dtype) && !dialect.storesFreely;
+/** One float is exact only up to 2²⁴, so these take two: their upper and lower 16 bits. */
+export const needsTwoWords = (dtype: DType): boolean => isInteger(dtype) && !isNarrow(dtype);
+const isHalved = (dialect: Dialect, { dtype }: Buffer): boolean => needsTwoWords(dtype) && !dialect.storesFreely;
 
-/** How many 4-byte words a buffer takes. */
-export const wordsIn = (dialect: Dialect, buffer: Buffer): number => buffer.size * (isHalved(dialect, buffer) ? 2 : 1);
+/** How many 4-byte words a buffer takes. Only a mode that stores freely packs narrow elements. */
+export const wordsIn = (dialect: Dialect, buffer: Buffer): number =>
+  dialect.storesFreely ? Math.ceil(bytesIn(buffer) / 4) : buffer.size * (isHalved(dialect, buffer) ? 2 : 1);
 
 /** webasm runs four threads along x at once, and a load is far cheaper if it is the same for all four. */
 const SHORTEST_SIMD_ROW = 16;
@@ -92,6 +94,16 @@ export class KernelWriter extends Scalars {
       );
       return code.integer`${high} * 65536 + ${low}`;
     }
+    if (isNarrow(buffer.dtype)) {
+      if (!code.dialect.storesFreely) {
+        const value = code.name(word(place));
+        return isInteger(buffer.dtype) ? integers.fromFloat(value) : value;
+      }
+      const at = code.name(this.address(place));
+      const index = integers.shiftRight(at, bytesPerElement(buffer.dtype) === 1 ? 2 : 1);
+      const packed = code.name({ ...word({ offset: 0, terms: [[index, 1]] }), kind: "integer" });
+      return code.native(`${buffer.dtype}Load`, packed, at)!;
+    }
     const kind = buffer.dtype !== "float32" && code.dialect.storesFreely ? "integer" : "float";
     const value = code.name({ ...word(place), kind });
     return buffer.dtype === "bool" ? integers.less(whole(0), value) : value;
@@ -136,8 +148,8 @@ export class KernelWriter extends Scalars {
   }
 
   /** Stores an element of the target, in a mode that stores freely. */
-  store(place: Place, value: Value, guard?: Value): void {
-    const name = value.kind === "float" ? "storeFloat" : "storeInteger";
+  store(dtype: DType, place: Place, value: Value, guard?: Value): void {
+    const name = isNarrow(dtype) ? (`${dtype}Store` as const) : value.kind === "float" ? "storeFloat" : "storeInteger";
     this.code.perform(name, [this.address(place), this.asStored(value)], guard);
   }
 
@@ -191,9 +203,9 @@ export function fillKernel(
     const half = integers.select(isUpper, integers.shiftRight(value, 16), integers.bitAnd(value, 0xffff));
     return writer.finish(name, target, integers.toFloat(half));
   }
-  if (value.kind === "float" || !dialect.storesFreely) {
-    return writer.finish(name, target, writer.convert(value, target.dtype, "float32"));
+  if (target.dtype === "float32" || !dialect.storesFreely) {
+    return writer.finish(name, target, writer.convert(value, computeDTypeOf(target.dtype), "float32"));
   }
-  writer.store({ offset: 0, terms: [[integer`this.thread.x`, 1]] }, value);
+  writer.store(target.dtype, { offset: 0, terms: [[integer`this.thread.x`, 1]] }, value);
   return writer.finish(name, target);
 }

@@ -1,5 +1,7 @@
 /** Functions in WGSL and GLSL, for what the kernel language lacks or gpu.js gets wrong. */
+import { isHalf, type NarrowDType } from "../../../core/dtype.js";
 import { addDigits, addRecord, DIGITS_OF, raiseExponent, SUM_WORDS } from "../../device/fixed-point.js";
+import { CODECS, fieldOf, storeField } from "../../device/narrow.js";
 
 export type NumberKind = "float" | "integer";
 
@@ -20,6 +22,15 @@ export const NATIVE_SIGNATURES = {
   shiftRightUnsigned: [["integer", "integer"], "integer"],
   storeFloat: [["integer", "float"]],
   storeInteger: [["integer", "integer"]],
+  /** From the word that holds an element, and the element's index. */
+  float16Load: [["integer", "integer"], "float"],
+  bfloat16Load: [["integer", "integer"], "float"],
+  int8Load: [["integer", "integer"], "integer"],
+  uint8Load: [["integer", "integer"], "integer"],
+  float16Store: [["integer", "float"]],
+  bfloat16Store: [["integer", "float"]],
+  int8Store: [["integer", "integer"]],
+  uint8Store: [["integer", "integer"]],
   sumFloat: [["integer", "float"]],
   sumInteger: [["integer", "integer"]],
   maxFloat: [["integer", "float"]],
@@ -50,8 +61,24 @@ const winsAsFloat = (order: string): string =>
   `(seen & 0x7fffffff) <= 0x7f800000 &&
     ((bitcast<i32>(value) & 0x7fffffff) > 0x7f800000 || value ${order} bitcast<f32>(seen))`;
 
+function narrowNatives(dtype: NarrowDType): [NativeName, string][] {
+  const [type, { shift, mask }] = [isHalf(dtype) ? "f32" : "i32", fieldOf(dtype, "u32(at)")];
+  const load = `fn fn_${dtype}Load(word: i32, at: i32) -> ${type} {
+  let bits = (u32(word) >> ${shift}) & ${mask};
+  return ${type}(${CODECS[dtype].decode("bits")});
+}`;
+  const store = `fn fn_${dtype}Store(at: i32, value: ${type}) {
+  ${storeField(dtype, "result", "u32(at)", "value").join("\n  ")}
+}`;
+  return [
+    [`${dtype}Load`, load],
+    [`${dtype}Store`, store],
+  ];
+}
+
 /** gpu.js calls a WGSL function by its name with `fn_` in front, and names the output `result`. */
 export const WGSL_NATIVES: Partial<Record<NativeName, string>> = {
+  ...Object.fromEntries((Object.keys(CODECS) as NarrowDType[]).flatMap(narrowNatives)),
   bitsOf: "fn fn_bitsOf(x: f32) -> i32 { return bitcast<i32>(x); }",
   fromBits: "fn fn_fromBits(n: i32) -> f32 { return bitcast<f32>(n); }",
   opaque: "fn fn_opaque(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ (params.outputZ - 1u)); }",

@@ -2,6 +2,7 @@
  * The webgpu mode, on the device and the pooled buffers that the "webgpu" backend uses. Left alone, gpu.js would open
  * a device of its own, make a buffer for every result, submit every kernel by itself, and give zeros for a failure.
  */
+import { isNarrow } from "../../../core/dtype.js";
 import type { Storage } from "../../../core/tensor.js";
 import { launchesIn } from "../../device/command.js";
 import type { Allocation, Gpu } from "../../device/gpu.js";
@@ -35,7 +36,8 @@ const MOST_MICROS_UNSUBMITTED = 5000;
 
 /** gpu.js declares every buffer as floats, which a driver may flush or quiet were they to carry an integer's bits. */
 function withIntegerBuffers(wgsl: string, { reads, target, writes }: KernelSource): string {
-  const stored = writes === "atomically" ? "atomic<i32>" : target.dtype === "float32" ? "f32" : "i32";
+  const isAtomic = writes === "atomically" || isNarrow(target.dtype);
+  const stored = isAtomic ? "atomic<i32>" : target.dtype === "float32" ? "f32" : "i32";
   return wgsl
     .replace("result : array<f32>", `result : array<${stored}>`)
     .replaceAll(/(user_a(\d+)(?: : array<|\(z : i32, y : i32, x : i32\) -> ))f32/g, (all, head: string, i: string) =>

@@ -1,5 +1,5 @@
 /** Translates a function's statements to WebAssembly's binary form. Each value has a local. */
-import { repeated } from "../../../core/shape.js";
+import { range, repeated } from "../../../core/shape.js";
 import type { Callee, FunctionBuilder, Statement, Value } from "../../cpu/code/function.js";
 import type { Instruction } from "../../cpu/code/operations.js";
 import { OPCODES, pushSigned, pushUnsigned, type Mnemonic, type ValueType } from "./instructions.js";
@@ -107,6 +107,18 @@ export function encodeFunction(fn: FunctionBuilder, indexOf: IndexOf): Code {
         return emit("v128.const", ...new Uint8Array(Int32Array.from(immediates).buffer));
       case "vec.shuffle":
         return emit("i8x16.shuffle", ...immediates.flatMap((lane) => [0, 1, 2, 3].map((byte) => 4 * lane + byte)));
+      case "i32.widen_8_s":
+      case "i32.widen_8_u":
+      case "i32.widen_16_s":
+      case "i32.widen_16_u": {
+        const sign = name.endsWith("s") ? "s" : "u";
+        if (name.includes("8")) emit(`i16x8.extend_low_i8x16_${sign}`);
+        return emit(`i32x4.extend_low_i16x8_${sign}`);
+      }
+      case "i32.narrow_8":
+      case "i32.narrow_16":
+        push(operands[0]);
+        return emit("i8x16.shuffle", ...range(16).map((i) => (name === "i32.narrow_8" ? 4 * i : 2 * i - (i & 1)) & 15));
       case "vec.blend":
         // An engine that has the one relaxed instruction has the other.
         return emit(fn.processor.fused ? "i32x4.relaxed_laneselect" : "v128.bitselect");

@@ -17,6 +17,9 @@ const PLAIN = {
 const SIMD = {
   "v128.load": 0, "v128.load32_splat": 9, "v128.load64_splat": 10, "v128.store": 11, "v128.const": 12,
   "v128.load32_lane": 86, "v128.load64_lane": 87, "v128.store32_lane": 90, "v128.store64_lane": 91,
+  "v128.load8_splat": 7, "v128.load16_splat": 8, "v128.store8_lane": 88, "v128.store16_lane": 89,
+  "i16x8.extend_low_i8x16_s": 135, "i16x8.extend_low_i8x16_u": 137,
+  "i32x4.extend_low_i16x8_s": 167, "i32x4.extend_low_i16x8_u": 169,
   "v128.not": 77, "v128.and": 78, "v128.andnot": 79, "v128.or": 80, "v128.xor": 81, "v128.bitselect": 82,
   "v128.any_true": 83, "i8x16.shuffle": 13,
 

@@ -40,6 +40,8 @@ function threadsInPatches(shader: Shader, extents: readonly number[], read: numb
 export function mapDispatch(kernel: MapKernel, site: Site, name = "map"): Dispatch {
   const { extents, target, value } = kernel;
   const [shader, loads, last] = [new Shader(site), loadsOf(kernel), extents.length - 1];
+  // A map may read its own target, whose declaration must then be settled.
+  if (loads.some(({ buffer }) => buffer === target.buffer)) shader.target(target.buffer);
   const inQuads = suitsQuads(kernel, last, [target, ...loads]);
   if (inQuads) preferQuads(shader, last, loads, target);
 

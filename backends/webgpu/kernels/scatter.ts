@@ -16,11 +16,15 @@ function atPoint(
   shader: Shader,
   kernel: ScatterKernel,
   counters: Counters,
-  write: (element: string, value: string) => void,
+  write: (element: string, value: string, point: Point) => void,
 ): void {
   const point = new Point(shader, shader.main, counters);
   shader.main.when([kernel.guard !== undefined && `${point.evaluate(kernel.guard)} != 0`], () =>
-    write(`${shader.target(kernel.target.buffer)}[${point.indexIn(kernel.target)}]`, point.evaluate(kernel.value)),
+    write(
+      `${shader.target(kernel.target.buffer)}[${point.indexIn(kernel.target)}]`,
+      point.evaluate(kernel.value),
+      point,
+    ),
   );
 }
 
@@ -38,9 +42,9 @@ function inOrder(kernel: ScatterKernel, site: Site): Dispatch {
       [...parallel, ...serial],
       [...counters, ...main.unravel(point, pick(extents, serial))],
     );
-    atPoint(shader, kernel, all, (element, update) => {
+    atPoint(shader, kernel, all, (element, update, point) => {
       const next = combine === "set" ? update : apply(shader, COMBINERS[combine], value.dtype, element, update);
-      main.line(`${element} = ${next};`);
+      Point.store([point], kernel.target, [next]);
     });
   });
   return shader.finish({ name: `scatter ${combine}`, ...launch, elements: trafficOf(kernel) });

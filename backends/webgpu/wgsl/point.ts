@@ -2,9 +2,11 @@
  * Evaluates a kernel's expressions at a point of its loops. A thread may take a quad: four points in a row along one
  * axis. Each is evaluated by itself, and `Code` shares what they have in common, which includes a `vec4` load.
  */
+import { isNarrow } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import { inOrder, type Address, type Expr } from "../../lower/index.js";
 import type { Code } from "./code.js";
+import { loadElement, packQuad, storeElement, unpackQuad } from "./narrow.js";
 import { apply, convert, literal } from "./scalar.js";
 import { wgslType, type Shader } from "./shader.js";
 
@@ -75,10 +77,15 @@ export class Point {
     const [first] = points;
     const [shader, code, name] = [first.#shader, first.#code, first.#shader.target(target.buffer)];
     if (shader.layoutOf(target.buffer) === "quads") {
-      const quad = `vec4<${wgslType(target.buffer.dtype)}>(${values.join(", ")})`;
+      const { dtype } = target.buffer;
+      const quad = isNarrow(dtype) ? packQuad(dtype, values) : `vec4<${wgslType(dtype)}>(${values.join(", ")})`;
       return code.line(`${name}[${first.indexIn(target)} >> 2u] = ${quad};`);
     }
-    points.forEach((point, i) => code.line(`${name}[${point.indexIn(target)}] = ${values[i]};`));
+    points.forEach((point, i) => {
+      const [{ dtype }, index] = [target.buffer, point.indexIn(target)];
+      if (isNarrow(dtype)) storeElement(code, dtype, name, index, values[i]);
+      else code.line(`${name}[${index}] = ${values[i]};`);
+    });
   }
 
   /** The name of an expression's value here. `total` names the result of the kernel's reduction. */
@@ -123,12 +130,15 @@ export class Point {
   }
 
   #loadText(address: Address, dynamic: string | undefined): string {
-    const [name, lane] = [this.#shader.source(address.buffer), this.#lane];
-    const inQuads = this.#shader.layoutOf(address.buffer) === "quads";
-    if (inQuads && lane && holdsQuads(address, lane.axis)) {
-      return `${this.#code.value(`${name}[${this.#index(address, dynamic, 0)} >> 2u]`)}[${lane.step}]`;
+    const [shader, lane, { dtype }] = [this.#shader, this.#lane, address.buffer];
+    const [name, layout] = [shader.source(address.buffer), shader.layoutOf(address.buffer)];
+    const quadAt = (index: string): string =>
+      isNarrow(dtype) ? unpackQuad(shader, dtype, `${name}[${index} >> 2u]`) : `${name}[${index} >> 2u]`;
+    if (layout === "quads" && lane && holdsQuads(address, lane.axis)) {
+      return `${this.#code.value(quadAt(this.#index(address, dynamic, 0)))}[${lane.step}]`;
     }
     const index = this.#index(address, dynamic, lane?.step ?? 0);
-    return inQuads ? `${name}[${index} >> 2u][${index} & 3u]` : `${name}[${index}]`;
+    if (layout === "quads") return `${quadAt(index)}[${index} & 3u]`;
+    return isNarrow(dtype) ? loadElement(shader, dtype, name, index, layout === "atomics") : `${name}[${index}]`;
   }
 }

@@ -1,13 +1,19 @@
 /** A WGSL module under construction: its bindings, its functions and its entry point. */
-import type { DType } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isNarrow, type DType } from "../../../core/dtype.js";
 import type { Buffer } from "../../lower/index.js";
 import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Profile } from "../profile.js";
 import { Code } from "./code.js";
 
 export type WgslType = "f32" | "i32" | "u32";
 
-/** A bool is an i32 of 0 or 1. No float64 gets this far. */
-export const wgslType = (dtype: DType): WgslType => (dtype === "float32" ? "f32" : dtype === "uint32" ? "u32" : "i32");
+/** The type in which a dtype is computed. A bool is an i32 of 0 or 1. No float64 gets this far. */
+export function wgslType(dtype: DType): WgslType {
+  const computed = computeDTypeOf(dtype);
+  return computed === "float32" ? "f32" : computed === "uint32" ? "u32" : "i32";
+}
+
+/** The type that holds four narrow elements. */
+export const packedQuadType = (dtype: DType): string => (bytesPerElement(dtype) === 1 ? "u32" : "vec2<u32>");
 
 /** Where a kernel will run. */
 export interface Site {
@@ -68,7 +74,9 @@ export class Shader {
 
   layoutOf(buffer: Buffer): Layout {
     this.prefer(buffer, "scalars");
-    return this.#layouts.get(buffer)!;
+    const layout = this.#layouts.get(buffer)!;
+    // Threads share the words of a narrow target, unless each has a quad.
+    return layout === "scalars" && isNarrow(buffer.dtype) && this.#written.has(buffer) ? "atomics" : layout;
   }
 
   /** The name of a buffer that is read. */
@@ -145,7 +153,9 @@ export class Shader {
   #declareBinding(buffer: Buffer, binding: number): string {
     const type = wgslType(buffer.dtype);
     // WGSL has no atomic floats, so those are held as their bits.
-    const element = { scalars: type, quads: `vec4<${type}>`, atomics: `atomic<${type === "f32" ? "i32" : type}>` };
+    const element = isNarrow(buffer.dtype)
+      ? { scalars: "u32", quads: packedQuadType(buffer.dtype), atomics: "atomic<i32>" }
+      : { scalars: type, quads: `vec4<${type}>`, atomics: `atomic<${type === "f32" ? "i32" : type}>` };
     const access = this.#written.has(buffer) ? "read_write" : "read";
     return `@group(0) @binding(${binding}) var<storage, ${access}> b${binding}: array<${element[this.layoutOf(buffer)]}>;`;
   }

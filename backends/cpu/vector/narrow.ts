@@ -1,0 +1,66 @@
+/** Elements of one or two bytes, to and from the 32-bit lanes in which they are computed. */
+import { bytesPerElement, isSigned, type DType } from "../../../core/dtype.js";
+import type { FunctionBuilder, Local, Place } from "../code/function.js";
+import { mulAdd } from "./arithmetic.js";
+import { blend, constant } from "./lanes.js";
+import { shuffle } from "./shuffle.js";
+
+const bitsIn = (dtype: DType): 8 | 16 => (bytesPerElement(dtype) === 1 ? 8 : 16);
+
+/** The least normal float16, and the difference between the exponent biases of float32 and float16. */
+const [LEAST_NORMAL, REBIAS] = [2 ** -14, 112];
+
+/**
+ * From sign-extended bits. With the top three bits of its exponent set, the magnitude reads as 2¹¹² a, where a is right for normal numbers,
+ * infinity and NaN. A subnormal one is 2a - 2⁻¹⁴, which is the lesser of the two just there. No float32 on the way is
+ * subnormal, which would stall some processors.
+ */
+function fromFloat16(fn: FunctionBuilder, bits: Local): Local {
+  const [word, float] = (["int32", "float32"] as const).map((dtype) => (value: number) => constant(fn, dtype, value));
+  const sign = fn.op("vec.and", bits, float(-0));
+  const raised = fn.op("vec.or", fn.op("vec.xor", fn.op("i32.shl", bits, 13), sign), word(0x70000000));
+  const a = fn.op("f32.mul", raised, float(2 ** -REBIAS));
+  return fn.op("vec.or", sign, fn.op("f32.pmin", a, mulAdd(fn, "float32", a, float(2), float(-LEAST_NORMAL))));
+}
+
+/** Of a value that is already rounded. The last place of 0.5 is that of a subnormal float16. */
+function toFloat16(fn: FunctionBuilder, x: Local): Local {
+  const [word, float] = (["int32", "float32"] as const).map((dtype) => (value: number) => constant(fn, dtype, value));
+  const magnitude = fn.op("vec.andnot", x, float(-0));
+  const rebiased = fn.op("i32.sub", fn.op("i32.shr_u", magnitude, 13), word(REBIAS << 10));
+  const normal = fn.op("i32.min_s", rebiased, blend(fn, fn.op("f32.eq", x, x), word(0x7c00), word(0x7e00)));
+  const subnormal = fn.op("f32.add", magnitude, float(0.5));
+  const unsigned = blend(fn, fn.op("f32.lt", magnitude, float(LEAST_NORMAL)), subnormal, normal);
+  return fn.op("vec.or", unsigned, fn.op("i32.shr_u", fn.op("vec.and", x, float(-0)), 16));
+}
+
+/** Each element, repeated to fill its lane. */
+function gatherRepeated(fn: FunctionBuilder, bytes: number, places: readonly Place[]): Local {
+  if (places.length === 1) return fn.load("vec.load", places[0], bytes);
+  const half = 2 ** Math.ceil(Math.log2(places.length) - 1);
+  const [low, high] = [places.slice(0, half), places.slice(half)].map((some) => gatherRepeated(fn, bytes, some));
+  return shuffle(fn, low, high, (lane) => lane + (lane & half ? fn.lanes : 0));
+}
+
+/** `isRun` says that the places are neighbours, and that their number is a power of two. */
+export function loadNarrow(fn: FunctionBuilder, dtype: DType, places: readonly Place[], isRun: boolean): Local {
+  const [bits, sign] = [bitsIn(dtype), isSigned(dtype) ? "s" : "u"] as const;
+  const extended = isRun
+    ? fn.op(`i32.widen_${bits}_${sign}`, fn.load("vec.load", places[0], (places.length * bits) / 8))
+    : fn.op(`i32.shr_${sign}`, gatherRepeated(fn, bits / 8, places), 32 - bits);
+  if (dtype === "float16") return fromFloat16(fn, extended);
+  return dtype === "bfloat16" ? fn.op("i32.shl", extended, 16) : extended;
+}
+
+export function storeNarrow(
+  fn: FunctionBuilder,
+  dtype: DType,
+  places: readonly Place[],
+  isRun: boolean,
+  x: Local,
+): void {
+  const bytes = bytesPerElement(dtype);
+  const words = dtype === "float16" ? toFloat16(fn, x) : dtype === "bfloat16" ? fn.op("i32.shr_u", x, 16) : x;
+  if (isRun) fn.store(places[0], fn.op(`i32.narrow_${bitsIn(dtype)}`, words), places.length * bytes, 0);
+  else places.forEach((place, lane) => fn.store(place, words, bytes, (4 * lane) / bytes));
+}
