@@ -1,7 +1,7 @@
 /** Rules that write loops, branches and custom derivatives. */
-import type { ArrayType } from "../../core/shape.js";
+import { range, type ArrayType } from "../../core/shape.js";
 import { declared, enter, freeResults, totalResult, typedResults } from "./bodies.js";
-import { asShape, ofType } from "./fit.js";
+import { asShape, bounded, ofType, withAxis } from "./fit.js";
 import type { Gene } from "./recipe.js";
 import type { Feature, Rule, Scope } from "./scope.js";
 import { arrow, call, mapped, member, typed, type Code, type Term } from "./term.js";
@@ -41,27 +41,55 @@ const foriLoop: Rule = (scope, body) => {
   return scope.bind(declared(scope, init), call("foriLoop", start, stop, step, init));
 };
 
+/** With `maxSteps` it has a reverse mode, and so may appear anywhere. */
 const whileLoop: Rule = (scope, body) => {
-  if (!scope.claim("whileLoop")) return foriLoop(scope, body);
+  const options = scope.chance(0.5) && scope.claim("whileLoop") ? [] : [{ maxSteps: scope.oneOf([0, 1, 2, 3, 5, 40]) }];
   const [init, asking, inner] = [carriesFor(scope), scope.inner(), scope.inner()];
   const limit = scope.chance(0.6) ? computedCount(scope) : stepsFor(scope);
   const asked = enter(asking, [INDEX, ...init], []);
   const isEarly = call("less", asked[0], limit);
   const test = asking.close([asked], asking.chance(0.3) ? call("logicalAnd", isEarly, ofType(asking, FLAG)) : isEarly);
   const carry = enter(inner, [INDEX, ...init], body);
-  const step = inner.close([carry], [mapped("add", carry[0], 1), ...typedResults(inner, init)]);
-  const loop = call("whileLoop", test, step, [call("array", 0, { dtype: "int32" }), ...init]);
+  const next = [mapped("add", carry[0], 1), ...typedResults(inner, init)];
+  const step = inner.close([carry], next);
+  const loop = call("whileLoop", test, step, [call("array", 0, { dtype: "int32" }), ...init], ...options);
   return scope.bind(declared(scope, [INDEX, ...init]), loop);
 };
 
-const cond: Rule = (scope, body) => {
-  const [operands, predicate] = [carriesFor(scope), ofType(scope, FLAG)];
-  const branches = [0, 1].map((side) => {
+/** Functions from the operands to their like, which share out the statements. */
+function branchesFor(scope: Scope, count: number, operands: readonly Term[], body: readonly Gene[]): Code[] {
+  return range(count).map((side) => {
     const inner = scope.inner();
-    const genes = body.filter(({ seed }) => seed % 2 === side);
+    const genes = body.filter(({ seed }) => seed % count === side);
     return inner.close(enter(inner, operands, genes), typedResults(inner, operands));
   });
+}
+
+const cond: Rule = (scope, body) => {
+  const [operands, predicate] = [carriesFor(scope), ofType(scope, FLAG)];
+  const branches = branchesFor(scope, 2, operands, body);
   return scope.bind(declared(scope, operands), call("cond", predicate, ...branches, ...operands));
+};
+
+/** The index is often out of range. */
+const switchOn: Rule = (scope, body) => {
+  const [operands, index] = [carriesFor(scope), ofType(scope, INDEX)];
+  const branches = branchesFor(scope, scope.oneOf([1, 2, 3, 3, 4]), operands, body);
+  return scope.bind(declared(scope, operands), call("switchOn", index, branches, ...operands));
+};
+
+/** A linear recurrence, whose steps do not commute, or a plainer combination that closes over a scalar. */
+const associativeScan: Rule = (scope) => {
+  const [x, axis] = withAxis(scope, scope.float());
+  const options = { axis, reverse: scope.chance(0.3) };
+  if (scope.chance(0.5)) {
+    const compose = arrow("[a, b], [c, d]", { code: "[mul(a, c), add(mul(b, c), d)]" });
+    const steps = [bounded(x), ofType(scope, x)];
+    return scope.bind(declared(scope, steps), call("associativeScan", compose, steps, options));
+  }
+  const [name, scalar] = [scope.oneOf(["add", "maximum", "logaddexp"]), ofType(scope, { shape: [], dtype: x.dtype })];
+  const combine = arrow("a, b", call(name, { code: `${name}(a, b)` }, scalar));
+  return typed(call("associativeScan", combine, x, options), x.shape, x.dtype);
 };
 
 /** A wrapper that changes no value. */
@@ -106,8 +134,10 @@ const customVjp: Rule = (scope, body) => {
 export const CONTROL: Readonly<Record<string, readonly [number, Rule]>> = {
   scan: [5, scan],
   foriLoop: [4, foriLoop],
-  whileLoop: [3, whileLoop],
-  cond: [5, cond],
+  whileLoop: [4, whileLoop],
+  cond: [4, cond],
+  switchOn: [3, switchOn],
+  associativeScan: [2, associativeScan],
   checkpoint: [2, wrapper("checkpoint")],
   jit: [1, wrapper("jit")],
   customJvp: [1, customJvp],

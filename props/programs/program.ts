@@ -22,7 +22,7 @@ export interface Program {
   readonly args: readonly NDArray[];
   /** Other arguments of the same types. `argsFor(0)` equals `args`. */
   readonly argsFor: (variant: number) => NDArray[];
-  /** The modes that it is sure to have: a `whileLoop` rules out reverse mode, and a `customVjp` forward mode. */
+  /** The modes that it is sure to have: a `whileLoop` without `maxSteps` rules out reverse mode, and a `customVjp` forward mode. */
   readonly modes: readonly Mode[];
   /** A module that defines `f` and `args`. */
   toString(): string;
