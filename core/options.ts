@@ -28,6 +28,14 @@ export function checkOptions<T extends object>(
   return options;
 }
 
+export type Items = readonly unknown[];
+
+/** A list's `map` passes an index where the options go, and then the list, as a last parameter named `mapped`. */
+export type IndexIn<List> = [List] extends [never] ? never : number;
+
+export const unlessIndex = <T>(options: T | number | undefined, mapped: Items | undefined): T | undefined =>
+  typeof options === "number" && Array.isArray(mapped) ? undefined : (options as T | undefined);
+
 /** A boolean option. */
 export function checkFlag(caller: string, name: string, value: unknown, otherwise = false): boolean {
   if (value === undefined || typeof value === "boolean") return value ?? otherwise;

@@ -5,7 +5,7 @@ import { abs, exp, expm1, less, lessEqual, logaddexp, where } from "../../core/i
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap, type Operand } from "../../core/operand.js";
 import { absorb } from "../../core/operations.js";
-import { checkFlag, checkOptions } from "../../core/options.js";
+import { checkFlag, checkOptions, unlessIndex, type IndexIn, type Items } from "../../core/options.js";
 import { broadcastsTo, showShape } from "../../core/shape.js";
 import type { Mapped } from "../../core/types/broadcast.js";
 import type { Result } from "../../core/types/verdict.js";
@@ -58,9 +58,13 @@ export interface LeakyReluOptions {
 }
 
 /** `x` from 0 up, and `negativeSlope · x` below. */
-export function leakyRelu<X extends Operand, G = unknown>(x: X, options?: LeakyReluOptions): Activated<G, X>;
-export function leakyRelu(x: Operand, options?: LeakyReluOptions): NDArray {
-  const { negativeSlope = 0.01 } = checkOptions("nn.leakyRelu", options, ["negativeSlope"]);
+export function leakyRelu<X extends Operand, G = unknown, List extends Items = never>(
+  x: X,
+  options?: LeakyReluOptions | IndexIn<List>,
+  mapped?: List,
+): Activated<G, X>;
+export function leakyRelu(x: Operand, options?: LeakyReluOptions | number, mapped?: Items): NDArray {
+  const { negativeSlope = 0.01 } = checkOptions("nn.leakyRelu", unlessIndex(options, mapped), ["negativeSlope"]);
   return withParameter("nn.leakyRelu", x, negativeSlope, leaky);
 }
 
@@ -70,9 +74,13 @@ export interface EluOptions {
 }
 
 /** `x` above 0, and `alpha · (exp(x) - 1)` elsewhere. */
-export function elu<X extends Operand, G = unknown>(x: X, options?: EluOptions): Activated<G, X>;
-export function elu(x: Operand, options?: EluOptions): NDArray {
-  const { alpha = 1 } = checkOptions("nn.elu", options, ["alpha"]);
+export function elu<X extends Operand, G = unknown, List extends Items = never>(
+  x: X,
+  options?: EluOptions | IndexIn<List>,
+  mapped?: List,
+): Activated<G, X>;
+export function elu(x: Operand, options?: EluOptions | number, mapped?: Items): NDArray {
+  const { alpha = 1 } = checkOptions("nn.elu", unlessIndex(options, mapped), ["alpha"]);
   return withParameter("nn.elu", x, alpha, saturating);
 }
 
@@ -82,9 +90,13 @@ export interface GeluOptions {
 }
 
 /** `x` times the standard normal distribution function at `x`. */
-export function gelu<X extends Operand, G = unknown>(x: X, options?: GeluOptions): Activated<G, X>;
-export function gelu(x: Operand, options?: GeluOptions): NDArray {
-  const { approximate } = checkOptions("nn.gelu", options, ["approximate"]);
+export function gelu<X extends Operand, G = unknown, List extends Items = never>(
+  x: X,
+  options?: GeluOptions | IndexIn<List>,
+  mapped?: List,
+): Activated<G, X>;
+export function gelu(x: Operand, options?: GeluOptions | number, mapped?: Items): NDArray {
+  const { approximate } = checkOptions("nn.gelu", unlessIndex(options, mapped), ["approximate"]);
   return onFloats("nn.gelu", [x], checkFlag("nn.gelu", "approximate", approximate, true) ? tanhGelu : exactGelu);
 }
 

@@ -33,6 +33,9 @@ function groupOf(symbol: ts.Symbol): string {
   return (symbol.flags & ts.SymbolFlags.Value && GROUPS.find(([, pattern]) => pattern.test(file))?.[0]) || "Types";
 }
 
+/** Without the one that only a list's `map` passes. */
+const parametersOf = ({ parameters }: ts.Signature): ts.Symbol[] => parameters.filter(({ name }) => name !== "mapped");
+
 class Reader {
   readonly #checker: ts.TypeChecker;
 
@@ -62,7 +65,9 @@ class Reader {
 
   /** The public properties that this project declares, for a type or for what a type parameter extends. */
   #membersOf(type: ts.Type): ts.Symbol[] {
-    const plain = this.#checker.getNonNullableType(this.#checker.getBaseConstraintOfType(type) ?? type);
+    const given = this.#checker.getNonNullableType(this.#checker.getBaseConstraintOfType(type) ?? type);
+    const isIndexed = given.isUnion() && given.types.length === 2 && given.types[0].flags & ts.TypeFlags.Number;
+    const plain = isIndexed ? given.types[1] : given;
     const isPublic = (member: ts.Symbol): boolean =>
       /^[a-z]/i.test(member.name) && !member.getJsDocTags().some(({ name }) => name === "internal");
     return this.#checker
@@ -71,8 +76,8 @@ class Reader {
   }
 
   /** The members of a trailing options object, whose type may be built on a type parameter that extends theirs. */
-  #optionsOf({ parameters, typeParameters = [] }: ts.Signature): ts.Symbol[] {
-    const last = parameters.at(-1);
+  #optionsOf(signature: ts.Signature): ts.Symbol[] {
+    const [last, typeParameters = []] = [parametersOf(signature).at(-1), signature.typeParameters];
     if (!last || !/^(options|rules|placement)$/.test(last.name)) return [];
     const words: readonly string[] = last.valueDeclaration?.getText().match(/\w+/g) ?? [];
     const candidates = [
@@ -84,7 +89,7 @@ class Reader {
 
   #usageOf(name: string, signature: ts.Signature): string {
     const options = this.#optionsOf(signature);
-    const parameters = signature.parameters.map((parameter, i, { length }) => {
+    const parameters = parametersOf(signature).map((parameter, i, { length }) => {
       if (i === length - 1 && options.length > 0) return `{ ${options.map((option) => option.name).join(", ")} }`;
       const declaration = parameter.valueDeclaration as ts.ParameterDeclaration | undefined;
       const isOptional = declaration?.questionToken ?? declaration?.initializer;

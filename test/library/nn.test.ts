@@ -135,3 +135,12 @@ test.each<[() => unknown, typeof ShapeError | typeof DTypeError | typeof IndexEr
   expect(call).toThrow(kind);
   expect(call).toThrow(message);
 });
+
+test.each(["gelu", "elu", "leakyRelu"])(
+  "nn.%s can be handed to a list's map, but takes no option by position",
+  (name) => {
+    const xs = [array([-1]), array([-2])];
+    expect(xs.map(nn[name]).map((y) => y.item())).toEqual(xs.map((x) => nn[name](x).item()));
+    expect(() => nn[name](xs[0], 0.2)).toThrow(/in place of options/);
+  },
+);

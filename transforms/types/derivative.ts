@@ -5,7 +5,7 @@ import type { AnyArray, AxesOf, Flag, KindOf } from "../../core/types/arguments.
 import type { Run } from "../../core/types/axes.js";
 import type { Weak } from "../../core/types/dtypes.js";
 import type { Concatenated } from "../../core/types/positions.js";
-import type { Concrete, Is, Once, Proves, Sealed, Two } from "../../core/types/proof.js";
+import type { Concrete, Is, IsUnion, Once, Proves, Sealed, Two } from "../../core/types/proof.js";
 import type { Accepted, Arrays, Keeping, Leaf, LeafRule, Leaves, MapLeaves } from "../../core/types/tree.js";
 import type { ArrayOf, Fault } from "../../core/types/verdict.js";
 import type {
@@ -39,23 +39,40 @@ type ScalarFault<G, R> = [R] extends [never]
       ? NoScalar<Top<R>>
       : never;
 
-type Paired<G, R, Form extends string> = R extends readonly [infer First, infer Second]
+type Losses<G, Item> = Item extends Leaf ? ([ScalarFault<G, Item>] extends [never] ? Item : never) : never;
+
+/**
+ * A function that is declared apart and returns `[loss, aux]` has a list of their union for its type. If only one
+ * member can be the loss, the others are the aux. A lone `null` is more likely an aux that is a scalar or missing.
+ */
+type Sorted<G, Item, Loss = Losses<G, Item>, Aux = Exclude<Item, Loss>> = [Loss] extends [never]
+  ? [Item, Item]
+  : true extends IsUnion<Loss> | Is<Aux, null | undefined>
+    ? [Loss, Item]
+    : [Loss, Aux];
+
+type Paired<G, R, Form extends string, Items extends "sorted" | "alike"> = R extends readonly [
+  infer First,
+  infer Second,
+]
   ? [First, Second]
   : Top<R> extends "a list" | null
     ? R extends readonly (infer Item)[]
-      ? [Item, Item]
+      ? Items extends "sorted"
+        ? Sorted<G, Item>
+        : [Item, Item]
       : [unknown, unknown]
     : Fault<`the function should return ${Form}, but returned ${R extends Leaf ? ShowType<G, R> : Top<R> & string}`>;
 
 /** A result as `[first, second]`. A list whose length is not known may hold any of its items at each place. */
-export type AsPair<G, R, Form extends string> =
-  Paired<G, Concrete<G, R, unknown>, Form> extends infer Pair
+export type AsPair<G, R, Form extends string, Items extends "sorted" | "alike" = "alike"> =
+  Paired<G, Concrete<G, R, unknown>, Form, Items> extends infer Pair
     ? [Pair] extends [Fault]
       ? Pair
       : Exclude<Pair, Fault>
     : never;
 
-type WithAux<G, F> = AsPair<G, ResultOf<G, F>, "[value, aux], as hasAux is set">;
+type WithAux<G, F> = AsPair<G, ResultOf<G, F>, "[value, aux], as hasAux is set", "sorted">;
 
 type ValueFault<G, F, HasAux> = [HasAux] extends [true]
   ? WithAux<G, F> extends [infer Value, unknown]
