@@ -8,17 +8,17 @@ export * from "cotangent";
 // prettier-ignore
 export const {
   abs, acos, acosh, add, all, allclose, angle, any, arange, argmax, argmin, argsort, array, asin, asinh, astype, at,
-  atan, atan2, atanh, atSlice, bincount, bitwiseAnd, bitwiseNot, bitwiseOr, bitwiseXor, broadcastTo, cbrt, ceil, clip,
+  atSlice, atan, atan2, atanh, bincount, bitwiseAnd, bitwiseNot, bitwiseOr, bitwiseXor, broadcastTo, cbrt, ceil, clip,
   complex, compress, concatenate, conj, convolve, copysign, corrcoef, correlate, cos, cosh, cov, cross, cumprod, cumsum,
   diag, diagonal, diff, div, dot, dynamicSlice, dynamicUpdateSlice, einsum, equal, erf, exp, exp2, expandDims, expm1,
   eye, flip, floor, floorDiv, fmod, full, fullLike, greater, greaterEqual, hstack, hypot, imag, inner, interp, isclose,
   isfinite, isinf, isnan, kron, leftShift, less, lessEqual, lgamma, linspace, log, log10, log1p, log2, logaddexp,
   logicalAnd, logicalNot, logicalOr, logicalXor, logspace, logsumexp, matmul, max, maximum, mean, median, meshgrid, min,
-  minimum, mod, moveaxis, mul, nanmax, nanmean, nanmin, nansum, nanToNum, neg, nonzero, notEqual, oneHot, ones,
+  minimum, mod, moveaxis, mul, nanToNum, nanmax, nanmean, nanmin, nansum, neg, nonzero, notEqual, oneHot, ones,
   onesLike, outer, pad, polyval, pow, prod, quantile, ravel, real, reciprocal, repeat, reshape, rightShift, roll, round,
   searchsorted, segmentMax, segmentMean, segmentSum, sign, sin, sinc, sinh, slice, sort, split, sqrt, square, squeeze,
   stack, std, sub, sum, swapaxes, take, takeAlongAxis, tan, tanh, tensordot, tile, topK, trace, transpose, trapezoid,
   tril, triu, trunc, unique, unstack, variance, vdot, vstack, where, zeros, zerosLike,
 } = inFloat64(cotangent);
 
-export const { linalg, nn, optim, random, special } = libraryInFloat64(cotangent);
+export const { linalg, nn, optim, random, special, tree } = libraryInFloat64(cotangent);
