@@ -28,7 +28,7 @@ export type Use = "eager" | "staged";
 
 export interface Backend {
   readonly name: BackendName;
-  /** The graph holds no `constant`, `call` or `adjoint` node. `legalising` spares a backend the dtypes that it lacks. */
+  /** The graph holds no `constant`, `effect`, `call` or `adjoint` node. `legalising` spares a backend the dtypes that it lacks. */
   compile(graph: Graph, use?: Use): Executable;
   /** The result of an operation that the backend can do at once, with no graph. */
   readonly evaluate?: (op: Op, operands: readonly Tensor[]) => Tensor | undefined;

@@ -28,6 +28,11 @@ export class FormatError extends Error {
   override readonly name = "FormatError";
 }
 
+/** A `debug.assert` whose predicate was false. */
+export class AssertionError extends Error {
+  override readonly name = "AssertionError";
+}
+
 /** Names a JavaScript value for an error message. */
 export function describeValue(value: unknown): string {
   if (typeof value === "string") return `the string ${JSON.stringify(value.slice(0, 40))}`;

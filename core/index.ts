@@ -3,7 +3,7 @@ import "./methods.js";
 
 export { currentBackend, useBackend, type BackendName, type Explanation } from "./backend.js";
 export type { Complex, ComplexDType, DType, FloatDType, HalfDType } from "./dtype.js";
-export { BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceError } from "./errors.js";
+export { AssertionError, BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceError } from "./errors.js";
 export type { Graph } from "./graph.js";
 export { NDArray } from "./ndarray.js";
 export type { Shape } from "./shape.js";

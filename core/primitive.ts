@@ -73,6 +73,11 @@ export interface Primitives {
   scatter: Indexing & { readonly combine: "set" | "sum" | "max" | "min" };
   /** `(a, b)`: an einsum. Each list labels its array's axes, and each label is in two or three of the lists. */
   contract: { readonly left: readonly number[]; readonly right: readonly number[]; readonly out: readonly number[] };
+  /**
+   * `(fires, ...values)` gives true. For each element of `fires` that holds, it prints the values, which lead with the
+   * same axes, between the parts of `text`, or fails with the part that the first value names, or else the first.
+   */
+  effect: { readonly action: "print" | "assert"; readonly text: readonly string[] };
   /** `(...consts, ...carry, ...rows)` gives `(...carry, ...rows)`. So does the body, with one row of each. */
   scan: Looping & { readonly length: number; readonly reverse: boolean };
   /** `(...consts, ...carry)` gives the last carry. Both graphs take all the operands. */

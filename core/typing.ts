@@ -160,6 +160,7 @@ const TYPE_RULES: { readonly [N in PrimitiveName]: (op: Op<N>, operands: Types) 
       ? arithmetic([a, b], shaped(a, shapeOf(op.out)))
       : badShape(`labels ${lists.map(showShape).join(", ")} do not fit ${showTypes([a, b])}`);
   },
+  effect: () => right([FLAG]),
   scan: (op, operands) => {
     const stacked = ({ shape, dtype }: ArrayType): ArrayType => ({ shape: [op.length, ...shape], dtype });
     const [before, after] = [loopOperands(op, op.body.inputs), loopResults(op, op.body.outputs)];

@@ -8,6 +8,7 @@ import { allNodes, perGraph, type Graph } from "../core/graph.js";
 import { dynamicVariable } from "../core/interruption.js";
 import { definitionOf, subgraphsOf, type Op, type Rule } from "../core/primitive.js";
 import type { Closure } from "../core/trace.js";
+import { withStrictness } from "./forward/tangent.js";
 
 const order = dynamicVariable(0);
 
@@ -48,7 +49,7 @@ export const hasRulesNeeded = (graph: Graph): boolean => order.get() === 0 || or
 /** A rule that closes over nothing, so that it can wait until it is needed. */
 export function lazyRule(trace: () => Graph): Rule {
   let graph: Graph | undefined;
-  return () => (graph && hasRulesNeeded(graph) ? graph : (graph = trace()));
+  return () => (graph && hasRulesNeeded(graph) ? graph : (graph = withStrictness(false, trace)));
 }
 
 /** A rule, rewritten now if it is traced, and otherwise when it is. */

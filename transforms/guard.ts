@@ -1,8 +1,11 @@
 /** A choice between an array and a small update of it would cost the whole array. Instead the write is sent out of range. */
-import { scatter, select } from "../core/operations.js";
+import { convert, less, reduce, scatter, select } from "../core/operations.js";
 import type { Op } from "../core/primitive.js";
-import { sizeOf, type ArrayType } from "../core/shape.js";
+import { range, sizeOf, type ArrayType } from "../core/shape.js";
 import type { Value } from "../core/trace.js";
+
+export const isAnyOf = (flags: Value): Value =>
+  less(0, reduce("max", convert(flags, "int32"), range(flags.shape.length)));
 
 /** Whether the operands of a scatter write less than the whole, at some index. */
 export const isSmallUpdate = ([x, update, index]: readonly ArrayType[]): boolean =>

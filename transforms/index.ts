@@ -2,6 +2,7 @@
 export { associativeScan } from "./api/associative-scan.js";
 export { cond, switchOn } from "./api/cond.js";
 export { checkpoint, customJvp, customVjp } from "./api/custom.js";
+export * as debug from "./api/debug.js";
 export { grad, stopGradient, valueAndGrad } from "./api/grad.js";
 export { explain, makeGraph } from "./api/inspect.js";
 export { hessian, jacfwd, jacrev } from "./api/jacobians.js";

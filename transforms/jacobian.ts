@@ -1,63 +1,88 @@
 /** Jacobians: a derivative along one basis vector, mapped over all of them. */
-import { absorb, add, convert, iota, moveAxis, reduce, reshape, sliceAlong } from "../core/operations.js";
-import { range, repeated, sizeOf, type ArrayType } from "../core/shape.js";
-import { bind, inline, traceClosure, type Closure, type Traceable, type Value } from "../core/trace.js";
-import { atBasisVector, totalSize } from "./basis.js";
+import { allNodes } from "../core/graph.js";
+import { runsOf } from "../core/mask.js";
+import { absorb, add, convert, equal, iota, moveAxis, reduce, reshape, sliceAlong, sub } from "../core/operations.js";
+import { MAX_SIZE, range, repeated, sizeOf, type ArrayType } from "../core/shape.js";
+import { inline, traceClosure, type Closure, type Value } from "../core/trace.js";
 import { batched, shared, spread } from "./batch/batched.js";
-import { runBatched } from "./batch/rules.js";
-import { pushForward } from "./forward/rules.js";
-import { dense } from "./forward/tangent.js";
+import { runInChunks } from "./batch/chunks.js";
+import { differentiable, pushForward } from "./forward/rules.js";
+import { dense, isStrict } from "./forward/tangent.js";
 import { gradient } from "./reverse/linearize.js";
+import { simplifier } from "./simplify/simplify.js";
 
 type Values = readonly Value[];
+
+/** The blocks of shape `[...out, ...arg]`, for each of the first `count` outputs and each argument, and then the other outputs. */
+export type Jacobian = (closure: Closure, args: Values, count: number, chunkSize: number | undefined) => Value[];
+
+/** Where all the directions at once would be too many elements to index, a chunk has about this many in any array. */
+const ELEMENTS_PER_CHUNK = 2 ** 22;
+
+const totalSize = (types: readonly ArrayType[]): number => types.reduce((total, { shape }) => total + sizeOf(shape), 0);
 
 const dot = (as: Values, bs: Values): Value =>
   as.map((a, i) => convert(reduce("sum", absorb(a, bs[i]), range(a.shape.length)), as[0].dtype)).reduce(add);
 
-/** `vmap` of `f` over a vector. */
-function mapOver(ks: Value, f: Traceable): Value[] {
-  const { graph, captured } = traceClosure([{ shape: [], dtype: ks.dtype }], f);
-  return runBatched(graph, [...captured.map(shared), batched(ks)], { size: ks.shape[0] }).map((result) =>
-    spread(result, ks.shape[0]),
+/** Arrays of these types that are 0 but for a 1 at element number `k`, counting through them all. */
+const basisVector = (types: readonly ArrayType[], k: Value): Value[] =>
+  types.map(({ shape, dtype }, i) =>
+    convert(equal(reshape(iota(sizeOf(shape)), shape), sub(k, totalSize(types.slice(0, i)))), dtype),
   );
-}
 
-/** `f` of each basis vector of `types`, at most `chunkSize` at a time. What does not depend on the vector runs once. */
-function tabulate(types: readonly ArrayType[], f: Traceable, chunkSize = Infinity): Value[] {
-  const count = totalSize(types);
-  const rowsAt = (ks: Value): Value[] => mapOver(ks, ([k]) => atBasisVector(types, k, f));
-  if (chunkSize >= count) return rowsAt(iota(count));
-  const length = Math.ceil(count / chunkSize);
-  const { graph, captured } = traceClosure([{ shape: [chunkSize], dtype: "int32" }], ([ks]) => rowsAt(ks));
-  const chunks = reshape(iota(length * chunkSize), [length, chunkSize]);
-  return bind({ name: "scan", body: graph, consts: captured.length, carries: 0, length, reverse: false }, [
-    ...captured,
-    chunks,
-  ]).map((rows) => sliceAlong(reshape(rows, [length * chunkSize, ...rows.shape.slice(2)]), 0, 0, count));
+/** The zeros of a basis vector stay zero, even in a product with an array that is not finite. */
+const simplifyAtBasis = simplifier({ isZeroAbsorbing: true });
+
+/** A table of each of the first `count` results of `f`, with a row for each basis vector, and then the other results. */
+function tabulate(
+  types: readonly ArrayType[],
+  f: (e: Values) => Values,
+  count: number,
+  chunkSize: number | undefined,
+): Value[][] {
+  const size = totalSize(types);
+  const { graph, captured } = traceClosure([{ shape: [], dtype: "int32" }], ([k]) => f(basisVector(types, k)));
+  const largest = allNodes(graph).reduce((most, { outputs }) => Math.max(most, totalSize(outputs)), 1);
+  const atOnce = chunkSize ?? (size * largest > MAX_SIZE ? Math.ceil(ELEMENTS_PER_CHUNK / largest) : size);
+  const args = [...captured.map(shared), batched(iota(size))];
+  const [tables, others] = runsOf(runInChunks(isStrict() ? graph : simplifyAtBasis(graph), args, size, atOnce), count);
+  return [tables.map((table) => spread(table, size)), others.map(({ value }) => value)];
 }
 
 /** The rows of a table that belong to `types[i]`. */
 const rowsOf = (table: Value, types: readonly ArrayType[], i: number): Value =>
   sliceAlong(table, 0, totalSize(types.slice(0, i)), sizeOf(types[i].shape));
 
-/** For each output and each argument in turn, the block of shape `[...out, ...arg]`: `vmap` over `grad`. */
-export function reverseJacobian({ graph, captured }: Closure, args: Values, chunkSize?: number): Value[] {
-  const { outputs } = graph;
-  if (outputs.length === 0) return [];
-  const component = (e: Values): Closure => traceClosure(args, (xs) => [dot(e, inline(graph, [...captured, ...xs]))]);
-  const tables = tabulate(outputs, (e) => gradient(component(e), args)[1], chunkSize);
-  return outputs.flatMap(({ shape }, i) =>
+/** `vmap` over `grad`. */
+export const reverseJacobian: Jacobian = ({ graph, captured }, args, count, chunkSize) => {
+  if (count === 0) return inline(graph, [...captured, ...args]);
+  const outputs = graph.outputs.slice(0, count);
+  const row = (e: Values): Values => {
+    const component = traceClosure(args, (xs) => {
+      const results = inline(graph, [...captured, ...xs]);
+      return [dot(e, results), ...results.slice(count)];
+    });
+    const [[, ...aux], gradients] = gradient(component, args);
+    return [...gradients, ...aux];
+  };
+  const [tables, aux] = tabulate(outputs, row, args.length, chunkSize);
+  const blocks = outputs.flatMap(({ shape }, i) =>
     args.map((arg, j) => reshape(rowsOf(tables[j], outputs, i), [...shape, ...arg.shape])),
   );
-}
+  return [...blocks, ...aux];
+};
 
-/** The same blocks, as `vmap` over `jvp`. */
-export function forwardJacobian({ graph, captured }: Closure, args: Values): Value[] {
-  const tables = tabulate(args, (e) => {
-    const [outputs, dots] = pushForward(graph, [...captured, ...args], [...repeated(captured.length, undefined), ...e]);
-    return outputs.map((output, i) => dense(dots[i], output));
+/** `vmap` over `jvp`. */
+export const forwardJacobian: Jacobian = ({ graph, captured }, args, count, chunkSize) => {
+  const column = (e: Values): Values => {
+    const tangents = [...repeated(captured.length, undefined), ...e];
+    const [outputs, dots] = pushForward(differentiable(graph), [...captured, ...args], tangents);
+    return outputs.map((output, i) => (i < count ? dense(dots[i], output) : output));
+  };
+  const [tables, aux] = tabulate(args, column, count, chunkSize);
+  const blocks = tables.flatMap((table, i) => {
+    const { shape } = graph.outputs[i];
+    return args.map((arg, j) => reshape(moveAxis(rowsOf(table, args, j), 0, shape.length), [...shape, ...arg.shape]));
   });
-  return graph.outputs.flatMap(({ shape }, i) =>
-    args.map((arg, j) => reshape(moveAxis(rowsOf(tables[i], args, j), 0, shape.length), [...shape, ...arg.shape])),
-  );
-}
+  return [...blocks, ...aux];
+};

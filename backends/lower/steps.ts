@@ -110,6 +110,7 @@ const LOWERINGS: { readonly [N in Exclude<PrimitiveName, ElementPrimitive>]: Low
   while: lowerWhile,
   cond: lowerCond,
   constant: "gone",
+  effect: "gone",
   checkpoint: "gone",
   call: "gone",
   adjoint: "gone",

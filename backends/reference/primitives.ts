@@ -215,6 +215,8 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     const { args, index } = condOperands(operands);
     return run(branchAt(branches, index.elements[0]), args);
   },
+  // Effects are performed before a graph reaches a backend. A replay of one passes over them.
+  effect: (_, __, [out]) => [tabulate(out, () => 1)],
   checkpoint: ({ body }, operands, _, run) => run(body, operands),
   call: ({ body }, operands, _, run) => run(body, operands),
   adjoint: ({ label }) => {

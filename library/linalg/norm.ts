@@ -37,13 +37,15 @@ const RESCALE = { float32: 2 ** 96, float64: 2 ** 768 };
 
 const LAST = { axis: -1 } as const;
 
-/** The root of the sum of squares. Where that sum leaves the range of floats, it is taken again at another scale. */
+/**
+ * The root of the sum of squares, at another scale where that sum might leave the range of floats. The 1-norm tells,
+ * as it is within 2¹⁶ of the result. At 0 nothing is scaled, so that the square of the norm keeps its derivatives.
+ */
 function euclidean(x: NDArray, axis: readonly number[]): NDArray {
-  const [dtype, fixed] = [floatDTypeOf(x), stopGradient(x)];
-  const rough = fixed.mul(fixed).sum({ axis, keepDims: true });
-  const up = RESCALE[dtype];
-  const isSmall = less(rough, TINY[dtype] / EPSILON[dtype]);
-  const scale = where(isfinite(rough), where(isSmall, onesLike(rough).mul(up), 1), 1 / up);
+  const dtype = floatDTypeOf(x);
+  const [rough, up] = [abs(stopGradient(x)).sum({ axis, keepDims: true }), RESCALE[dtype]];
+  const isSmall = logicalAnd(less(0, rough), less(rough, 2 ** 16 * Math.sqrt(TINY[dtype] / EPSILON[dtype])));
+  const scale = where(isfinite(square(rough)), where(isSmall, onesLike(rough).mul(up), 1), 1 / up);
   const total = square(x.mul(scale)).sum({ axis });
   return sqrt(total).div(scale.reshape(total.shape));
 }

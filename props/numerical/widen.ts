@@ -1,4 +1,5 @@
 /** The same computation in double precision. */
+import { silenced } from "../../core/effects.js";
 import type { Graph } from "../../core/graph.js";
 import { convert, zeros } from "../../core/operations.js";
 import { mapDefinition, type Op } from "../../core/primitive.js";
@@ -37,7 +38,7 @@ function widenOp(op: Op, [first]: readonly Value[], isInRule: boolean): Op {
 
 /** Copies a graph into the open trace with float64 wherever it has float32, in its loops and custom rules too. */
 export function inlineWide(graph: Graph, args: readonly Value[], isRule = false): Value[] {
-  return interpret(graph, args.map(wideValue), ({ op }, operands) =>
+  return interpret(silenced(graph), args.map(wideValue), ({ op }, operands) =>
     bind(widenOp(op, operands, isRule), operands).map(wideValue),
   );
 }

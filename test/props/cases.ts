@@ -1,6 +1,7 @@
 /** Small functions that between them use every rule of every transform. */
 import * as c from "cotangent";
 import { add, at, mul, sin, type NDArray } from "cotangent";
+import { withTranspose } from "../../transforms/api/custom.js";
 
 export interface Case {
   readonly name: string;
@@ -60,6 +61,7 @@ const STRUCTURED: Record<string, Case["f"]> = {
       ([t]) => c.less(t, first(y)),
       ([t, z]) => [add(t, 2), step(z, y)] as const,
       [c.sum(mul(x, 0)).sub(4), x] as const,
+      { maxSteps: 9 },
     ),
   cond: (x, y) => c.cond(c.less(first(x), first(y)), step, (a, b) => mul(a, c.cos(b)), x, y),
   checkpoint: c.checkpoint((x, y) => sin(step(x, y))),
@@ -70,6 +72,14 @@ const STRUCTURED: Record<string, Case["f"]> = {
       c.sub(c.div(mul(mul(fixed, t), fixed), 3), c.jvp((u) => mul(u, t), [fixed], [sin(fixed)])[1]);
     return c.customJvp(linear, ([a], [t]) => [linear(a), linear(c.stopGradient(t))])(x);
   },
+  "own transpose": (x) =>
+    sin(
+      withTranspose(
+        "test",
+        (u) => c.cumsum(u, { axis: 0 }),
+        (g) => c.flip(c.cumsum(c.flip(g, { axis: 0 }), { axis: 0 }), { axis: 0 }),
+      )(x),
+    ),
   customVjp: (x, y) => scaledSine(x, y),
   "batched customVjp": c.vmap(scaledSine),
 };

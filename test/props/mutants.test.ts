@@ -116,13 +116,15 @@ const SLOTS: readonly Slot[] = [
   ),
 ];
 
-/** Rules that only throw, or whose primitive has no operand to bring a tangent or a batch. */
+/** Rules that only throw or give no float, or whose primitive has no operand to bring a tangent or a batch. */
 const NEVER_COMPUTED = [
-  ...["literal", "constant", "iota"].flatMap((name) => [`forward ${name}`, `transpose ${name}`, `batch ${name}`]),
+  ...["literal", "constant", "iota", "effect"].flatMap((name) => [
+    `forward ${name}`,
+    `transpose ${name}`,
+    `batch ${name}`,
+  ]),
   "forward adjoint",
   "transpose sort",
-  "transpose call",
-  "transpose while",
 ];
 
 async function replacing<T>(

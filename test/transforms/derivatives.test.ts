@@ -43,10 +43,10 @@ describe.each(["reference", "wasm"])("on %s", (backend) => {
       ).toBeCloseTo(1, 6);
     });
 
-    test("a true singularity gives 0", () => {
+    test("a zero that meets a pole gives 0", () => {
       expect(
         run(
-          derive((x) => square(sqrt(x))),
+          derive((x) => ct.cos(sqrt(x))),
           array(0),
         ),
       ).toBeCloseTo(0, 30);

@@ -2,10 +2,13 @@
 import { hasTangent } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { FRACTION } from "../../core/operand.js";
+import { checkFlag } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { leafPaths, type TreeDef } from "../../core/tree.js";
 import { forDerivatives } from "../custom-rules.js";
+import { withStrictness } from "../forward/tangent.js";
+import type { Rewrite } from "../stage/stage.js";
 import { flattenArrays, invoke, rebuild, valuesOf, type TreeFunction, type TreeType } from "./boundary.js";
 
 /** The position of an argument, or a list of them. Negative ones count from the end. */
@@ -27,6 +30,22 @@ export function positionsIn(caller: string, name: string, argnums: readonly numb
   if (stray < 0) return positions;
   const fault = positions.indexOf(positions[stray]) < stray ? "twice" : `but the call has only ${count}`;
   throw new ShapeError(`${caller}: ${name} names argument ${argnums[stray]} ${fault}`);
+}
+
+export interface StrictOption {
+  /** Whether every rule multiplies as IEEE does, so that 0 times an infinite slope is NaN, as in JAX, and not 0. */
+  readonly strict?: boolean;
+}
+
+/** The rewrite, with the products that the option `strict` asks for. */
+export function withProducts(caller: string, given: unknown, { key, apply }: Rewrite): Rewrite {
+  const strict = checkFlag(caller, "strict", given);
+  return { key: `${key} ${strict}`, apply: (closure, args) => withStrictness(strict, () => apply(closure, args)) };
+}
+
+export function checkChunkSize(caller: string, chunkSize: number | undefined): number | undefined {
+  if (chunkSize === undefined || (Number.isInteger(chunkSize) && chunkSize > 0)) return chunkSize;
+  throw new DTypeError(`${caller}: chunkSize should be a whole number above 0, but is ${describeValue(chunkSize)}`);
 }
 
 export interface Differentiated extends TreeType {

@@ -1,11 +1,12 @@
 /** Where a user's function over trees of arrays meets a graph over a flat list of values. */
 import { isInexact } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError, TraceError } from "../../core/errors.js";
+import { runsOf } from "../../core/mask.js";
 import { checkOperand, isOperand, sourcesOf, valueAs, valueOf, weaknessOf, wrap } from "../../core/operand.js";
 import type { Operand } from "../../core/operand.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
 import { isTracing, traceClosure, type Closure, type Value } from "../../core/trace.js";
-import { checkStructure, flatten, leafPaths, unflatten, type TreeDef } from "../../core/tree.js";
+import { checkStructure, countLeaves, flatten, leafPaths, unflatten, type TreeDef } from "../../core/tree.js";
 import { FRACTION, type NumberSource, type Weakness } from "../../core/weakness.js";
 import { stage } from "../stage/stage.js";
 
@@ -74,6 +75,13 @@ export function flattenArrays(caller: string, root: string, tree: unknown): Flat
     isOperand(leaf) ? leaf : checkOperand(caller, leaf, leafPaths(def, root)[i]),
   );
   return { def, operands, leaves: operands.map(leafTypeOf) };
+}
+
+/** The type of each item of a list. */
+export function childTypes({ def, leaves }: TreeType): TreeType[] {
+  const children = "children" in def ? def.children : [];
+  const runs = runsOf(leaves, ...children.map(countLeaves));
+  return children.map((child, i) => ({ def: child, leaves: runs[i] }));
 }
 
 export const valuesOf = ({ operands }: Flat): Value[] => operands.map(valueOf);

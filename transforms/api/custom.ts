@@ -7,11 +7,12 @@ import { checkOptions } from "../../core/options.js";
 import { wrap } from "../../core/operand.js";
 import type { Op, Rule } from "../../core/primitive.js";
 import { bind, isTracing, traceClosure, type Closure, type Value } from "../../core/trace.js";
-import { countLeaves, unflatten, type TreeDef } from "../../core/tree.js";
+import { unflatten } from "../../core/tree.js";
 import { traceRule } from "../custom-rules.js";
 import {
   checkFunction,
   checkPair,
+  childTypes,
   flattenArrays,
   invoke,
   rebuild,
@@ -121,14 +122,13 @@ export interface CustomVjpRules<Forward = TreeFunction, Backward = TreeFunction>
 
 /** The list that `backward` gave, with zeros for each `null`. */
 function withZeros(args: TreeType, cotangents: unknown): unknown {
-  if (!Array.isArray(cotangents) || args.def.kind !== "list") return cotangents;
-  let start = 0;
-  const zerosFor = (def: TreeDef): unknown =>
+  if (!Array.isArray(cotangents)) return cotangents;
+  const fallbacks = childTypes(args).map(({ def, leaves }) =>
     unflatten(
       def,
-      args.leaves.slice(start, (start += countLeaves(def))).map((leaf) => wrap(zeros(leaf))),
-    );
-  const fallbacks = args.def.children.map(zerosFor);
+      leaves.map((leaf) => wrap(zeros(leaf))),
+    ),
+  );
   return cotangents.map((cotangent: unknown, i) => cotangent ?? fallbacks[i]);
 }
 

@@ -14,7 +14,7 @@ import type { Arrays, Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
 import type { Grad, GradFault, ValueAndGrad } from "../types/derivative.js";
 import type { Traceable, Unless } from "../types/function.js";
-import { checkArgnums, differentiated, type Argnums } from "./arguments.js";
+import { checkArgnums, differentiated, withProducts, type Argnums, type StrictOption } from "./arguments.js";
 import {
   checkFunction,
   checkPair,
@@ -25,7 +25,7 @@ import {
   type TreeFunction,
 } from "./boundary.js";
 
-export interface GradOptions {
+export interface GradOptions extends StrictOption {
   /** Which argument to differentiate by, or a list of them for a list of gradients. The first, by default. */
   readonly argnums?: Argnums;
   /** Whether the function returns `[value, aux]`, where `aux` is any tree to be passed out as it is. */
@@ -60,10 +60,10 @@ function differentiate(
   wantsValue: boolean,
 ): (...args: unknown[]) => unknown {
   checkFunction(caller, f);
-  const { argnums = 0, ...rest } = checkOptions(caller, options, ["argnums", "hasAux"]);
+  const { argnums = 0, ...rest } = checkOptions(caller, options, ["argnums", "hasAux", "strict"]);
   const hasAux = checkFlag(caller, "hasAux", rest.hasAux);
   checkArgnums(caller, "argnums", argnums);
-  const rewrite = gradientRewrite(wantsValue ? 0 : 1);
+  const rewrite = withProducts(caller, rest.strict, gradientRewrite(wantsValue ? 0 : 1));
   return derivedFrom(caller, f, (...args) => {
     const by = differentiated(caller, args, argnums);
     const traced = traceTrees(caller, by.leaves, (inputs) => {

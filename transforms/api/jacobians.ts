@@ -1,66 +1,92 @@
 import { hasTangent, isComplex } from "../../core/dtype.js";
-import { describeValue, DTypeError } from "../../core/errors.js";
+import { DTypeError } from "../../core/errors.js";
+import { runsOf } from "../../core/mask.js";
 import { FRACTION, wrap } from "../../core/operand.js";
-import { checkOptions } from "../../core/options.js";
+import { checkFlag, checkOptions } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
 import { leafPaths, unflatten } from "../../core/tree.js";
+import { checkSize } from "../../core/typing.js";
 import { forwardJacobian, reverseJacobian } from "../jacobian.js";
 import { derivedFrom } from "../print/lineage.js";
-import { stage, type Rewrite } from "../stage/stage.js";
+import { stage } from "../stage/stage.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
-import type { Jacobian, JacobianFault } from "../types/derivative.js";
+import type { BesideAux, Jacobian, JacobianFault, Mode, WithoutAux } from "../types/derivative.js";
 import type { ArgnumsOf, FittingArguments, Selected, Unless } from "../types/function.js";
-import { checkArgnums, differentiated, type Argnums } from "./arguments.js";
-import { checkFunction, traceTrees, type TreeFunction } from "./boundary.js";
+import {
+  checkArgnums,
+  checkChunkSize,
+  differentiated,
+  withProducts,
+  type Argnums,
+  type StrictOption,
+} from "./arguments.js";
+import {
+  checkFunction,
+  checkPair,
+  childTypes,
+  rebuild,
+  traceTrees,
+  type TreeFunction,
+  type TreeType,
+} from "./boundary.js";
 
-export interface JacobianOptions {
+export interface JacobianOptions extends StrictOption {
   /** Which argument to differentiate by, or a list of them for a list of Jacobians. The first, by default. */
   readonly argnums?: Argnums;
-}
-
-export interface JacrevOptions extends JacobianOptions {
-  /** The most rows to compute at once, which bounds memory. All of them, by default. */
+  /** Whether the function returns `[out, aux]`, where `aux` is any tree. The result is then `[derivative, aux]`. */
+  readonly hasAux?: boolean;
+  /** The most directions to compute at once, which bounds memory. All of them, by default. */
   readonly chunkSize?: number;
 }
 
 type Derivative = (...args: unknown[]) => unknown;
 
-const FORWARD: Rewrite = { key: "jacfwd", apply: forwardJacobian };
-const reverse = (chunkSize?: number): Rewrite => ({
-  key: `jacrev ${chunkSize}`,
-  apply: (closure, args) => reverseJacobian(closure, args, chunkSize),
-});
+function checkTypes(caller: string, mode: Mode, by: TreeType, { def, leaves }: TreeType): void {
+  const stray = leaves.findIndex(({ dtype }) => !hasTangent(dtype));
+  if (stray >= 0) {
+    const path = leafPaths(def, "result")[stray];
+    throw new DTypeError(`${caller}: ${path} should be a float, but is ${showType(leaves[stray])}`);
+  }
+  // One direction for each element would tell only half of a derivative that is not holomorphic.
+  const [side, cure] = mode === "forward" ? ["argument", "differentiate by"] : ["result", "return"];
+  if ((mode === "forward" ? by.leaves : leaves).some(({ dtype }) => isComplex(dtype))) {
+    throw new DTypeError(`${caller}: needs a real ${side}; ${cure} the real and imaginary parts, or use jvp or vjp`);
+  }
+  for (const out of leaves) for (const arg of by.leaves) checkSize(caller, [...out.shape, ...arg.shape]);
+}
 
 /** The result's tree, with the arguments' tree of blocks at each leaf. */
-function jacobian(caller: string, f: TreeFunction, argnums: Argnums, rewrite: Rewrite): Derivative {
+function jacobian(caller: string, mode: Mode, f: TreeFunction, options: JacobianOptions | undefined): Derivative {
   checkFunction(caller, f);
+  const { argnums = 0, ...given } = checkOptions(caller, options, ["argnums", "hasAux", "chunkSize", "strict"]);
   checkArgnums(caller, "argnums", argnums);
+  const [hasAux, strict] = (["hasAux", "strict"] as const).map((name) => checkFlag(caller, name, given[name]));
+  const chunkSize = checkChunkSize(caller, given.chunkSize);
   return derivedFrom(caller, f, (...args) => {
     const by = differentiated(caller, args, argnums);
-    const traced = traceTrees(caller, by.leaves, (inputs) => by.call(f, inputs));
-    const { def, leaves } = traced.result;
-    const stray = leaves.findIndex(({ dtype }) => !hasTangent(dtype));
-    if (stray >= 0)
-      throw new DTypeError(
-        `${caller}: ${leafPaths(def, "result")[stray]} should be a float, but is ${showType(leaves[stray])}`,
-      );
-    // One direction for each element would tell only half of a derivative that is not holomorphic.
-    const [side, cure] = rewrite === FORWARD ? ["argument", "differentiate by"] : ["result", "return"];
-    if ((rewrite === FORWARD ? by.leaves : leaves).some(({ dtype }) => isComplex(dtype))) {
-      throw new DTypeError(`${caller}: needs a real ${side}; ${cure} the real and imaginary parts, or use jvp or vjp`);
-    }
-    const blocks = stage(caller, traced, by.values, rewrite);
-    const rows = leaves.map((out, i) =>
-      by.leaves.map((arg, j) =>
-        wrap(blocks[i * by.leaves.length + j], (rewrite === FORWARD ? out : arg).weakness && FRACTION),
-      ),
+    const traced = traceTrees(caller, by.leaves, (inputs) => {
+      const result = by.call(f, inputs);
+      return hasAux ? checkPair(caller, "[out, aux], as hasAux is set", result) : [result, null];
+    });
+    const [outType, auxType] = childTypes(traced.result);
+    checkTypes(caller, mode, by, outType);
+    const [count, width] = [outType.leaves.length, by.leaves.length];
+    const rewrite = withProducts(caller, strict, {
+      key: `${mode} jacobian ${count} ${chunkSize}`,
+      apply: (closure, values) =>
+        (mode === "forward" ? forwardJacobian : reverseJacobian)(closure, values, count, chunkSize),
+    });
+    const [blocks, aux] = runsOf(stage(caller, traced, by.values, rewrite), count * width);
+    const rows = outType.leaves.map((out, i) =>
+      by.leaves.map((arg, j) => wrap(blocks[i * width + j], (mode === "forward" ? out : arg).weakness && FRACTION)),
     );
-    return unflatten(
-      def,
+    const tree = unflatten(
+      outType.def,
       rows.map((row) => unflatten(by.def, row)),
     );
+    return hasAux ? [tree, rebuild(auxType, aux)] : tree;
   });
 }
 
@@ -71,19 +97,17 @@ function jacobian(caller: string, f: TreeFunction, argnums: Argnums, rewrite: Re
 export function jacrev<
   Args extends readonly unknown[] = NDArray[],
   R extends Tree = Tree,
-  const O extends JacrevOptions = NoOptions,
+  const O extends JacobianOptions = NoOptions,
   G = unknown,
 >(
   this: Unless<"jacrev", JacobianFault<G, Args, R, O>, unknown>,
   f: (...args: Args) => R,
-  options?: Options<G, "jacrev", O, JacrevOptions>,
-): (...args: FittingArguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">;
-export function jacrev(f: TreeFunction, options?: JacrevOptions): Derivative {
-  const { argnums = 0, chunkSize } = checkOptions("jacrev", options, ["argnums", "chunkSize"]);
-  if (chunkSize !== undefined && !(Number.isInteger(chunkSize) && chunkSize > 0)) {
-    throw new DTypeError(`jacrev: chunkSize should be a whole number above 0, but is ${describeValue(chunkSize)}`);
-  }
-  return jacobian("jacrev", f, argnums, reverse(chunkSize));
+  options?: Options<G, "jacrev", O, JacobianOptions>,
+): (
+  ...args: FittingArguments<G, Args>
+) => BesideAux<G, R, O, Jacobian<WithoutAux<G, R, O>, Selected<Args, ArgnumsOf<G, O>>, "reverse">>;
+export function jacrev(f: TreeFunction, options?: JacobianOptions): Derivative {
+  return jacobian("jacrev", "reverse", f, options);
 }
 
 /**
@@ -93,15 +117,17 @@ export function jacrev(f: TreeFunction, options?: JacrevOptions): Derivative {
 export function jacfwd<
   Args extends readonly unknown[] = NDArray[],
   R extends Tree = Tree,
-  const O extends JacrevOptions = NoOptions,
+  const O extends JacobianOptions = NoOptions,
   G = unknown,
 >(
   this: Unless<"jacfwd", JacobianFault<G, Args, R, O>, unknown>,
   f: (...args: Args) => R,
   options?: Options<G, "jacfwd", O, JacobianOptions>,
-): (...args: FittingArguments<G, Args>) => Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "forward">;
+): (
+  ...args: FittingArguments<G, Args>
+) => BesideAux<G, R, O, Jacobian<WithoutAux<G, R, O>, Selected<Args, ArgnumsOf<G, O>>, "forward">>;
 export function jacfwd(f: TreeFunction, options?: JacobianOptions): Derivative {
-  return jacobian("jacfwd", f, checkOptions("jacfwd", options, ["argnums"]).argnums ?? 0, FORWARD);
+  return jacobian("jacfwd", "forward", f, options);
 }
 
 /**
@@ -111,7 +137,7 @@ export function jacfwd(f: TreeFunction, options?: JacobianOptions): Derivative {
 export function hessian<
   Args extends readonly unknown[] = NDArray[],
   R extends Tree = Tree,
-  const O extends JacrevOptions = NoOptions,
+  const O extends JacobianOptions = NoOptions,
   G = unknown,
 >(
   this: Unless<"hessian", JacobianFault<G, Args, R, O>, unknown>,
@@ -119,8 +145,16 @@ export function hessian<
   options?: Options<G, "hessian", O, JacobianOptions>,
 ): (
   ...args: FittingArguments<G, Args>
-) => Jacobian<Jacobian<R, Selected<Args, ArgnumsOf<G, O>>, "reverse">, Selected<Args, ArgnumsOf<G, O>>, "forward">;
+) => BesideAux<
+  G,
+  R,
+  O,
+  Jacobian<
+    Jacobian<WithoutAux<G, R, O>, Selected<Args, ArgnumsOf<G, O>>, "reverse">,
+    Selected<Args, ArgnumsOf<G, O>>,
+    "forward"
+  >
+>;
 export function hessian(f: TreeFunction, options?: JacobianOptions): Derivative {
-  const { argnums = 0 } = checkOptions("hessian", options, ["argnums"]);
-  return jacobian("hessian", jacobian("hessian", f, argnums, reverse()), argnums, FORWARD);
+  return jacobian("hessian", "forward", jacobian("hessian", "reverse", f, options), options);
 }

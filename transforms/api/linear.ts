@@ -5,9 +5,8 @@ import { FRACTION } from "../../core/operand.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { range, repeated } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-import { countLeaves } from "../../core/tree.js";
 import { hasRulesNeeded } from "../custom-rules.js";
-import { pushForward } from "../forward/rules.js";
+import { differentiable, pushForward } from "../forward/rules.js";
 import { dense } from "../forward/tangent.js";
 import { linearizeGraph, reverseGraph } from "../reverse/linearize.js";
 import { stage, type Rewrite } from "../stage/stage.js";
@@ -17,7 +16,7 @@ import type { NoOptions, Options } from "../../core/types/verdict.js";
 import type { Linearized, PrimalFault, Primals, Vjp, VjpFault } from "../types/derivative.js";
 import type { Unless } from "../types/function.js";
 import { differentiated, type Differentiated } from "./arguments.js";
-import { checkFunction, checkList, checkPair, rebuild, traceTrees, valuesLike } from "./boundary.js";
+import { checkFunction, checkList, checkPair, childTypes, rebuild, traceTrees, valuesLike } from "./boundary.js";
 import type { Traced, TreeFunction, TreeType } from "./boundary.js";
 
 function traceAt(
@@ -43,7 +42,7 @@ const JVP: Rewrite = {
   apply: ({ graph, captured }, args) => {
     const [primals, tangents] = runsOf(args, args.length / 2);
     const [outputs, dots] = pushForward(
-      graph,
+      differentiable(graph),
       [...captured, ...primals],
       [...repeated(captured.length, undefined), ...tangents],
     );
@@ -133,8 +132,7 @@ function pullbackAt(
   const [by, traced] = traceAt("vjp", f, primals, (result) =>
     hasAux ? checkPair("vjp", "[out, aux], as hasAux is set", result) : [result],
   );
-  const [def] = traced.result.def.kind === "list" ? traced.result.def.children : [];
-  const outType = { def, leaves: traced.result.leaves.slice(0, countLeaves(def)) };
+  const [outType] = childTypes(traced.result);
   const { primal, backward: graph } = reverseGraph(traced, outType.leaves.length);
   const [outputs, captured] = runPrimal("vjp", by, traced, primal);
   const [out, ...aux] = rebuild(traced.result, outputs) as unknown[];

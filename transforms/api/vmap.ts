@@ -7,12 +7,13 @@ import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { flatten, leafPaths, spreadPrefix, unflatten, type TreeDef } from "../../core/tree.js";
 import { batched, shared, spread } from "../batch/batched.js";
-import { runBatched } from "../batch/rules.js";
+import { runInChunks } from "../batch/chunks.js";
 import { derivedFrom } from "../print/lineage.js";
 import { stage, type Rewrite } from "../stage/stage.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
 import type { Traceable, Unless } from "../types/function.js";
 import type { Vmap, VmapFault } from "../types/vmap.js";
+import { checkChunkSize } from "./arguments.js";
 import { checkFunction, invoke, rebuild, traceTrees, type TreeFunction } from "./boundary.js";
 
 /** An axis, `null` for none, or a tree of them whose leaves may each cover a whole subtree. */
@@ -23,6 +24,8 @@ export interface VmapOptions {
   readonly inAxes?: Axes;
   /** Where the batch axis goes in the result. 0 by default. */
   readonly outAxes?: Axes;
+  /** The most examples to compute at once, which bounds memory. All of them, by default. */
+  readonly chunkSize?: number;
 }
 
 /** An axis for each leaf. */
@@ -72,14 +75,15 @@ function batchSize(mapped: readonly Mapped[]): number {
 
 const batchRewrite = (
   size: number,
+  chunkSize: number | undefined,
   from: readonly number[],
   to: readonly (number | null)[],
   def: TreeDef,
 ): Rewrite => ({
-  key: `vmap ${from.join()} ${JSON.stringify(to)}`,
+  key: `vmap ${chunkSize} ${from.join()} ${JSON.stringify(to)}`,
   apply: ({ graph, captured }, args) => {
     const operands = [...captured.map(shared), ...args.map((arg, i) => batched(moveAxis(arg, from[i], 0)))];
-    return runBatched(graph, operands, { size }).map((result, i) => {
+    return runInChunks(graph, operands, size, chunkSize).map((result, i) => {
       if (to[i] !== null) return moveAxis(spread(result, size), 0, to[i]);
       if (!result.isBatched) return result.value;
       throw new ShapeError(`vmap: outAxes is null for ${leafPaths(def, "result")[i]}, but it varies across the batch`);
@@ -97,7 +101,8 @@ export function vmap<F extends Traceable, const O extends VmapOptions = NoOption
 ): Vmap<G, F, O>;
 export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[]) => unknown {
   checkFunction("vmap", f);
-  const { inAxes = 0, outAxes = 0 } = checkOptions("vmap", options, ["inAxes", "outAxes"]);
+  const { inAxes = 0, outAxes = 0, chunkSize } = checkOptions("vmap", options, ["inAxes", "outAxes", "chunkSize"]);
+  checkChunkSize("vmap", chunkSize);
   return derivedFrom("vmap", f, (...args) => {
     const [leaves, def] = flatten(hidingUnmapped(inAxes, args));
     const axes = axesFor("inAxes", inAxes, def);
@@ -125,6 +130,7 @@ export function vmap(f: TreeFunction, options?: VmapOptions): (...args: unknown[
     });
     const rewrite = batchRewrite(
       size,
+      chunkSize,
       mapped.map(({ axis }) => axis),
       to,
       result.def,

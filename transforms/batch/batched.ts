@@ -7,6 +7,8 @@ export interface Batch {
   readonly size: number;
   /** Inside a branch or a loop that only some examples take: a bool for each. The others' results mean nothing. */
   readonly active?: Value | undefined;
+  /** For a chunk of a larger batch: whether it is the first. The others repeat the shared work, but not its effects. */
+  readonly isFirst?: Value | undefined;
 }
 
 /** A value across a batch: one for each example, along the first axis, or one for all. */

@@ -9,9 +9,10 @@ import type { Op } from "../../core/primitive.js";
 import { repeated } from "../../core/shape.js";
 import { bind, buildGraph, type Value } from "../../core/trace.js";
 import { mapRule } from "../custom-rules.js";
+import { isAnyOf } from "../guard.js";
 import { interpretControl, type Control } from "../nesting.js";
 import { batched, spread, type Batch, type BatchValue } from "./batched.js";
-import { divergentCond, divergentWhile, isAnyOf, masked } from "./divergence.js";
+import { divergentCond, divergentWhile, masked } from "./divergence.js";
 import { runBatched } from "./rules.js";
 
 type Operands = readonly BatchValue[];

@@ -4,19 +4,17 @@
  */
 import { cond, whileLoop } from "../../core/control.js";
 import { perGraph, producersOf, type Node, type Variable } from "../../core/graph.js";
-import { apply, convert, equal, less, reduce, select, zeros } from "../../core/operations.js";
+import { apply, equal, select, zeros } from "../../core/operations.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import type { Value } from "../../core/trace.js";
-import { isSmallUpdate } from "../guard.js";
+import { isAnyOf, isSmallUpdate } from "../guard.js";
 import { aligned, batched, exampleOf, shared, spread, type Batch, type BatchValue } from "./batched.js";
 import { runBatched } from "./rules.js";
 
 type Operands = readonly BatchValue[];
 
 const among = ({ active }: Batch, flags: Value): Value => (active ? apply("and", active, flags) : flags);
-
-export const isAnyOf = (flags: Value): Value => less(0, reduce("max", convert(flags, "int32"), [0]));
 
 const chosen = (flags: Value, a: BatchValue, b: BatchValue | number): BatchValue =>
   batched(select(aligned(batched(flags), exampleOf(a).shape.length), a.value, typeof b === "number" ? b : b.value));
@@ -69,10 +67,10 @@ export function divergentWhile(op: Op<"while">, operands: Operands, batch: Batch
   ];
   const step = ([active, ...values]: readonly Value[]): Value[] => {
     const state = values.map(batched);
-    const next = runBatched(op.body, [...consts, ...state], { size, active });
+    const next = runBatched(op.body, [...consts, ...state], { ...batch, active });
     return tested(
       next.map((result, i) => (isInPlace[i] ? result : chosen(active, result, state[i]))),
-      { size, active },
+      { ...batch, active },
     );
   };
   const [, ...results] = whileLoop(([active]) => isAnyOf(active), step, tested(carry, batch), op.maxSteps);
@@ -94,7 +92,7 @@ export function divergentCond(op: Op<"cond">, operands: Operands, batch: Batch):
   op.branches.forEach((branch, k) => {
     const active = among(batch, takers(index.value, k, op.branches.length));
     const given = args.map((arg, input) => results[resultFor[input]] ?? arg);
-    results = runBatched(branch, given, { size: batch.size, active }).map((result, i) =>
+    results = runBatched(branch, given, { ...batch, active }).map((result, i) =>
       resultFor[updated[i]] === i ? result : chosen(active, result, results[i] ?? result),
     );
   });

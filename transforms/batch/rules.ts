@@ -1,7 +1,8 @@
 /** Batching: a rule for each primitive over a batch of operands. A batched value has the batch as its first axis. */
 import { isNested } from "../../core/analysis.js";
+import { bindReplacingEffects } from "../../core/effects.js";
 import type { Graph } from "../../core/graph.js";
-import { broadcast, full, iota, pad, select } from "../../core/operations.js";
+import { apply, broadcast, full, iota, pad, select } from "../../core/operations.js";
 import { inBatchOf } from "../../core/origin.js";
 import type { Op, PrimitiveName, Window } from "../../core/primitive.js";
 import { bind, interpret, type Value } from "../../core/trace.js";
@@ -81,6 +82,11 @@ export const BATCH_RULES: { [N in PrimitiveName]: Rule<N> } = {
       b.value,
     ]).map(batched);
   },
+  effect: (op, operands, { size, active }) => {
+    const [fires, ...values] = operands.map((operand) => spread(operand, size));
+    const where = active ? apply("and", fires, aligned(batched(active), fires.shape.length - 1)) : fires;
+    return bind(op, [where, ...values]).map(shared);
+  },
   scan: batchScan,
   while: batchWhile,
   cond: batchCond,
@@ -92,17 +98,25 @@ export const BATCH_RULES: { [N in PrimitiveName]: Rule<N> } = {
 const applyRule = <N extends PrimitiveName>(op: Op<N>, operands: Operands, batch: Batch): Operands =>
   BATCH_RULES[op.name](op, operands, batch);
 
+const bindShared = (op: Op, operands: readonly Value[], { isFirst }: Batch): readonly Value[] =>
+  isFirst
+    ? bindReplacingEffects(op, operands, (effect, [fires, ...rest]) =>
+        bind(effect, [apply("and", fires, isFirst), ...rest]),
+      )
+    : bind(op, operands);
+
 /** Adds a graph's operations, over a batch, to the open trace. What no batched value reaches is computed once. */
 export function runBatched(graph: Graph, args: Operands, batch: Batch): BatchValue[] {
   return interpret(graph, args, (node, operands) => {
     const { op } = node;
     if (operands.some(({ isBatched }) => isBatched)) return inBatchOf(batch.size, () => applyRule(op, operands, batch));
     const work = (): readonly Value[] =>
-      bind(
+      bindShared(
         op,
         operands.map(({ value }) => value),
+        batch,
       );
-    const mayDoHarm = isNested(op) || op.name === "contract" || op.name === "adjoint";
+    const mayDoHarm = isNested(op) || op.name === "contract" || op.name === "adjoint" || op.name === "effect";
     return batch.active && mayDoHarm ? ifAnyActive(batch.active, node, work) : work().map(shared);
   });
 }

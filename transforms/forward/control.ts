@@ -1,6 +1,7 @@
 /** Forward mode through nodes that hold graphs. */
 import { analysis } from "../../core/analysis.js";
 import { hasTangent } from "../../core/dtype.js";
+import { silenced } from "../../core/effects.js";
 import { runsOf } from "../../core/mask.js";
 import { callOperands } from "../../core/parts.js";
 import { graphOf, type Op } from "../../core/primitive.js";
@@ -49,6 +50,6 @@ export function forwardCall(op: Op<"call">, primals: Values, tangents: Tangents)
     return [...bind(op, primals), ...bind(op, [...consts, ...dots])];
   };
   const [outs, ruled] = runsOf(given.args.some(isPresent) ? byRule() : bind(op, primals), op.body.outputs.length);
-  const closedOver = given.consts.some(isPresent) ? pushForward(op.body, primals, given.consts)[1] : [];
+  const closedOver = given.consts.some(isPresent) ? pushForward(silenced(op.body), primals, given.consts)[1] : [];
   return [outs, outs.map(({ dtype }, i) => (hasTangent(dtype) ? plus(ruled[i], closedOver[i]) : undefined))];
 }

@@ -4,6 +4,7 @@ import type { Term } from "../../core/operations.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import type { Value } from "../../core/trace.js";
 import { digamma } from "./digamma.js";
+import { times } from "./tangent.js";
 
 /** The operands and the result. */
 export interface Point {
@@ -14,11 +15,11 @@ export interface Point {
 
 export type Contribution = (tangent: Value, point: Point) => Value;
 
-/** The tangent times a slope, with zero absorbing. */
+/** The tangent times a slope. */
 const slope =
   (of: (point: Point) => Term): Contribution =>
   (tangent, point) =>
-    absorb(tangent, of(point));
+    times(tangent, of(point));
 
 const same: Contribution = (tangent) => tangent;
 const CONSTANT: readonly Contribution[] = [];

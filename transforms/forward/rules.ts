@@ -3,15 +3,17 @@ import { hasTangent } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
 import { keep, merge, runsOf, type Mask } from "../../core/mask.js";
-import { absorb, broadcast, contract, convert, div, equal, gather, keepAxes } from "../../core/operations.js";
+import { broadcast, contract, convert, div, equal, gather, keepAxes } from "../../core/operations.js";
 import { leadingIndices, reduce, scatter, select } from "../../core/operations.js";
 import { inheritingOrigin, originFor } from "../../core/origin.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { simplify } from "../simplify/simplify.js";
 import { forwardCall, forwardControl } from "./control.js";
 import { CONTRIBUTIONS } from "./elementwise.js";
-import { dense, isPresent, plus, unzip, zip, type Dual, type Duals, type Tangent } from "./tangent.js";
+import { withExactSquares } from "./squares.js";
+import { dense, isPresent, plus, times, unzip, zip, type Dual, type Duals, type Tangent } from "./tangent.js";
 
 type Values = readonly Value[];
 type Tangents = readonly Tangent[];
@@ -58,6 +60,7 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
   constant,
   iota: constant,
   stopGradient: constant,
+  effect: constant,
   convert: linear,
   broadcast: linear,
   reshape: linear,
@@ -78,7 +81,7 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
     if (op.combine === "prod") return through((input) => productByHalves(input, op.axes), x, tangent);
     // The extremes share equally.
     const hits = indicator(x, keepAxes(out, x.shape, op.axes));
-    return absorb(reduce("sum", absorb(tangent!, hits), op.axes), div(1, reduce("sum", hits, op.axes)));
+    return times(reduce("sum", times(tangent!, hits), op.axes), div(1, reduce("sum", hits, op.axes)));
   }),
   cumulate: fromResults((op, [x], [tangent]) =>
     op.combine === "sum"
@@ -96,12 +99,12 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
     const [kept, taken] = [indicator(x, out), indicator(update, gather(out, indices, op))];
     const total = scatter(
       "sum",
-      dense(tx && absorb(tx, kept), x),
-      dense(tUpdate && absorb(tUpdate, taken), update),
+      dense(tx && times(tx, kept), x),
+      dense(tUpdate && times(tUpdate, taken), update),
       indices,
       op,
     );
-    return absorb(total, div(1, scatter("sum", kept, taken, indices, op)));
+    return times(total, div(1, scatter("sum", kept, taken, indices, op)));
   }),
   contract: fromResults((op, [a, b], [ta, tb]) => plus(ta && contract(ta, b, op), tb && contract(a, tb, op))),
   scan: forwardControl,
@@ -116,6 +119,9 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
 
 const applyRule = <N extends PrimitiveName>(op: Op<N>, primals: Values, tangents: Tangents): Duals =>
   FORWARD_RULES[op.name](op, primals, tangents);
+
+/** A function's graph as a derivative should meet it. */
+export const differentiable = (graph: Graph): Graph => withExactSquares(simplify(graph));
 
 /** Adds a graph's operations and their tangents to the open trace. */
 export const runForward = (graph: Graph, args: readonly Dual[]): Dual[] =>

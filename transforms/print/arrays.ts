@@ -18,6 +18,7 @@ export type ArrayPrimitive = Exclude<
   | "while"
   | "cond"
   | "checkpoint"
+  | "effect"
   | "call"
   | "adjoint"
 >;

@@ -7,7 +7,7 @@ import type { Control } from "../nesting.js";
 import { spelled, spelledWithReshape } from "./arrays.js";
 import { controlCall, firstIndexOf, type Producers } from "./control.js";
 import { convertedTerm, elementwiseTerm, repeatsOperand } from "./elementwise.js";
-import type { Names } from "./names.js";
+import { quoted, type Names } from "./names.js";
 import { call, literalTerm, strong, type Term } from "./term.js";
 
 /** The longest expression that is written inside another. */
@@ -48,6 +48,11 @@ function countUses({ nodes, outputs }: Graph, producers: Producers): Map<Variabl
   }
   return uses;
 }
+
+const assertionTerm = (message: string, fires: Term, type: Variable): Term => ({
+  text: call("debug.assert", call("logicalNot", call("any", fires.text)), quoted(message), "true"),
+  type,
+});
 
 export function printBlock(graph: Graph, inputs: readonly (Term | undefined)[], module: Module): Block {
   const terms = new Map(graph.inputs.map((input, i) => [input, inputs[i]]));
@@ -105,6 +110,8 @@ export function printBlock(graph: Graph, inputs: readonly (Term | undefined)[], 
       }
       case "stopGradient":
         return define(type, { text: call("stopGradient", x.text), type, isWeak: x.isWeak });
+      case "effect":
+        return define(type, op.action === "assert" ? assertionTerm(op.text[0], x, type) : literalTerm(1, "bool"));
       case "sort":
         return outputs.forEach((out, i) => define(out, { text: call(i ? "argsort" : "sort", strong(x)), type: out }));
       case "scan":

@@ -42,6 +42,9 @@ function remarksOn(graph: Graph, code: string): string[] {
     ...(code.includes("primitive.absorb(")
       ? ["primitive.absorb is mul, except that 0 times NaN or infinity is 0."]
       : []),
+    ...(allNodes(graph).some(({ op }) => op.name === "effect" && op.action === "print")
+      ? ["What debug.print shows is left out."]
+      : []),
     ...[...customs].map((label) => `The custom derivative of ${label} is left out: only its value is written here.`),
   ];
 }

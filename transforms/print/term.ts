@@ -5,12 +5,12 @@ import { showShape, type ArrayType } from "../../core/shape.js";
 
 /** Every name that printed source may import. */
 export const IMPORTABLE: readonly string[] = `
-  abs acos acosh add arange argsort array asin asinh astype at atan atan2 atanh bitwiseAnd bitwiseOr bitwiseXor
-  broadcastTo cbrt ceil checkpoint complex concatenate cond cos cosh cumprod cumsum div dot einsum equal erf exp expm1 flip floor
-  floorDiv foriLoop full greater greaterEqual hypot imag leftShift less lessEqual lgamma log log10 log1p log2 logaddexp
-  logicalAnd logicalNot logicalOr matmul max maximum min minimum mod mul neg notEqual ones outer pad pow primitive prod
-  real reshape rightShift round scan switchOn sign sin sinh slice sort special sqrt square stopGradient sub sum tan tanh transpose trunc where
-  whileLoop zeros`
+  abs acos acosh add any arange argsort array asin asinh astype at atan atan2 atanh bitwiseAnd bitwiseOr bitwiseXor
+  broadcastTo cbrt ceil checkpoint complex concatenate cond cos cosh cumprod cumsum debug div dot einsum equal erf exp
+  expm1 flip floor floorDiv foriLoop full greater greaterEqual hypot imag leftShift less lessEqual lgamma log log10
+  log1p log2 logaddexp logicalAnd logicalNot logicalOr matmul max maximum min minimum mod mul neg notEqual ones outer
+  pad pow primitive prod real reshape rightShift round scan sign sin sinh slice sort special sqrt square stopGradient
+  sub sum switchOn tan tanh transpose trunc where whileLoop zeros`
   .trim()
   .split(/\s+/);
 

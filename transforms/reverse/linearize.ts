@@ -7,9 +7,9 @@ import { literal } from "../../core/operations.js";
 import { prune, pruneTo, withInputs, withOutputs } from "../../core/prune.js";
 import { repeated } from "../../core/shape.js";
 import { buildGraph, inline, type Closure, type Value } from "../../core/trace.js";
-import { forwardGraph } from "../forward/rules.js";
-import { simplify } from "../simplify/simplify.js";
+import { differentiable, forwardGraph } from "../forward/rules.js";
 import { Account, closed } from "./account.js";
+import { withFlatChains } from "./chains.js";
 import { refuseForgottenTangents } from "./forgotten-tangents.js";
 import { partialEval } from "./partial-eval.js";
 import { pullBack } from "./rules.js";
@@ -24,7 +24,7 @@ export interface Linearized {
 export function linearizeGraph({ graph, captured }: Closure): Linearized {
   const [inputs, outputs] = [graph.inputs.length, graph.outputs.length];
   const present = graph.inputs.map((_, i) => i >= captured.length);
-  const forward = forwardGraph(simplify(graph), present);
+  const forward = forwardGraph(withFlatChains(differentiable(graph)), present);
   const { known, unknown, unknownOutputs } = partialEval(
     forward,
     forward.inputs.map((_, i) => i >= inputs),

@@ -2,9 +2,10 @@
  * Partial evaluation splits a graph in two: what its known inputs determine, and the rest. Applied to forward mode
  * with the tangents unknown, this gives the primal computation and the linear map that reverse mode transposes.
  */
+import { alongWith, isEffectful } from "../../core/effects.js";
 import { isNested } from "../../core/analysis.js";
 import { Graph, Variable, type Node } from "../../core/graph.js";
-import { drop, keep, type Mask } from "../../core/mask.js";
+import { drop, keep, merge, type Mask } from "../../core/mask.js";
 import { callOperands } from "../../core/parts.js";
 import { isRearrangement, type Op } from "../../core/primitive.js";
 import { prune, withInputs } from "../../core/prune.js";
@@ -43,7 +44,11 @@ function separated(graph: Graph, unknownInputs: Mask): [Graph, VariableSet] {
     if (op.name === "call" && isInlined(op, given)) return interpret(op.body, operands, step);
     const [results, mask] = separateNode(op, operands, given);
     unknown.addAll(keep(results, mask).filter((result) => result instanceof Variable));
-    return results;
+    if ((op.name !== "while" && op.name !== "checkpoint") || !isEffectful(op)) return results;
+    // The unknown part computes all again without the effects, so the known part has to run whenever it does.
+    const tied = alongWith(drop(results, mask), keep(results, mask));
+    unknown.addAll(tied as Variable[]);
+    return merge(mask, tied, drop(results, mask));
   };
   // Work that is the same at each iteration leaves a loop first, even from a branch, or its residuals would be stacked.
   const step = ({ op }: Pick<Node, "op">, operands: Values): Values =>

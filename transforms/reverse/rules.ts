@@ -1,18 +1,7 @@
 /** Transposition: a rule for each linear primitive, which sends its results' cotangents back to its operands. */
 import { isComplex } from "../../core/dtype.js";
 import type { Graph, Node, Variable } from "../../core/graph.js";
-import {
-  absorb,
-  add,
-  broadcast,
-  contract,
-  convert,
-  cumulate,
-  div,
-  full,
-  gather,
-  keepAxes,
-} from "../../core/operations.js";
+import { add, broadcast, contract, convert, cumulate, div, full, gather, keepAxes } from "../../core/operations.js";
 import { leadingIndices, mul, neg, pad, reduce, reshape, scatter, select, slice } from "../../core/operations.js";
 import { apply, imagPart, realPart, sliceAlong, transpose, zeros } from "../../core/operations.js";
 import { readsBeforeWrites } from "../../core/order.js";
@@ -23,7 +12,7 @@ import type { ScalarFunction } from "../../core/scalar.js";
 import { invertPermutation, padRank, range, repeated, sizeOf, type Shape } from "../../core/shape.js";
 import { bind, inline, type Value } from "../../core/trace.js";
 import { VariableMap } from "../../core/variable-map.js";
-import { dense, isPresent, type Tangent } from "../forward/tangent.js";
+import { dense, isPresent, times, type Tangent } from "../forward/tangent.js";
 import { Account, creditAll, isKnown, isLinear, known, notLinear, typeOf, type Operand } from "./account.js";
 import { transposeCheckpoint, transposeCond, transposeScan } from "./control.js";
 import { lastWrites } from "./last-writes.js";
@@ -58,7 +47,7 @@ function unbroadcast(ct: Value, shape: Shape): Value {
 /** For each operand, its cotangent from the result's and the first other operand, which must then be known. */
 type Transposes = readonly (((ct: Value, other: () => Value) => Value) | undefined)[];
 
-const scaled: Transposes = repeated(2, (ct, other) => absorb(ct, other()));
+const scaled: Transposes = repeated(2, (ct, other) => times(ct, other()));
 
 export const ELEMENTWISE_TRANSPOSES: Partial<Record<ScalarFunction, Transposes>> = {
   neg: [(ct) => neg(ct)],
@@ -66,7 +55,7 @@ export const ELEMENTWISE_TRANSPOSES: Partial<Record<ScalarFunction, Transposes>>
   sub: [(ct) => ct, (ct) => neg(ct)],
   mul: scaled,
   absorb: scaled,
-  div: [(ct, divisor) => absorb(ct, div(1, divisor()))],
+  div: [(ct, divisor) => times(ct, div(1, divisor()))],
   select: [undefined, (ct, test) => select(test(), ct, 0), (ct, test) => select(test(), 0, ct)],
   // A cotangent c pairs with a tangent t as Re(c · t), as in JAX, so no transpose conjugates.
   complex: [realPart, (ct) => neg(imagPart(ct))],
@@ -87,6 +76,7 @@ export const TRANSPOSE_RULES: { [N in PrimitiveName]: Rule<N> } = {
   constant: notLinear,
   iota: notLinear,
   sort: notLinear,
+  effect: notLinear,
   elementwise: (op, operands, [ct]) =>
     operands.forEach((operand, i) =>
       credit(operand, ({ type }) => {

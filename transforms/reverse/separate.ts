@@ -1,6 +1,7 @@
 /** Partial evaluation of a node that holds graphs: one such node for its known results, and another for the rest. */
 import { analysis } from "../../core/analysis.js";
 import { cond, countedLoop, scan } from "../../core/control.js";
+import { silenced } from "../../core/effects.js";
 import { Graph, type Node, type Variable } from "../../core/graph.js";
 import { countOf, drop, keep, merge, runsOf, type Mask } from "../../core/mask.js";
 import { less, zeros } from "../../core/operations.js";
@@ -89,7 +90,7 @@ function separateWhile(op: Op<"while">, operands: Values, given: Mask, results: 
   );
   const [, ...again] = countedLoop(
     (_, i) => less(i, count),
-    (carry) => inline(op.body, withCarry(op, operands, carry)),
+    (carry) => inline(silenced(op.body), withCarry(op, operands, carry)),
     loopOperands(op, operands).carry,
     op.maxSteps,
   );
@@ -146,7 +147,7 @@ function partsRead(graph: Graph, unknown: Mask): Node[] {
 /** The unknown part keeps the whole body. It needs no residuals but the operands, or the few elements read from them. */
 function separateCheckpoint(op: Op<"checkpoint">, operands: Values, given: Mask, results: Mask): Values {
   const known = bind({ ...op, body: saving(partialEval(op.body, given, results), []) }, drop(operands, given));
-  const rest = pruneTo(op.body, results).graph;
+  const rest = pruneTo(silenced(op.body), results).graph;
   const reads = partsRead(rest, given);
   const parts = reads.map(({ outputs }) => outputs[0]);
   const saved = parts.length === 0 ? [] : inline(prune(withOutputs(rest, parts)), operands);

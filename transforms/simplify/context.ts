@@ -10,6 +10,8 @@ export interface Definition {
 
 /** The simplified graph so far. */
 export interface Context {
+  /** Whether the zeros of a one-hot operand absorb NaN and infinity in a product. */
+  readonly isZeroAbsorbing: boolean;
   readonly definitionOf: (value: Value) => Definition | undefined;
   readonly emit: (op: Op, ...operands: readonly Value[]) => Value;
   /** `emit` for each operation of `f`. */
@@ -19,3 +21,8 @@ export interface Context {
 export const literal = ({ emit }: Context, value: number, dtype: DType): Value =>
   emit({ name: "literal", value, dtype });
 export const stretched = ({ emit }: Context, x: Value, shape: Shape): Value => emit({ name: "broadcast", shape }, x);
+
+export function numberIn({ definitionOf }: Context, value: Value | undefined): number | undefined {
+  const op = value && definitionOf(value)?.op;
+  return op?.name === "literal" ? op.value : undefined;
+}

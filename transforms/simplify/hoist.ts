@@ -1,6 +1,7 @@
 /** Moves work out of a loop where it would be the same at each iteration, from any depth inside it. */
 import { isNested } from "../../core/analysis.js";
 import { withGraphs } from "../../core/control.js";
+import { isEffectful } from "../../core/effects.js";
 import { Graph, searchFor, Variable, type Node } from "../../core/graph.js";
 import { drop, keep, merge } from "../../core/mask.js";
 import { inheritingOrigin } from "../../core/origin.js";
@@ -99,7 +100,7 @@ function hoistFrom(
   outer: Mobility = () => true,
 ): [Op, Values] {
   const own = mobilityIn(op, hoisting);
-  const mayMove: Mobility = (node, values) => own(node, values) && outer(node, values);
+  const mayMove: Mobility = (node, values) => !isEffectful(node.op) && own(node, values) && outer(node, values);
   const invariants = "carries" in op ? loopOperands(op, operands).consts : operands;
   const graphs = subgraphsOf(op);
   const parts = graphs.map((graph) => divide(graph, invariants, mayMove, hoisting));

@@ -4,13 +4,9 @@ import type { Op } from "../../core/primitive.js";
 import { scalarFunction } from "../../core/scalar.js";
 import { sameShape, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-import { literal, stretched, type Context } from "./context.js";
+import { literal, numberIn, stretched, type Context } from "./context.js";
 import { choiceOfUpdates, readOfRead } from "./indexing.js";
-
-function numberIn({ definitionOf }: Context, value: Value | undefined): number | undefined {
-  const op = value && definitionOf(value)?.op;
-  return op?.name === "literal" ? op.value : undefined;
-}
+import { pickingProduct } from "./one-hot.js";
 
 /** The operand of the operation that made `value`, if it was of this kind. */
 function inside({ definitionOf }: Context, name: Op["name"], value: Value): Value | undefined {
@@ -94,6 +90,8 @@ export function simpler(context: Context, op: Op, operands: readonly Value[], ou
       const source = inside(context, op.name, x);
       return sameShape(x.shape, out.shape) ? x : source && emit(op, source);
     }
+    case "contract":
+      return pickingProduct(context, op, operands, out);
     case "gather":
       return readOfRead(context, op, operands, out);
     case "transpose": {

@@ -1,5 +1,6 @@
 /** Removes dead and repeated work, folds constants, and moves invariant work out of loops. */
 import { isNested } from "../../core/analysis.js";
+import { isEffectful } from "../../core/effects.js";
 import { perGraph, type Graph, type Variable } from "../../core/graph.js";
 import { branchAt, condOperands } from "../../core/parts.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
@@ -14,14 +15,18 @@ import { simpler } from "./identities.js";
 
 type Values = readonly Value[];
 
-/** Which calls stay nodes of their own. */
-export type Keeps = (op: Op<"call">) => boolean;
+export interface Settings extends Partial<Pick<Context, "isZeroAbsorbing">> {
+  /** Which calls stay nodes of their own. All do, by default. */
+  readonly keeps?: (op: Op<"call">) => boolean;
+}
 
 /** All of its values are variables of the trace that it opens. */
-function rewrite(graph: Graph, keeps: Keeps, simplifyInner: (inner: Graph) => Graph): Graph {
+function rewrite(graph: Graph, settings: Settings, simplifyInner: (inner: Graph) => Graph): Graph {
+  const { keeps = () => true, isZeroAbsorbing = false } = settings;
   const definitions = new VariableMap<Definition>();
   const computed = new Computed<Values>();
   const context: Context = {
+    isZeroAbsorbing,
     definitionOf: (value) => definitions.get(value as Variable),
     emit: (op, ...operands) => emit(op, operands)[0],
     emitAll: (operands, f) =>
@@ -51,19 +56,19 @@ function rewrite(graph: Graph, keeps: Keeps, simplifyInner: (inner: Graph) => Gr
   }
 
   function emit(op: Op, operands: Values): Values {
-    return computed.resultsOf(op, operands as Variable[], isNested(op) ? simplifyNested : simplifyPlain);
+    const compute = isNested(op) ? simplifyNested : simplifyPlain;
+    return isEffectful(op) ? compute(op, operands) : computed.resultsOf(op, operands as Variable[], compute);
   }
 
   const step = ({ op }: { readonly op: Op }, operands: Values): Values => emit(op, operands);
   return buildGraph(graph.inputs, (inputs) => interpret<Value>(graph, inputs, step));
 }
 
-/** Gives a simplifier that inlines each call but those that it `keeps`. */
-export function simplifier(keeps: Keeps): (graph: Graph) => Graph {
-  const simplified = (graph: Graph): Graph => prune(rewrite(prune(graph), keeps, simplifyInner));
+export function simplifier(settings: Settings): (graph: Graph) => Graph {
+  const simplified = (graph: Graph): Graph => prune(rewrite(prune(graph), settings, simplifyInner));
   const simplifyInner = perGraph(simplified);
   return simplified;
 }
 
 /** For a graph that may yet be differentiated, so every call stays. */
-export const simplify = simplifier(() => true);
+export const simplify = simplifier({});

@@ -2,15 +2,19 @@
 import { activeBackend, type Backend, type Executable } from "../../core/backend.js";
 import { BoundedCache } from "../../core/cache.js";
 import { runEagerly } from "../../core/eager.js";
+import { hasEffects } from "../../core/effects.js";
 import { allNodes, type Graph } from "../../core/graph.js";
 import { keep, runsOf, type Mask } from "../../core/mask.js";
 import { isProvisional } from "../../core/provisional.js";
+import type { Op } from "../../core/primitive.js";
 import { showType, type ArrayType } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
 import { buildGraph, expectTensor, inline, isTracing, traceClosure } from "../../core/trace.js";
 import type { Closure, Value } from "../../core/trace.js";
+import { compileWithEffects } from "../effects/run.js";
+import { threadAssertions } from "../effects/thread.js";
 import { forwardOnlyError } from "../forward/rules.js";
-import { simplifier, type Keeps } from "../simplify/simplify.js";
+import { simplifier } from "../simplify/simplify.js";
 import { liftArrays, liftConstants, outlineOf, type Constant } from "./lift.js";
 import { tracked, withRecipes, wouldRound } from "./provisional.js";
 
@@ -53,8 +57,8 @@ export function forgetPrograms(): void {
 }
 
 /** The simplified graph with each call that is not claimed inlined: right once nothing more will be differentiated. */
-export function finisher(isClaimed: Keeps): (graph: Graph) => Graph {
-  const simplify = simplifier((op) => op.claimable !== undefined && isClaimed(op));
+export function finisher(isClaimed: (op: Op<"call">) => boolean): (graph: Graph) => Graph {
+  const simplify = simplifier({ keeps: (op) => op.claimable !== undefined && isClaimed(op) });
   return (graph) => {
     const finished = simplify(graph);
     for (const { op } of allNodes(finished)) if (op.name === "adjoint") throw forwardOnlyError(op.label);
@@ -95,7 +99,9 @@ export function compileProgram(
       values,
       lifted,
       arrays,
-      executable: backend.compile(finished),
+      executable: hasEffects(finished)
+        ? compileWithEffects(threadAssertions(finished), backend)
+        : backend.compile(finished),
       results: finished.outputs,
     });
   }

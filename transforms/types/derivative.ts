@@ -102,7 +102,8 @@ export type GradFault<G, F, O> =
   ValueFault<G, F, Flag<G, O, "hasAux">> | ArgumentFault<G, ParametersOf<G, F>, ArgnumsOf<G, O>>;
 
 /** The faults of `jacrev`, `jacfwd` and `hessian`, which need a float at every leaf of the result `R`. */
-export type JacobianFault<G, Args, R, O> = ArgumentFault<G, Args, ArgnumsOf<G, O>> | NoFloat<G, Leaves<G, R>>;
+export type JacobianFault<G, Args, R, O> =
+  ArgumentFault<G, Args, ArgnumsOf<G, O>> | NoFloat<G, Leaves<G, WithoutAux<G, R, O>>> | VjpFault<G, R, O>;
 
 type NoFloat<G, X> = X extends AnyArray
   ? Is<KindOf<G, X>, Discrete> extends true
@@ -172,7 +173,7 @@ export type ValueAndGrad<G, F, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
   G
 >;
 
-type Mode = "forward" | "reverse";
+export type Mode = "forward" | "reverse";
 
 /** A block that comes from a plain number is a double, and is weak only if it is a scalar. */
 type BlockKind<E, K> = K extends "weak" | "whole" ? (E extends [] ? K : E extends Run[] ? "any" : "float64") : K;
@@ -230,3 +231,13 @@ export type Vjp<G, P, R, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
     : Pulled<G, P, R, []>,
   G
 >;
+
+type PartOf<G, R, I extends 0 | 1> = OutAndAux<G, R> extends infer Both extends [unknown, unknown] ? Both[I] : never;
+
+/** The part of a result `R` that a Jacobian is taken of. */
+export type WithoutAux<G, R, O, HasAux = Flag<G, O, "hasAux">> = HasAux extends true ? PartOf<G, R, 0> : R;
+
+/** The derivative `D`, and the rest of the result `R` if the options ask for it. */
+export type BesideAux<G, R, O, D, HasAux = Flag<G, O, "hasAux">> = HasAux extends true
+  ? [D, Arrays<G, PartOf<G, R, 1>>]
+  : D;
