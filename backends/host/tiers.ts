@@ -7,11 +7,12 @@ import type { Backend } from "../../core/backend.js";
 import { BoundedCache } from "../../core/cache.js";
 import { isFloat } from "../../core/dtype.js";
 import { runEagerly } from "../../core/eager.js";
-import { allNodes, Graph, producersOf, Variable, type Node } from "../../core/graph.js";
+import { Graph, Variable, type Node } from "../../core/graph.js";
 import { graphKey } from "../../core/graph-text.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { sizeOf } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
+import { VariableMap } from "../../core/variable-map.js";
 import { isMathFunction } from "../math/index.js";
 import { interpreter } from "../reference/index.js";
 import { walkInside, type Evaluate, type Tensors } from "../reference/walk.js";
@@ -87,30 +88,18 @@ function callsOfOperation(node: Node): number {
   return Math.floor(COMPILING / (ONE_CALL + elements * (op.name === "sort" ? SORTING_AN_ELEMENT : 1)));
 }
 
-function callsOfHugeGraph(nodes: readonly Node[]): number {
-  const interpreting = nodes.reduce((total, node) => total + INTERPRETING_A_NODE + elementsTouched(node), 0);
-  const calls = Math.floor((COMPILING_A_NODE * nodes.length) / interpreting);
-  return calls < LEAST_SAVING ? 0 : calls;
-}
-
 const isLoop = ({ op }: Node): boolean => op.name === "scan" || op.name === "while";
 const isPower = ({ op }: Node): boolean => op.name === "elementwise" && op.fn === "pow";
 
 /** Runs each node as an eager operation would, which is how a graph that is lowered with `isolatesSums` computes. */
-function eagerly(graph: Graph, backend: Backend): Evaluate {
+function eagerly(literals: VariableMap<Node>, backend: Backend): Evaluate {
   const compiled = new BoundedCache<string, Run>(LOOPS_KEPT);
-  const nodes = allNodes(graph);
-  const graphs = nodes.some(isPower) ? [graph, ...nodes.flatMap(({ op }) => subgraphsOf(op))] : [];
-  const producers = new Map(graphs.flatMap((each) => [...producersOf(each)]));
 
   /** A kernel for the node alone. An exponent that is a literal stays one, as it may be multiplied out. */
   function compiledAlone(node: Node, operands: Tensors): Tensors {
     const inputs = node.inputs.map((input) => new Variable(input));
-    const exponent = isPower(node) ? producers.get(node.inputs[1]) : undefined;
-    const steps =
-      exponent?.op.name === "literal"
-        ? [exponent, { ...node, inputs: [inputs[0], node.inputs[1]] }]
-        : [{ ...node, inputs }];
+    const exponent = isPower(node) ? literals.get(node.inputs[1]) : undefined;
+    const steps = exponent ? [exponent, { ...node, inputs: [inputs[0], node.inputs[1]] }] : [{ ...node, inputs }];
     const alone = new Graph(inputs, steps, node.outputs);
     const key = graphKey(alone);
     const run = compiled.get(key) ?? compiled.set(key, backend.compile(alone, "eager").run);
@@ -126,25 +115,29 @@ function eagerly(graph: Graph, backend: Backend): Evaluate {
   return evaluate;
 }
 
-/** The nodes that an interpreter would meet: those of branches too, but not those of loops, which are compiled. */
-function nodesOutsideLoops(graph: Graph, found: Node[] = []): Node[] {
-  for (const node of graph.nodes) {
-    found.push(node);
-    if (!isLoop(node)) for (const inner of subgraphsOf(node.op)) nodesOutsideLoops(inner, found);
-  }
-  return found;
+function interpretedOperation(graph: Graph, node: Node): Interpreted | undefined {
+  // A copy gains nothing from a kernel.
+  if (node.op.name === "slice" || node.op.name === "concatenate")
+    return { calls: Infinity, run: interpreter(graph, copying) };
+  const calls = callsOfOperation(node);
+  return calls > 0 ? { calls, run: interpreter(graph) } : undefined;
 }
 
 /** How a graph is interpreted at first, if it is. */
 export function interpreted(graph: Graph, backend: Backend): Interpreted | undefined {
-  const nodes = nodesOutsideLoops(graph);
-  if (nodes.length === 1) {
-    const { name } = nodes[0].op;
-    // A copy gains nothing from a kernel.
-    if (name === "slice" || name === "concatenate") return { calls: Infinity, run: interpreter(graph, copying) };
-    const calls = callsOfOperation(nodes[0]);
-    return calls > 0 ? { calls, run: interpreter(graph) } : undefined;
-  }
-  const calls = nodes.length >= HUGE_GRAPH ? callsOfHugeGraph(nodes) : 0;
-  return calls > 0 ? { calls, run: interpreter(graph, eagerly(graph, backend)), isolatesSums: true } : undefined;
+  const [first] = graph.nodes;
+  if (graph.nodes.length === 1 && subgraphsOf(first.op).length === 0) return interpretedOperation(graph, first);
+
+  const literals = new VariableMap<Node>();
+  let [count, cost] = [0, 0];
+  const survey = (node: Node): void => {
+    count++;
+    cost += INTERPRETING_A_NODE + elementsTouched(node);
+    if (node.op.name === "literal") literals.set(node.outputs[0], node);
+    else if (!isLoop(node)) for (const inner of subgraphsOf(node.op)) inner.nodes.forEach(survey);
+  };
+  graph.nodes.forEach(survey);
+  const calls = Math.floor((COMPILING_A_NODE * count) / cost);
+  if (count < HUGE_GRAPH || calls < LEAST_SAVING) return undefined;
+  return { calls, run: interpreter(graph, eagerly(literals, backend)), isolatesSums: true };
 }
