@@ -2,14 +2,14 @@
  * Operations that are done directly on typed arrays, with no graph, cache or kernel: on a few elements, finding a
  * kernel costs more than the work. Each gives the bits that its kernel would, or `undefined` to leave the work to that.
  */
-import { allocate, convertScalar, isFloat, partsIn, TRAITS, type DType, type Elements } from "../../core/dtype.js";
+import { hasOneResult } from "../../core/approximation.js";
+import { allocate, convertScalar, partsIn, TRAITS, type DType, type Elements } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { accepts, COMBINERS, resultDType, scalarFunction } from "../../core/scalar.js";
 import { sizeOf, type Shape } from "../../core/shape.js";
 import { HostStorage, scalarTensor, Tensor, updatable } from "../../core/tensor.js";
 import { resultTypes } from "../../core/typing.js";
 import { copyRun } from "../../core/versions.js";
-import { isMathFunction } from "../math/index.js";
 import { broadcastOffsets } from "../reference/layout.js";
 import { concatenate, slice } from "./copies.js";
 
@@ -105,7 +105,7 @@ function isScalarFrom(operands: Tensors, first: number): boolean {
 function elementwise({ fn }: Op<"elementwise">, operands: Tensors): Tensor | undefined {
   const { dtype } = operands[operands.length - 1];
   if (!isScalarFrom(operands, 0) || !isPlain(dtype) || !accepts(fn, dtype)) return undefined;
-  if (fn === "complex" || (isFloat(dtype) && isMathFunction(fn))) return undefined;
+  if (fn === "complex" || !hasOneResult(fn, dtype)) return undefined;
   const a = operands[0].storage.peek();
   const b = operands.length > 1 ? operands[1].storage.peek() : a;
   const c = operands.length > 2 ? operands[2].storage.peek() : a;

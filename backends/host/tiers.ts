@@ -3,6 +3,7 @@
  * interpreted until that has cost as much as compiling it would, so the total is never more than twice the least.
  * Both tiers give the same bits. JavaScript does only what has one right result, and leaves the rest to kernels.
  */
+import { hasOneResult } from "../../core/approximation.js";
 import type { Backend } from "../../core/backend.js";
 import { BoundedCache } from "../../core/cache.js";
 import { isFloat } from "../../core/dtype.js";
@@ -13,7 +14,6 @@ import { subgraphsOf } from "../../core/primitive.js";
 import { sizeOf } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
 import { VariableMap } from "../../core/variable-map.js";
-import { isMathFunction } from "../math/index.js";
 import { interpreter } from "../reference/index.js";
 import { walkInside, type Evaluate, type Tensors } from "../reference/walk.js";
 import { evaluateDirectly } from "./direct.js";
@@ -61,7 +61,7 @@ export function isExact({ op, inputs }: Node): boolean {
     case "sort":
       return true;
     case "elementwise":
-      return !onFloats || !isMathFunction(op.fn);
+      return hasOneResult(op.fn, inputs[inputs.length - 1].dtype);
     case "reduce":
       return !onFloats || !(op.combine === "sum" || op.combine === "prod");
     case "scatter":

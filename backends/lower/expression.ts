@@ -1,4 +1,5 @@
 /** Builds a kernel's expressions, so that equal ones are one object and constants are folded. */
+import { hasOneResult } from "../../core/approximation.js";
 import { computeDTypeOf, convertScalar, isInteger, isNarrow, STORED, type DType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { resultDType, scalarFunction, type ScalarFunction } from "../../core/scalar.js";
@@ -71,7 +72,8 @@ export class Expressions {
     const operandDType = args[args.length - 1].dtype;
     const dtype = resultDType(fn, operandDType);
     const values = args.flatMap((arg) => (arg.kind === "literal" ? [arg.value] : []));
-    if (values.length === args.length) return this.literal(scalarFunction(fn, operandDType)(...values), dtype);
+    if (values.length === args.length && hasOneResult(fn, operandDType))
+      return this.literal(scalarFunction(fn, operandDType)(...values), dtype);
 
     const [a, b, c] = args;
     if (fn === "select" && a.kind === "literal") return a.value ? b : c;

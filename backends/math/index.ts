@@ -1,4 +1,5 @@
 /** The float functions that hardware lacks or gets wrong, written once for every code generator. */
+import type { Approximated } from "../../core/approximation.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import type { Arithmetic } from "./arithmetic.js";
 import { cosh, exp, expm1, sinh, tanh } from "./exponential.js";
@@ -43,7 +44,7 @@ const ALGORITHMS = {
   floorDiv,
   roundFloat16,
   roundBfloat16,
-} satisfies Partial<Record<ScalarFunction, (...operands: Real[]) => Real>>;
+} satisfies Record<Approximated | "roundFloat16" | "roundBfloat16", (...operands: Real[]) => Real>;
 
 export type MathFunction = keyof typeof ALGORITHMS;
 

@@ -3,6 +3,7 @@ import * as cotangent from "cotangent";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { TIERS } from "../../backends/host/index.js";
 import { failureOf, type Case, type FloatDType, type Mode } from "./check.js";
 
 export type Suite = "core" | "control" | "more-control" | "library";
@@ -23,6 +24,8 @@ export interface Run extends Selection {
   readonly backend: cotangent.BackendName;
   /** Both by default. */
   readonly modes?: readonly Mode[];
+  /** Turns the interpreter tier off, so that even the smallest operation is run by a kernel. */
+  readonly kernelsOnly?: boolean;
 }
 
 const MOST_REPORTED = 20;
@@ -67,23 +70,35 @@ async function failuresOf(cases: readonly Case[], dtype: FloatDType, modes: read
 const kindOf = ({ id }: Case): string => id.split("/")[0];
 
 /** Declares the tests. The backend is the default while they run. */
-export function describeConformance({ backend, modes = ["eager", "jit"], ...selection }: Run): void {
+export function describeConformance({
+  backend,
+  modes = ["eager", "jit"],
+  kernelsOnly = false,
+  ...selection
+}: Run): void {
   const { dtype = "float32" } = selection;
   const cases = selectCases(selection);
-  describe.skipIf(cases.length === 0)(`conformance of ${backend} in ${dtype}`, () => {
-    let before: cotangent.BackendName;
-    beforeAll(() => {
-      before = cotangent.currentBackend();
-      return cotangent.useBackend(backend);
-    });
-    afterAll(() => cotangent.useBackend(before));
-
-    for (const kind of new Set(cases.map(kindOf))) {
-      const group = cases.filter((testCase) => kindOf(testCase) === kind);
-      test(`${kind}: ${group.length} cases agree with JAX`, async () => {
-        const failures = await failuresOf(group, dtype, modes);
-        expect(failures.length, `\n${failures.slice(0, MOST_REPORTED).join("\n")}\nfailures`).toBe(0);
+  describe.skipIf(cases.length === 0)(
+    `conformance of ${backend} in ${dtype}${kernelsOnly ? ", by kernels only" : ""}`,
+    () => {
+      let before: cotangent.BackendName;
+      beforeAll(() => {
+        before = cotangent.currentBackend();
+        TIERS.interprets = !kernelsOnly;
+        return cotangent.useBackend(backend);
       });
-    }
-  });
+      afterAll(() => {
+        TIERS.interprets = true;
+        return cotangent.useBackend(before);
+      });
+
+      for (const kind of new Set(cases.map(kindOf))) {
+        const group = cases.filter((testCase) => kindOf(testCase) === kind);
+        test(`${kind}: ${group.length} cases agree with JAX`, async () => {
+          const failures = await failuresOf(group, dtype, modes);
+          expect(failures.length, `\n${failures.slice(0, MOST_REPORTED).join("\n")}\nfailures`).toBe(0);
+        });
+      }
+    },
+  );
 }

@@ -15,7 +15,7 @@ test("dead and repeated work goes", () => {
 });
 
 test("constants fold, through fills too", () => {
-  expect(makeGraph((v) => mul(v, add(full([3], 2), exp(full([3], 0)))))(x).size).toBe(1);
+  expect(makeGraph((v) => mul(v, add(full([3], 2), ct.sqrt(full([3], 1)))))(x).size).toBe(1);
   expect(makeGraph((v) => sub(mul(v, 1), 0))(x).size).toBe(0);
 });
 

@@ -1,11 +1,8 @@
 import { describeConformance } from "../conformance/harness.js";
 
-describeConformance({ backend: "wasm", dtype: "float32", suites: ["core", "control", "more-control"], modes: ["jit"] });
-describeConformance({
-  backend: "wasm",
-  dtype: "float64",
-  suites: ["core", "control", "more-control"],
-  modes: ["jit"],
-  sample: 0.15,
-});
-describeConformance({ backend: "wasm", dtype: "float32", suites: ["core"], modes: ["eager"], sample: 0.1 });
+const staged = { backend: "wasm", suites: ["core", "control", "more-control"], modes: ["jit"], kernelsOnly: true };
+
+describeConformance({ ...staged, dtype: "float32" });
+describeConformance({ ...staged, dtype: "float64", sample: 0.15 });
+describeConformance({ backend: "wasm", suites: ["core"], modes: ["eager"], kernelsOnly: true, sample: 0.1 });
+describeConformance({ backend: "wasm", suites: ["core"], sample: 0.2 });

@@ -1,4 +1,5 @@
 /** Local rewrites. None changes an IEEE result: `x * 0`, `x - x` and `x + 0` all stay as they are. */
+import { hasOneResult } from "../../core/approximation.js";
 import { convertScalar, isComplex, isFloat } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { scalarFunction } from "../../core/scalar.js";
@@ -28,8 +29,8 @@ function simplerElementwise(
   if (fn !== "select" && (isComplex(x.dtype) || isComplex(out.dtype))) return undefined;
   const numbers = operands.map((operand) => numberIn(context, operand));
   const [a, b] = numbers;
-  if (fn !== "select" && numbers.every((number) => number !== undefined)) {
-    return literal(context, scalarFunction(fn, operands[operands.length - 1].dtype)(...numbers), out.dtype);
+  if (fn !== "select" && hasOneResult(fn, x.dtype) && numbers.every((number) => number !== undefined)) {
+    return literal(context, scalarFunction(fn, x.dtype)(...numbers), out.dtype);
   }
   const product = (p: Value, q: Value): Value => context.emit({ name: "elementwise", fn: "mul" }, p, q);
   const addsNothing = (number: number | undefined): boolean => Object.is(number, isFloat(out.dtype) ? -0 : 0);

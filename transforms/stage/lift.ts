@@ -19,11 +19,18 @@ export interface Outline {
   readonly fixed: ReadonlySet<Op>;
 }
 
+const FOLDED = new Set<Op["name"]>(["elementwise", "convert", "broadcast", "reshape"]);
+
 function smallExponents(graph: Graph): Op[] {
   const powers = graph.nodes.filter(({ op }) => op.name === "elementwise" && op.fn === "pow");
   const producers = powers.length > 0 ? producersOf(graph) : undefined;
-  const own = powers
-    .flatMap(({ inputs }) => producers?.get(inputs[1])?.op ?? [])
+  // An exponent may be folded from several literals. The set grows as it is walked.
+  const sources = new Set(powers.map(({ inputs }) => producers?.get(inputs[1])));
+  for (const node of sources) {
+    if (node && FOLDED.has(node.op.name)) for (const input of node.inputs) sources.add(producers?.get(input));
+  }
+  const own = [...sources]
+    .flatMap((node) => node?.op ?? [])
     .filter((op) => op.name === "literal" && Number.isInteger(op.value) && Math.abs(op.value) <= 8);
   return [...own, ...graph.nodes.flatMap(({ op }) => definitionOf(op)).flatMap(smallExponents)];
 }

@@ -15,7 +15,7 @@ import { compileWithEffects } from "../effects/run.js";
 import { threadAssertions } from "../effects/thread.js";
 import { forwardOnlyError } from "../forward/rules.js";
 import { simplifier } from "../simplify/simplify.js";
-import { liftArrays, liftConstants, outlineOf, type Constant } from "./lift.js";
+import { liftArrays, liftConstants, outlineOf } from "./lift.js";
 import { tracked, withRecipes, wouldRound } from "./provisional.js";
 
 /** What a transform does with a traced function, in the open trace. Equal keys must mean equal rewrites. */
@@ -48,8 +48,10 @@ interface Entry {
 /** The cache holds about this many programs, and fewer if they are long. */
 const PROGRAMS_KEPT = 256;
 const KEY_LENGTH_PER_PROGRAM = 4000;
+/** Programs of one structure that differ in which literals are inputs. Few structures come to have more than two. */
+const VARIANTS_KEPT = 4;
 
-let caches = new WeakMap<Backend, BoundedCache<string, Entry>>();
+let caches = new WeakMap<Backend, BoundedCache<string, Entry[]>>();
 
 /** For tests that swap a rule. */
 export function forgetPrograms(): void {
@@ -82,12 +84,16 @@ export function compileProgram(
   const key = `${rewrite.key} ${captured.length} ${types.map(showType).join()} ${outline.key}`;
   const values = outline.constants.map((op) => (op.name === "literal" ? op.value : NaN));
 
-  // A literal is compiled in until it is first seen to change, and is an input from then on.
-  let entry = cache.get(key);
-  const varies = (op: Constant, i: number): boolean =>
-    op.name === "constant" || (entry !== undefined && (entry.lifted[i] || !Object.is(entry.values[i], values[i])));
-  const lifted = outline.constants.map(varies);
-  if (!entry || lifted.some((flag, i) => flag !== entry?.lifted[i])) {
+  // A literal is compiled in until it is first seen to change, and is an input from then on. The earlier programs stay
+  // and are tried first: folding may change how a sum is fused, and a call that is made again must give the same bits.
+  const entries = cache.get(key) ?? cache.set(key, []);
+  const suits = (entry: Entry, i: number): boolean => entry.lifted[i] || Object.is(entry.values[i], values[i]);
+  let entry = entries.find((each) => values.every((_, i) => suits(each, i)));
+  if (!entry) {
+    const last = entries.at(-1);
+    const lifted = outline.constants.map(
+      (op, i) => op.name === "constant" || (last !== undefined && (last.lifted[i] || !suits(last, i))),
+    );
     const general = liftConstants(graph, outline, lifted);
     const leading = general.inputs.slice(0, general.inputs.length - graph.inputs.length + captured.length);
     const rewritten = buildGraph([...leading, ...types], (inputs) => {
@@ -95,18 +101,15 @@ export function compileProgram(
       return rewrite.apply({ graph: general, captured: outer }, args);
     });
     const { graph: finished, captured: arrays } = liftArrays(finish(rewritten));
-    entry = cache.set(key, {
-      values,
-      lifted,
-      arrays,
-      executable: hasEffects(finished)
-        ? compileWithEffects(threadAssertions(finished), backend)
-        : backend.compile(finished),
-      results: finished.outputs,
-    });
+    const executable = hasEffects(finished)
+      ? compileWithEffects(threadAssertions(finished), backend)
+      : backend.compile(finished);
+    entry = { values, lifted, arrays, executable, results: finished.outputs };
+    entries.push(entry);
+    if (entries.length > VARIANTS_KEPT) entries.shift();
   }
 
-  const { executable, results, arrays } = entry;
+  const { executable, results, arrays, lifted } = entry;
   const constants = keep(outline.constants, lifted).flatMap((op) => runEagerly(op, []));
   const bound = [...arrays, ...constants, ...captured].map((value) => expectTensor(value, "jit"));
   return {
