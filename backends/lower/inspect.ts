@@ -55,8 +55,13 @@ export function mapBlocks(step: Step, rewrite: (block: readonly Step[]) => reado
 }
 
 /** These steps and all that they hold, each holder first. */
-export const allSteps = (steps: readonly Step[]): Step[] =>
-  steps.flatMap((step) => [step, ...blocksOf(step).flatMap(allSteps)]);
+export function allSteps(steps: readonly Step[], found: Step[] = []): Step[] {
+  for (const step of steps) {
+    found.push(step);
+    for (const block of blocksOf(step)) allSteps(block, found);
+  }
+  return found;
+}
 
 function ownReads(step: Step): readonly Buffer[] {
   if (step.kind === "repeat") return [...step.reads.map(({ stack }) => stack), ...step.writes.map(({ row }) => row)];

@@ -37,8 +37,8 @@ export function timelineOf(plan: Plan): Timeline {
   };
   const visit = (step: Step): void => {
     const first = ++now;
-    const used = [...readsOf(step), ...writesOf(step)];
-    if (isKernel(step)) used.forEach(touch);
+    const used = (): Buffer[] => [...readsOf(step), ...writesOf(step)];
+    if (isKernel(step)) used().forEach(touch);
     if (step.kind === "branch") touch(step.flag);
     if (step.kind === "repeat") [...step.reads, ...step.writes].forEach(({ stack }) => touch(stack));
     if (step.kind === "repeat") step.reads.forEach(({ row }) => touch(row));
@@ -49,7 +49,9 @@ export function timelineOf(plan: Plan): Timeline {
     }
     if (step.kind === "repeat") step.writes.forEach(({ row }) => touch(row));
     if (step.kind === "repeat" || step.kind === "while")
-      used.filter((buffer) => buffers.get(buffer)!.first <= first).forEach(touch);
+      used()
+        .filter((buffer) => buffers.get(buffer)!.first <= first)
+        .forEach(touch);
     steps.set(step, { first, last: now });
   };
   plan.inputs.forEach(touch);
