@@ -32,6 +32,8 @@ export interface Origin {
   readonly role: "value" | "tangent" | "cotangent";
   /** The size of each `vmap` that gave the node a leading axis, outermost first. */
   readonly batchSizes?: readonly number[];
+  /** Whether the node is a loop over the chunks of a batch, and so none of the user's. */
+  readonly isChunking?: boolean;
 }
 
 export interface Node<O extends Op = Op> {

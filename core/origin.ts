@@ -36,5 +36,12 @@ export function inheritingOrigin<T>(origin: Origin | undefined, f: () => T, role
 export const inBatchOf = <T>(size: number, f: () => T): T =>
   inheritingOrigin(inherited && { ...inherited, batchSizes: [size, ...(inherited.batchSizes ?? [])] }, f);
 
+/** Runs `f`, which loops over the chunks of a batch. */
+export const inChunks = <T>(f: () => T): T =>
+  inheritingOrigin(
+    recording ? { title: "vmap", stack: new Error().stack ?? "", role: "value", isChunking: true } : undefined,
+    f,
+  );
+
 export const originFor = (op: Op): Origin | undefined =>
   inherited ?? (recording ? { title: titleOf(op), stack: new Error().stack ?? "", role: "value" } : undefined);

@@ -85,10 +85,10 @@ export async function verifyVmap(
   options?: CheckVmapOptions,
 ): Promise<Either<VmapFailure, VmapReport>> {
   const f = checkCall(CALLER, fn, args);
-  const known = ["inAxes", "outAxes", "rtol", "atol"] as const;
-  const { inAxes = 0, outAxes = 0, ...tolerance } = checkOptions(CALLER, options, known);
+  const known = ["inAxes", "outAxes", "chunkSize", "rtol", "atol"] as const;
+  const { inAxes = 0, outAxes = 0, chunkSize, ...tolerance } = checkOptions(CALLER, options, known);
   checkTolerance(CALLER, tolerance);
-  const batch = flattenArrays(CALLER, "result", invoke(CALLER, vmap(f, { inAxes, outAxes }), args));
+  const batch = flattenArrays(CALLER, "result", invoke(CALLER, vmap(f, { inAxes, outAxes, chunkSize }), args));
   refuseEmptyResult(CALLER, batch.leaves);
   const [arrays, paths] = [await fetched(CALLER, valuesOf(batch)), leafPaths(batch.def, "result")];
   const columns = axesOf("outAxes", outAxes, batch.def).map((axis, i) =>

@@ -23,7 +23,7 @@ export interface NonFinite {
   readonly index: readonly number[];
   /** The step of each of the user's loops that it was inside, outermost first. They count from 0, and by row in a `scan`. */
   readonly loopSteps?: readonly number[];
-  /** The example of each `vmap` that it was inside, outermost first. `index` starts with these. */
+  /** The example of each `vmap` that it was inside, outermost first. */
   readonly batchIndex?: readonly number[];
   /** Set if it met a computed zero in a derivative, which is then finite, and may be wrong. */
   readonly metZero?: true;
@@ -40,12 +40,17 @@ function contextOf(
   { node, frames, results: [{ shape }] }: Site,
   index: readonly number[],
 ): Pick<NonFinite, "loopSteps" | "batchIndex"> {
-  const loopSteps = frames.flatMap(({ node: loop, step }) =>
-    step === undefined || calleeOf(loop)?.isAlgorithm ? [] : [step],
-  );
   const sizes = node.origin?.batchSizes ?? [];
+  const [loopSteps, batchIndex]: number[][] = [[], index.slice(0, sizes.length)];
+  for (const { node: loop, step } of frames) {
+    if (step === undefined) continue;
+    // A loop over chunks is batched by just the vmaps around its own.
+    const level = loop.origin?.batchSizes?.length ?? 0;
+    if (!loop.origin?.isChunking) loopSteps.push(...(calleeOf(loop)?.isAlgorithm ? [] : [step]));
+    else if (level < sizes.length) batchIndex[level] += step * sizes[level];
+  }
   const isBatched = sizes.length > 0 && sizes.every((size, axis) => shape[axis] === size);
-  return { ...(loopSteps.length > 0 && { loopSteps }), ...(isBatched && { batchIndex: index.slice(0, sizes.length) }) };
+  return { ...(loopSteps.length > 0 && { loopSteps }), ...(isBatched && { batchIndex }) };
 }
 
 const showNumbers = (noun: string, numbers: readonly number[] | undefined): string =>

@@ -4,7 +4,7 @@ import { declared, enter, freeResults, totalResult, typedResults } from "./bodie
 import { asShape, bounded, ofType, withAxis } from "./fit.js";
 import type { Gene } from "./recipe.js";
 import type { Feature, Rule, Scope } from "./scope.js";
-import { arrow, call, mapped, member, typed, type Code, type Term } from "./term.js";
+import { arrow, call, mapped, member, typed, type Argument, type Code, type Term } from "./term.js";
 
 const INDEX: ArrayType = { shape: [], dtype: "int32" };
 const FLAG: ArrayType = { shape: [], dtype: "bool" };
@@ -20,6 +20,10 @@ const stepsFor = (scope: Scope): number => scope.oneOf([0, 1, 2, 2, 3, 3, 3, 4, 
 
 /** A count from 0 to 3 that depends on the data, so that it differs across a batch. */
 const computedCount = (scope: Scope): Term => mapped("mod", ofType(scope, INDEX), 4);
+
+/** The results of a body, now and then behind an assertion that holds only where the body is meant to run. */
+const asserted = (inner: Scope, holds: Code, results: readonly Term[]): Argument =>
+  inner.chance(0.3) ? call("debug.assert", holds, "this should not run", results) : results;
 
 const scan: Rule = (scope, body) => {
   const [init, length, inner] = [carriesFor(scope), stepsFor(scope), scope.inner()];
@@ -37,7 +41,7 @@ const foriLoop: Rule = (scope, body) => {
   const [init, start, inner] = [carriesFor(scope), scope.oneOf([0, 0, 1, -1]), scope.inner()];
   const stop = scope.chance(0.25) && scope.claim("whileLoop") ? computedCount(scope) : start + stepsFor(scope);
   const [i, ...carry] = enter(inner, [INDEX, ...init], body);
-  const step = inner.close([i, carry], typedResults(inner, init));
+  const step = inner.close([i, carry], asserted(inner, call("less", i, stop), typedResults(inner, init)));
   return scope.bind(declared(scope, init), call("foriLoop", start, stop, step, init));
 };
 
@@ -51,30 +55,37 @@ const whileLoop: Rule = (scope, body) => {
   const test = asking.close([asked], asking.chance(0.3) ? call("logicalAnd", isEarly, ofType(asking, FLAG)) : isEarly);
   const carry = enter(inner, [INDEX, ...init], body);
   const next = [mapped("add", carry[0], 1), ...typedResults(inner, init)];
-  const step = inner.close([carry], next);
+  const step = inner.close([carry], asserted(inner, call("less", carry[0], limit), next));
   const loop = call("whileLoop", test, step, [call("array", 0, { dtype: "int32" }), ...init], ...options);
   return scope.bind(declared(scope, [INDEX, ...init]), loop);
 };
 
 /** Functions from the operands to their like, which share out the statements. */
-function branchesFor(scope: Scope, count: number, operands: readonly Term[], body: readonly Gene[]): Code[] {
-  return range(count).map((side) => {
+function branchesFor(
+  scope: Scope,
+  conditions: readonly Code[],
+  operands: readonly Term[],
+  body: readonly Gene[],
+): Code[] {
+  return conditions.map((isTaken, side) => {
     const inner = scope.inner();
-    const genes = body.filter(({ seed }) => seed % count === side);
-    return inner.close(enter(inner, operands, genes), typedResults(inner, operands));
+    const genes = body.filter(({ seed }) => seed % conditions.length === side);
+    return inner.close(enter(inner, operands, genes), asserted(inner, isTaken, typedResults(inner, operands)));
   });
 }
 
 const cond: Rule = (scope, body) => {
   const [operands, predicate] = [carriesFor(scope), ofType(scope, FLAG)];
-  const branches = branchesFor(scope, 2, operands, body);
+  const branches = branchesFor(scope, [predicate, call("logicalNot", predicate)], operands, body);
   return scope.bind(declared(scope, operands), call("cond", predicate, ...branches, ...operands));
 };
 
 /** The index is often out of range. */
 const switchOn: Rule = (scope, body) => {
   const [operands, index] = [carriesFor(scope), ofType(scope, INDEX)];
-  const branches = branchesFor(scope, scope.oneOf([1, 2, 3, 3, 4]), operands, body);
+  const count = scope.oneOf([1, 2, 3, 3, 4]);
+  const conditions = range(count).map((side) => call("equal", call("clip", index, 0, count - 1), side));
+  const branches = branchesFor(scope, conditions, operands, body);
   return scope.bind(declared(scope, operands), call("switchOn", index, branches, ...operands));
 };
 

@@ -17,10 +17,10 @@ const each = (names: string, guard: Guard): (readonly [string, Guard])[] =>
   names.split(" ").map((name) => [name, guard]);
 
 const FLOAT_UNARY = [
-  ...each("neg abs sign square sin cos atan tanh asinh erf floor ceil round trunc", free),
+  ...each("neg abs sign square sin cos atan tanh asinh erf special.erfc floor ceil round trunc", free),
   ...each("exp expm1 sinh cosh tan", bounded),
   ...each("asin acos atanh", inside),
-  ...each("sqrt reciprocal log log1p log2 log10 lgamma", positive),
+  ...each("sqrt cbrt reciprocal log log1p log2 log10 lgamma", positive),
   ...each("acosh", aboveOne),
   ...each("lgamma", negative),
 ];

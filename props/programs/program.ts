@@ -52,7 +52,7 @@ function elementsOf({ shape, dtype, seed }: Parameter, variant: number, edges: b
 }
 
 const importsOf = (source: string): string[] =>
-  [...new Set(source.match(/(?<![.\w])\w+(?=\()/g))].filter((name) => name in cotangent).toSorted();
+  [...new Set(source.match(/(?<![.\w])\w+(?=(\.\w+)?\()/g))].filter((name) => name in cotangent).toSorted();
 
 export function programOf(recipe: Recipe): Program {
   const { parameters, genes, oneWay, edges } = recipe;

@@ -15,6 +15,8 @@ function floatResults(inner: Scope): Term[] {
   return floats.length > 0 ? floats : [inner.float()];
 }
 
+const chunking = (scope: Scope): { chunkSize: number } => ({ chunkSize: scope.oneOf([1, 2, 2, 3]) });
+
 const grad: Rule = (scope, body) => {
   const [args, inner] = [floatsFor(scope), scope.inner("whileLoop")];
   const parameters = enter(inner, args, body);
@@ -52,7 +54,7 @@ const jacobian: Rule = (scope, body) => {
   const parameters = enter(inner, [x], body);
   const shape = name === "hessian" ? [] : [Math.min(scope.side(), MOST_JACOBIAN_SIDE)];
   const f = inner.close(parameters, totalResult(inner, { shape, dtype: x.dtype }));
-  const options = name === "jacrev" && scope.chance(0.3) ? [{ chunkSize: 2 }] : [];
+  const options = scope.chance(0.3) ? [chunking(scope)] : [];
   return typed(call(call(name, f, ...options), x), [...(name === "hessian" ? x.shape : shape), ...x.shape], x.dtype);
 };
 
@@ -71,7 +73,8 @@ const vmap: Rule = (scope, body) => {
   const parameters = enter(inner, examples, body);
   const results = freeResults(inner);
   const outAxes = results.map(({ shape }) => (scope.chance(0.6) ? 0 : scope.below(shape.length + 1)));
-  const batched = call("vmap", inner.close(parameters, results), { inAxes: all.map(([, along]) => along), outAxes });
+  const options = { inAxes: all.map(([, along]) => along), outAxes, ...(scope.chance(0.25) && chunking(scope)) };
+  const batched = call("vmap", inner.close(parameters, results), options);
   const types = results.map(({ shape, dtype }, i) => ({ shape: shape.toSpliced(outAxes[i], 0, size), dtype }));
   return scope.bind(declared(scope, types), call(batched, ...all.map(([arg]) => arg)));
 };

@@ -120,6 +120,8 @@ it("gives the example of each vmap", () => {
   expect(findNonFinite(log)(rows)).not.toHaveProperty("batchIndex");
   const found = findNonFinite((a) => c.vmap(c.linalg.cholesky)(a))(c.stack([c.eye(2), c.eye(2), indefinite]));
   expect(found?.message).toMatch(/^cholesky, called at [^,]*, in example 2: /);
+  const chunked = findNonFinite(c.vmap(c.vmap(log, { chunkSize: 2 })))(rows);
+  expect([chunked?.batchIndex, chunked?.loopSteps]).toEqual([[1, 2], undefined]);
   const looped = c.vmap((x: NDArray) => c.foriLoop(0, 3, (_, y) => log(y), x));
   expect(findNonFinite(looped)(array([99, 0.5]))).toMatchObject({ loopSteps: [1], batchIndex: [1] });
 });

@@ -5,6 +5,7 @@ import { hasEffects } from "../../core/effects.js";
 import type { Graph } from "../../core/graph.js";
 import { drop, keep, merge, runsOf } from "../../core/mask.js";
 import { add, apply, equal, gather, iota, less, mul, reshape, sliceAlong, zeros } from "../../core/operations.js";
+import { inChunks } from "../../core/origin.js";
 import type { Value } from "../../core/trace.js";
 import { batched, shared, spread, type BatchValue } from "./batched.js";
 import { runBatched } from "./rules.js";
@@ -34,7 +35,8 @@ export function runInChunks(
     return [...drop(results, varies).map(({ value }) => value), ...keep(results, varies).map((x) => spread(x, width))];
   };
   const init = drop(graph.outputs, varies).map(zeros);
-  const [same, stacks] = runsOf(scan(step, init, [iota(length)], { length, reverse: false }), init.length);
+  const results = inChunks(() => scan(step, init, [iota(length)], { length, reverse: false }));
+  const [same, stacks] = runsOf(results, init.length);
   const joined = stacks.map((stack) =>
     sliceAlong(reshape(stack, [length * width, ...stack.shape.slice(2)]), 0, 0, size),
   );
