@@ -13,5 +13,11 @@ export default defineConfig({
       { find: /^cotangent\/props\/vitest$/, replacement: source("props/vitest.ts") },
     ],
   },
-  test: { include: ["test/**/*.test.ts"], maxWorkers: "100%", testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    include: ["test/**/*.test.ts"],
+    maxWorkers: "100%",
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    env: { COTANGENT_CACHE: process.env.COTANGENT_CACHE ?? source("node_modules/.cache/cotangent") },
+  },
 });

@@ -1,13 +1,14 @@
 /** Every backend, by name. */
 import type { BackendName, BackendSource } from "../core/backend.js";
 import { legalising } from "./legalise/index.js";
-import { onDemand } from "./on-demand.js";
+import { inNodeOnly, onDemand } from "./on-demand.js";
 import { referenceBackend } from "./reference/index.js";
 import { wasmSource } from "./wasm/index.js";
 
 const SOURCES: Record<BackendName, BackendSource> = {
   reference: { get: () => referenceBackend, open: () => Promise.resolve(referenceBackend) },
   wasm: wasmSource,
+  native: inNodeOnly("native"),
   gpujs: onDemand("gpujs"),
   "gpujs:webgpu": onDemand("gpujs:webgpu"),
   "gpujs:webgl2": onDemand("gpujs:webgl2"),

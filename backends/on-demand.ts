@@ -1,4 +1,4 @@
-/** Stands in for the GPU backends, whose code a page loads only when it asks for one. */
+/** Stands in for the GPU backends, whose code a page loads only when it asks for one, and for those of Node alone. */
 import {
   deferredStorages,
   type Backend,
@@ -64,4 +64,13 @@ export function onDemand(name: BackendName): BackendSource {
       return backend;
     },
   };
+}
+
+/** A backend that the entry for Node provides, and of which no other build holds any code. */
+export function inNodeOnly(name: BackendName): BackendSource {
+  const source = (): BackendSource => {
+    if (loaded[name]) return loaded[name];
+    throw new BackendError(`${name}: this backend runs only in Node; use the "wasm" backend here`);
+  };
+  return { get: () => source().get(), open: async () => source().open() };
 }

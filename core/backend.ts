@@ -6,7 +6,7 @@ import type { Storage, Tensor } from "./tensor.js";
 
 /** The name of a backend. */
 export type BackendName =
-  "reference" | "wasm" | "gpujs" | "gpujs:webgpu" | "gpujs:webgl2" | "gpujs:webasm" | "gpujs:cpu" | "webgpu";
+  "reference" | "wasm" | "native" | "gpujs" | "gpujs:webgpu" | "gpujs:webgl2" | "gpujs:webasm" | "gpujs:cpu" | "webgpu";
 
 /** How a backend runs a function. */
 export interface Explanation {

@@ -3,6 +3,7 @@ import type { BackendName } from "cotangent";
 /** The names to offer, with the default first. They are needed before the library has loaded. */
 export const BACKENDS: readonly BackendName[] = [
   "wasm",
+  "native",
   "reference",
   "webgpu",
   "gpujs",

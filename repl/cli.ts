@@ -13,7 +13,7 @@ It runs a JavaScript or TypeScript script if one is named, and otherwise reads s
 
 Options:
   -e, --eval CODE            evaluate CODE and print its result; may be repeated
-  -b, --backend NAME         ${BACKENDS.slice(0, 4).join(", ")}, or gpujs:MODE (default: wasm)
+  -b, --backend NAME         ${BACKENDS.slice(0, 5).join(", ")}, or gpujs:MODE (default: wasm)
   -h, --help                 print this help
   -v, --version              print the version
 

@@ -11,6 +11,8 @@ export interface Processor {
   readonly l2Bytes: number;
   /** The most copies of a costly loop body that repay the time to compile them. */
   readonly interleave: number;
+  /** Whether compiling is so quick that a kernel may have a second, speculative form. */
+  readonly speculates: boolean;
   /** The least work that repays handing it to other threads, in the units of `Routine.work`. */
   readonly parallelWork: number;
   /** It bears on how work is shared, and never on a result. */

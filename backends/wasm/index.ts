@@ -2,7 +2,7 @@
 import type { BackendSource, Explanation } from "../../core/backend.js";
 import type { Elements } from "../../core/dtype.js";
 import { HostStorage } from "../../core/tensor.js";
-import { hostBackend } from "../host/index.js";
+import { hostBackend, type Engine } from "../host/index.js";
 import type { Plan } from "../lower/index.js";
 import { explainPlan } from "./explain.js";
 import { Runner } from "./runner.js";
@@ -10,11 +10,13 @@ import { detectPlatform } from "./runtime/platform.js";
 
 const runner = new Runner(detectPlatform);
 
-export const wasmBackend = hostBackend({
+export const wasmEngine: Engine = {
   name: "wasm",
   load: (plan) => runner.prepare(plan),
   explain: (plan) => explainPlan(plan, runner.machine.threads),
-});
+};
+
+export const wasmBackend = hostBackend(wasmEngine);
 
 export const wasmSource: BackendSource = {
   get: () => wasmBackend,

@@ -91,7 +91,7 @@ for (const group of new Set(EXAMPLES.map((example) => example.group))) {
   const options = EXAMPLES.filter((example) => example.group === group).map(({ title }) => new Option(title));
   examplePicker.append(Object.assign(element("optgroup", "", ...options), { label: group }));
 }
-backendPicker.append(...BACKENDS.map((name) => new Option(name)));
+backendPicker.append(...BACKENDS.filter((name) => name !== "native").map((name) => new Option(name)));
 
 examplePicker.addEventListener("change", () => open(EXAMPLES.find(({ title }) => title === examplePicker.value)!));
 backendPicker.addEventListener("change", () => void run());

@@ -72,6 +72,6 @@ export function viewed(
 
 /** `WASM_RUNS` multiplies the number of runs, and `WASM_SEED` changes them. */
 export const runs = (numRuns: number) => ({
-  numRuns: numRuns * Number(process.env.WASM_RUNS ?? 1),
+  numRuns: Math.ceil(numRuns * Number(process.env.WASM_RUNS ?? 1)),
   seed: Number(process.env.WASM_SEED ?? 1),
 });

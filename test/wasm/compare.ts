@@ -1,4 +1,4 @@
-/** Runs a function's graph as one Wasm program and on the reference backend. */
+/** Runs a function's graph as one program and on the reference backend. `KERNELS` names an engine for C in place of Wasm. */
 import { expect } from "vitest";
 import { CPU_TARGET, lower } from "../../backends/lower/index.js";
 import { referenceBackend } from "../../backends/reference/index.js";
@@ -9,12 +9,13 @@ import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import type { Storage, Tensor } from "../../core/tensor.js";
 import { traceClosure } from "../../core/trace.js";
+import { C_ENGINES, type Engine } from "../native/engines.js";
 
 export type Program = (...args: NDArray[]) => NDArray | NDArray[];
 
 export const runnerWith = (threads: number): Runner => new Runner(() => ({ ...detectPlatform(), threads }));
 
-const shared = runnerWith(3);
+const shared: Engine = process.env.KERNELS ? C_ENGINES[process.env.KERNELS]() : runnerWith(3);
 
 export function traced(f: Program, args: readonly NDArray[]) {
   const values = args.map(valueOf);

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { CPU_TARGET, lower } from "../../backends/lower/index.js";
 import { compilePlan } from "../../backends/wasm/index.js";
-import { PendingResult } from "../../backends/wasm/runtime/result.js";
+import { PendingResult } from "../../backends/host/pending.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import { absorb } from "../../core/operations.js";
 import { arbNumberType, arbShape, runs, wholeNumbers } from "./arrays.js";

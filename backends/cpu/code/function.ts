@@ -174,19 +174,19 @@ export class FunctionBuilder {
   }
 
   when(test: Value, onTrue: () => void, onFalse?: () => void): void {
-    const outer = this.#branch;
-    const arm = (build: () => void): void =>
-      this.#nest(() => {
-        this.#branch = this.#scope;
-        build();
-        this.#branch = outer;
-      });
     this.#effect("if", [test]);
-    arm(onTrue);
+    this.#arm(onTrue);
     if (onFalse) {
       this.#effect("else", NONE);
-      arm(onFalse);
+      this.#arm(onFalse);
     }
+    this.#effect("end", NONE);
+  }
+
+  /** `when`, for a test that seldom holds. */
+  rarely(test: Value, onTrue: () => void): void {
+    this.#effect("if", [test], [1]);
+    this.#arm(onTrue);
     this.#effect("end", NONE);
   }
 
@@ -209,6 +209,15 @@ export class FunctionBuilder {
       counter.set(next);
       return this.op("int.lt_u", next, end);
     });
+  }
+
+  #arm(build: () => void): void {
+    const outer = this.#branch;
+    this.#nest(() => {
+      this.#branch = this.#scope;
+      build();
+    });
+    this.#branch = outer;
   }
 
   #nest(build: () => void): void {

@@ -58,7 +58,7 @@ export type Access =
   | "vec.load_lane"
   | "vec.store";
 
-/** `if` and `loop` last until their `end`. `set` assigns its second operand to its first. */
+/** `set` assigns its second operand to its first. An `if` with an immediate of 1 is seldom taken. */
 export type Control = "copy" | "set" | "call" | "return" | "if" | "else" | "end" | "loop" | "exit_if" | "end_loop_if";
 
 export type Instruction = Operation | Access | Control;

@@ -75,7 +75,7 @@ export function mapRoutine({ extents, target, value }: MapKernel, processor: Pro
     });
   };
   const isRepeatable = addressesIn(value).every(({ buffer }) => buffer !== target.buffer);
-  const plain = isRepeatable ? withPlainProducts(value, work) : undefined;
+  const plain = isRepeatable && processor.speculates ? withPlainProducts(value, work) : undefined;
   return {
     lanes,
     tiles: countTiles(extents, sizes, axes),

@@ -131,9 +131,14 @@ function reduceTile(
   }
 }
 
-function reduceRoutine(kernel: ReduceKernel, tiling: ReduceTiling, partials: Buffer | undefined): Routine {
+function reduceRoutine(
+  kernel: ReduceKernel,
+  tiling: ReduceTiling,
+  partials: Buffer | undefined,
+  processor: Processor,
+): Routine {
   const { kept, axis, resultAxis, sizes, chunks, segments, work } = tiling;
-  const term = kernel.combine === "sum" ? withPlainProducts(kernel.term, work) : undefined;
+  const term = kernel.combine === "sum" && processor.speculates ? withPlainProducts(kernel.term, work) : undefined;
   const waiting = chunks > 1 && axis === resultAxis ? productOf(sizes, kept) : 0;
   return {
     lanes: tiling.lanes,
@@ -163,15 +168,18 @@ export function combineSegments(
   const term = { kind: "load", dtype: partials.dtype, varies: 2 ** extents.length - 1, address } as const;
   const combine = kernel.kind === "reduce" ? kernel.combine : "sum";
   const second: ReduceKernel = { kind: "reduce", combine, extents, kept, term, target, value };
-  return reduceRoutine(second, { ...tileReduction(second, processor), segments: 1 }, undefined);
+  return reduceRoutine(second, { ...tileReduction(second, processor), segments: 1 }, undefined, processor);
 }
 
 export function scheduleReduce(kernel: ReduceKernel, processor: Processor): Schedule {
   const tiling = tileReduction(kernel, processor);
-  if (tiling.segments === 1) return { routines: [reduceRoutine(kernel, tiling, undefined)] };
+  if (tiling.segments === 1) return { routines: [reduceRoutine(kernel, tiling, undefined, processor)] };
   const partials = { dtype: gatheringDType(kernel), size: tiling.segments * kernel.target.buffer.size };
   return {
-    routines: [reduceRoutine(kernel, tiling, partials), combineSegments(kernel, kernel.kept, partials, processor)],
+    routines: [
+      reduceRoutine(kernel, tiling, partials, processor),
+      combineSegments(kernel, kernel.kept, partials, processor),
+    ],
     partials,
   };
 }

@@ -81,15 +81,15 @@ export class StepWriter {
     });
   }
 
-  /** Runs at most `ITERATIONS_PER_CALL` iterations, and returns 1 if the function must be called again for more. */
-  whileForOneCall(step: WhileStep): void {
+  /** Runs at most `ITERATIONS_PER_CALL` iterations, and gives 1 if there may be more. */
+  whileForOneCall(step: WhileStep): Value {
     const { fn } = this;
     const left = fn.variable(ITERATIONS_PER_CALL);
     this.#whileAnd(step, () => {
       left.set(fn.add(left.get(), -1));
       return left.get();
     });
-    fn.return(fn.op("int.eq", left.get(), 0));
+    return fn.op("int.eq", left.get(), 0);
   }
 
   protected kernel(kernel: Kernel, pointerOf: PointerOf): void {

@@ -87,7 +87,7 @@ function arithmeticOf(site: Site, dtype: FloatDType): Arithmetic<Local> {
     },
     rarely(test, usual, slow) {
       const result = fn.variable(usual);
-      fn.when(fn.op("vec.any_true", test), () => result.set(blend(fn, test, slow(), usual)));
+      fn.rarely(fn.op("vec.any_true", test), () => result.set(blend(fn, test, slow(), usual)));
       return result.get();
     },
     host(name, ...operands) {

@@ -14,6 +14,7 @@ const ENGINE: Processor = {
   l1Bytes: 2 ** 15,
   l2Bytes: 2 ** 20,
   interleave: 4,
+  speculates: true,
   // About 35 µs, which covers a round trip through JavaScript.
   parallelWork: 2 ** 20,
   threads: 1,

@@ -113,7 +113,7 @@ class FunctionWriter extends StepWriter {
   protected override while(step: Step & WhileStep): void {
     if (this.cells) return super.while(step);
     const inner = new FunctionWriter(this.#unit, [], step);
-    inner.whileForOneCall(step);
+    inner.fn.return(inner.whileForOneCall(step));
     this.fn.doWhile(() => this.fn.call(inner.fn));
   }
 

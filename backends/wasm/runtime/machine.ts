@@ -12,14 +12,8 @@ import { ModuleCounter } from "./hints.js";
 import type { Platform } from "./platform.js";
 import { Pool, type Published } from "./pool.js";
 import { Residents } from "./residents.js";
-import { PendingResult } from "./result.js";
+import { leastPendingBytes, PendingResult } from "../../host/pending.js";
 import { HOST_IMPORTS } from "./worker.js";
-
-/** A result may be pending if it has this many bytes, and this share of the bytes of the arguments that it keeps. */
-const PENDING_BYTES = 2 ** 17;
-const PENDING_SHARE = 1 / 8;
-/** The call must also do at most this many operations for each byte of it: some 20 times as long as saving it takes. */
-const PENDING_WORK_PER_BYTE = 200;
 
 /** What a machine runs. It refers to no machine, so that one which is left behind can be collected. */
 export interface Source {
@@ -140,8 +134,7 @@ export class Machine {
   #largeResults(loaded: Loaded, inputs: readonly Storage[], blocks: readonly Block[]): Storage[] {
     const { largeResults } = loaded.program.layout;
     if (largeResults.length === 0) return [];
-    const inputBytes = inputs.reduce((total, input) => total + input.peek()!.byteLength, 0);
-    const least = Math.max(PENDING_BYTES, PENDING_SHARE * inputBytes, loaded.source.work() / PENDING_WORK_PER_BYTE);
+    const least = leastPendingBytes(inputs, loaded.source.work());
     const kept = [...inputs];
     const again = once(() => {
       loaded.savesResults = true;

@@ -7,7 +7,7 @@ import type { DType } from "../../../core/dtype.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
 import type { Home, Mirror } from "../../../core/versions.js";
 import type { Block, Heap } from "./heap.js";
-import { PendingResult } from "./result.js";
+import { PendingResult } from "../../host/pending.js";
 
 const LONGEST_LEASE = 1024;
 

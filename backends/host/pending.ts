@@ -1,10 +1,22 @@
 /**
- * A large result whose copying out of the heap is put off. Most such results are read once and dropped, and saving one
- * in a typed array of its own would cost as much as computing it. So a result that has been read when its block is
- * wanted is let go, and computed again from the call's arguments in the rare case that it is needed after all.
+ * A large result that is not yet saved in a typed array of its own. Most such results are read once and dropped, and
+ * saving one would cost as much as computing it. So a result that has been read when its room is wanted is let go, and
+ * computed again from the call's arguments in the rare case that it is needed after all.
  */
-import type { Elements } from "../../../core/dtype.js";
-import type { Storage } from "../../../core/tensor.js";
+import type { Elements } from "../../core/dtype.js";
+import type { Storage } from "../../core/tensor.js";
+
+/** A result may be pending if it has this many bytes, and this share of the bytes of the arguments that it keeps. */
+const PENDING_BYTES = 2 ** 17;
+const PENDING_SHARE = 1 / 8;
+/** The call must also do at most this many operations for each byte of it: some 20 times as long as saving it takes. */
+const PENDING_WORK_PER_BYTE = 200;
+
+/** The size from which a call's results may be pending. */
+export function leastPendingBytes(inputs: readonly Storage[], work: number): number {
+  const inputBytes = inputs.reduce((total, input) => total + input.peek()!.byteLength, 0);
+  return Math.max(PENDING_BYTES, PENDING_SHARE * inputBytes, work / PENDING_WORK_PER_BYTE);
+}
 
 type State =
   | { readonly in: "heap"; readonly read: () => Elements; readonly recompute: () => Elements; wasRead: boolean }

@@ -1,0 +1,53 @@
+/** The `"native"` backend: the kernels of a plan as C for this processor, built by the system's compiler. Node only. */
+import type { BackendSource, Explanation, Use } from "../../core/backend.js";
+import { once } from "../../core/cache.js";
+import { showShape } from "../../core/shape.js";
+import { hostBackend } from "../host/index.js";
+import { allSteps, isKernel, planMemory, showKernel, timelineOf, type Plan } from "../lower/index.js";
+import { workOf } from "../lower/work.js";
+import { wasmEngine } from "../wasm/index.js";
+import { detectPlatform } from "../wasm/runtime/platform.js";
+import { Runner } from "./runner.js";
+import { openRuntime } from "./runtime.js";
+
+/** Up to these, which come to about a millisecond, an eager call would have to be made hundreds of times to repay a C compiler. */
+const [SMALL_ELEMENTS, SMALL_WORK] = [2 ** 16, 2 ** 24];
+/** What a `whileLoop` is taken to make. */
+const ITERATIONS = 16;
+
+const runner = once(() => new Runner(openRuntime(detectPlatform().threads)));
+
+/** The choice goes by shapes alone, so the same call always gives the same bits. */
+const isSmallEager = (plan: Plan, use: Use): boolean =>
+  use === "eager" &&
+  workOf(plan.steps, ITERATIONS) <= SMALL_WORK &&
+  [...timelineOf(plan).buffers.keys()].every(({ size }) => size <= SMALL_ELEMENTS);
+
+/** Each kernel as a file that compiles, although a small loop is one function and a plain copy needs none. */
+function explain(plan: Plan): Explanation {
+  const { routines } = runner();
+  const kernels = allSteps(plan.steps)
+    .filter(isKernel)
+    .map((kernel) => {
+      const [{ routines: own }] = routines.ofKernel(kernel);
+      const comments = [...showKernel(kernel), `tiles: ${own.map(({ tiles }) => tiles).join(", ")}`];
+      const code = routines.printer.unit(own.map(({ definition }) => definition));
+      const source = [...comments.map((line) => `// ${line}`), code].join("\n");
+      return { name: `${kernel.kind} ${showShape(kernel.extents)}`, on: "native" as const, source };
+    });
+  return { backend: "native", kernels, peakBytes: planMemory(plan).peakBytes };
+}
+
+const backend = hostBackend({
+  name: "native",
+  load: (plan, use) => (isSmallEager(plan, use) ? wasmEngine.load(plan, use) : runner().prepare(plan)),
+  explain: (plan, use) =>
+    isSmallEager(plan, use) ? { ...wasmEngine.explain(plan, use), backend: "native" } : explain(plan),
+});
+
+function opened(): typeof backend {
+  runner();
+  return backend;
+}
+
+export const nativeSource: BackendSource = { get: opened, open: async () => opened() };

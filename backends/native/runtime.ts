@@ -1,0 +1,130 @@
+/** Builds and loads the C runtime, and gives its functions to JavaScript. */
+import type Koffi from "koffi";
+import type { LibraryHandle } from "koffi";
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { getSystemErrorName } from "node:util";
+import { BackendError } from "../../core/errors.js";
+import type { Processor } from "../cpu/processor.js";
+import { ISAS, type Isa } from "./c/isa.js";
+import { ISA_NAMES, RUNTIME_SOURCE } from "./c/runtime.js";
+import { findCompiler, KERNEL_LINK_FLAGS, runtimeLinkFlags, tuningFlags } from "./compiler.js";
+import { Workshop, type Command, type RunCommands } from "./workshop.js";
+
+export type Memory = ArrayBuffer | ArrayBufferView;
+
+/** Each function is described in c/runtime.ts. */
+export interface Runtime {
+  readonly isa: Isa;
+  readonly processor: Processor;
+  readonly workshop: Workshop;
+  readonly kernelFlags: readonly string[];
+  readonly runCommands: RunCommands;
+  readonly follow: (
+    table: BigInt64Array,
+    at: number,
+    arrays: readonly Memory[],
+    count: number,
+    threads: number,
+    budget: number,
+  ) => number;
+  readonly copy: (target: Memory, source: Memory, bytes: number, threads: number) => void;
+  readonly advise: (start: Memory, bytes: number) => void;
+}
+
+/** The caches are those of a common core, where the system does not say. */
+export const processorFor = (
+  { lanes, registers, fused }: Isa,
+  threads: number,
+  l1Bytes = 0,
+  l2Bytes = 0,
+): Processor => ({
+  lanes,
+  registers,
+  fused,
+  l1Bytes: l1Bytes > 0 ? l1Bytes : 2 ** 15,
+  l2Bytes: l2Bytes > 0 ? l2Bytes : 2 ** 20,
+  // A C compiler takes a hundred times as long over each copy as a Wasm engine does.
+  interleave: 2,
+  speculates: false,
+  // About 10 µs. Handing over takes one, but the other cores must then fetch the operands.
+  parallelWork: 2 ** 18,
+  threads,
+});
+
+function requireKoffi(): typeof Koffi {
+  try {
+    return createRequire(import.meta.url)("koffi") as typeof Koffi;
+  } catch (cause) {
+    const cure = 'run "npm install koffi", with optional dependencies allowed';
+    throw new BackendError(`native: the package koffi, which calls C, did not load; ${cure}`, { cause });
+  }
+}
+
+const environmentOf = ({ folder }: Command): NodeJS.ProcessEnv => ({ ...process.env, TMPDIR: folder });
+
+const runInTurn: RunCommands = (commands) =>
+  commands.flatMap((command) => {
+    const [program, ...words] = command.words;
+    const { status, signal, stderr, error } = spawnSync(program, words, {
+      env: environmentOf(command),
+      encoding: "utf8",
+    });
+    return status === 0 ? [] : [error?.message ?? (stderr || `it ended with ${signal ?? status}`)];
+  });
+
+/** Node cannot wait for several processes without returning to its event loop, so the runtime does. */
+function runningTogether(library: LibraryHandle): RunCommands {
+  const spawn = library.func("int cotangent_spawn(const char **, const char **, const char *)");
+  const wait = library.func("int cotangent_wait(int)");
+  const logOf = ({ folder }: Command): string => join(folder, "log");
+  const start = (command: Command): number => {
+    const variables = Object.entries(environmentOf(command)).map((pair) => pair.join("="));
+    return spawn([...command.words, null], [...variables, null], logOf(command));
+  };
+  return (commands) =>
+    commands
+      .map(start)
+      .map((id) => (id < 0 ? id : wait(id)))
+      .flatMap((status, i) => {
+        if (status <= 0) return status === 0 ? [] : [getSystemErrorName(status)];
+        return [readFileSync(logOf(commands[i]), "utf8") || `it ended with ${status >> 8 || status}`];
+      });
+}
+
+function loadRuntime(koffi: typeof Koffi, workshop: Workshop): LibraryHandle {
+  const key = workshop.keyOf(RUNTIME_SOURCE);
+  const name = `libcotangent-${key}.so`;
+  try {
+    return koffi.load(name); // Another thread of this process has loaded it, and has a pool to share.
+  } catch {
+    const order = { source: RUNTIME_SOURCE, flags: runtimeLinkFlags(name), keys: [key] };
+    return workshop.fetch([key])[0] ?? workshop.build([order], runInTurn)[0];
+  }
+}
+
+export function openRuntime(threads: number): Runtime {
+  const [compiler, koffi] = [findCompiler(), requireKoffi()];
+  const workshop = new Workshop(compiler, (path) => koffi.load(path));
+  const library = loadRuntime(koffi, workshop);
+  const facts = new Int32Array(4);
+  library.func("void cotangent_describe(void *)")(facts);
+  if (facts[0] < 0) {
+    throw new BackendError(
+      'native: this is neither x86-64 with SSE4.1 nor AArch64, to the compiler; use the "wasm" backend',
+    );
+  }
+  const isa = ISAS[ISA_NAMES[facts[0]]];
+  return {
+    isa,
+    processor: processorFor(isa, threads, facts[1], facts[2]),
+    workshop,
+    kernelFlags: [...tuningFlags(facts[3] === 1), ...KERNEL_LINK_FLAGS],
+    runCommands: runningTogether(library),
+    follow: library.func("long cotangent_follow(void *, long, void **, long, long, double)"),
+    copy: library.func("void cotangent_copy(void *, void *, long, long)"),
+    advise: library.func("void cotangent_advise(void *, long)"),
+  };
+}

@@ -1,0 +1,76 @@
+/** One program with every kind of kernel and step, in each way that C is built. scripts/check-native.sh tries random ones. */
+import * as ct from "cotangent";
+import type { NDArray } from "cotangent";
+import { spawnSync } from "node:child_process";
+import { afterEach, expect, test, vi } from "vitest";
+import { describeUnless } from "../support/requirement.js";
+import { wholeNumbers } from "../wasm/arrays.js";
+import { expectElements, onReference, onWasm, type Program } from "../wasm/compare.js";
+import { C_ENGINES, nativeWith } from "./engines.js";
+
+const args = [
+  wholeNumbers([45, 37], "float32", 1),
+  wholeNumbers([37, 75], "float64", 2),
+  wholeNumbers([90], "int32", 3, -9, 9),
+];
+
+const halve = (x: NDArray): NDArray => ct.floorDiv(x, 2);
+
+/** Its results are exact in any order, so every engine must give the same. */
+const everything: Program = (a, b, ids) => [
+  ct.matmul(a, a.T),
+  ct.sum(ct.where(ct.less(b, 1), b, ct.sqrt(ct.square(b))), { axis: 1 }),
+  ct.max(ct.flip(a), { axis: 0 }),
+  ct.round(ct.mul(ct.exp(ct.div(ct.slice(a, [], [0, null, 3]), 2)), 100)),
+  ct.astype(ct.mul(b.T, 1e9), "int32"),
+  ct.segmentSum(ct.take(a, ids, { axis: 0 }), ct.mod(ids, 3), 2),
+  ct.argsort(a),
+  ct.cumsum(a, { axis: 0 }),
+  ...ct.scan((total, id) => [ct.cond(ct.less(id, 0), halve, ct.neg, ct.add(total, id)), total], ct.sum(ids), ids),
+  ...ct.scan((row, next) => [ct.add(row, next), ct.mul(row, next)], ct.slice(b, 0), b, { reverse: true }),
+  ct.whileLoop((x) => ct.greater(x, 5), halve, ct.sum(ct.abs(ids))),
+];
+
+const expected = onReference(everything, args);
+
+const lacking = (...programs: string[]): string | undefined =>
+  programs
+    .filter((program) => spawnSync(program, ["--version"]).error)
+    .map((program) => `${program} is not installed`)[0];
+
+afterEach(() => void vi.unstubAllEnvs());
+
+const WIDTHS = process.arch === "x64" ? ["", "-mno-avx512f", "-mno-avx"] : [""];
+
+for (const compiler of ["gcc", "clang"]) {
+  describeUnless(lacking(compiler), `built by ${compiler}`, () => {
+    test.each(WIDTHS)("with the flags '%s', kernels agree with the reference backend", (flags) => {
+      vi.stubEnv("CC", `${compiler} ${flags}`);
+      expectElements(onWasm(everything, args, nativeWith(2))(), expected);
+    });
+  });
+}
+
+describeUnless(lacking("aarch64-linux-gnu-gcc", "qemu-aarch64"), "under an emulator", () => {
+  test("so does the code for NEON", () => expectElements(onWasm(everything, args, C_ENGINES.neon())(), expected));
+});
+
+test("AddressSanitizer finds no stray address", () => {
+  expectElements(onWasm(everything, args, C_ENGINES.asan())(), expected);
+});
+
+test("any number of threads gives the same bits", () => {
+  const [a, b] = [
+    [700, 600],
+    [600, 70],
+  ].map((shape, i) => ct.div(wholeNumbers(shape, "float32", i, -999, 999), 77));
+  const ids = wholeNumbers([4200], "int32", 3, 0, 9);
+  const work: Program = (x, y, i) => [
+    ct.sum(x),
+    ct.matmul(x, y),
+    ct.matmul(ct.reshape(x, [20, -1]), ct.reshape(x, [-1, 20])),
+    ct.segmentSum(ct.reshape(x, [-1, 100]), i, 10),
+  ];
+  const [alone, shared] = [1, 5].map((threads) => onWasm(work, [a, b, ids], nativeWith(threads)));
+  for (let call = 0; call < 10; call++) expectElements(shared(), alone(), Object.is);
+});
