@@ -23,7 +23,7 @@ export interface Executable {
   explain(): Explanation;
 }
 
-/** `"eager"` marks a graph that is one operation of many, which should not wait for a slow compiler. */
+/** `"eager"` marks a graph that the user did not ask to compile, and which should not wait for a slow compiler. */
 export type Use = "eager" | "staged";
 
 export interface Backend {

@@ -1,4 +1,4 @@
-import { backendNamed, type Backend, type BackendName } from "../../core/backend.js";
+import { backendNamed, type Backend, type BackendName, type Use } from "../../core/backend.js";
 import { HoldingCache, type Holdings } from "../../core/cache.js";
 import { bytesPerElement } from "../../core/dtype.js";
 import { dynamicVariable } from "../../core/interruption.js";
@@ -38,13 +38,13 @@ const BYTES_KEPT = 64 * 2 ** 20;
 const holdingsOf = (tensors: readonly Tensor[]): Holdings =>
   new Map(tensors.map(({ storage, shape, dtype }) => [storage, sizeOf(shape) * bytesPerElement(dtype)]));
 
-function run({ traced, programs }: Specialised, given: readonly Value[], backend: Backend): Tensor[] {
+function run({ traced, programs }: Specialised, given: readonly Value[], backend: Backend, use: Use): Tensor[] {
   const isRounded = given.some(isProvisional) && wouldRound(traced.graph, [...traced.captured, ...given]);
   const [closure, args] = isRounded ? unrounding(traced, given) : [traced, given];
   let forms = programs.get(backend);
   if (!forms) programs.set(backend, (forms = new Map()));
   let program = forms.get(closure.graph);
-  if (!program) forms.set(closure.graph, (program = compileProgram(closure, args, CALL, backend)));
+  if (!program) forms.set(closure.graph, (program = compileProgram(closure, args, CALL, backend, use)));
   return program.run(args.map((value) => expectTensor(value, "jit")));
 }
 
@@ -66,6 +66,14 @@ export const JIT_STAND_IN = dynamicVariable<StandIn | undefined>(undefined);
  */
 export function jit<F extends Traceable, G = unknown>(f: F, options?: JitOptions): Retyped<G, F>;
 export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[]) => unknown {
+  return compiledFor("staged", f, options);
+}
+
+/** `jit` for a function of the library, which to its user is one eager operation. */
+export const jitOperation = <F extends (...args: never[]) => unknown>(f: F, options?: JitOptions): F =>
+  compiledFor("eager", f as unknown as TreeFunction, options) as unknown as F;
+
+function compiledFor(use: Use, f: TreeFunction, options?: JitOptions): (...args: unknown[]) => unknown {
   checkFunction("jit", f);
   const { backend: name, staticArgnums = [] } = checkOptions("jit", options, ["backend", "staticArgnums"]);
   const statics = checkArgnums("jit", "staticArgnums", staticArgnums);
@@ -90,7 +98,7 @@ export function jit(f: TreeFunction, options?: JitOptions): (...args: unknown[])
     checkNumbers(traced, call);
     const values = valuesOf(call);
     if (isTracing()) return rebuild(resultTypeAt(traced, call), stage("jit", traced, values));
-    return rebuild(traced.result, resultsOf(run(entry, values, backendNamed("jit", name)), traced, values, CALL));
+    return rebuild(traced.result, resultsOf(run(entry, values, backendNamed("jit", name), use), traced, values, CALL));
   };
   JIT_SETTINGS.set(compiled, { backend: name, statics });
   return derivedFrom("jit", f, compiled);

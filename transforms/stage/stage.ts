@@ -1,5 +1,5 @@
 /** From a traced function to results: inside a trace by adding nodes, and outside through the compile cache. */
-import { activeBackend, type Backend, type Executable } from "../../core/backend.js";
+import { activeBackend, type Backend, type Executable, type Use } from "../../core/backend.js";
 import { BoundedCache } from "../../core/cache.js";
 import { runEagerly } from "../../core/eager.js";
 import { hasEffects } from "../../core/effects.js";
@@ -76,12 +76,13 @@ export function compileProgram(
   types: readonly ArrayType[],
   rewrite: Rewrite,
   backend: Backend,
+  use: Use = "staged",
 ): Program {
   let cache = caches.get(backend);
   if (!cache)
     caches.set(backend, (cache = new BoundedCache(PROGRAMS_KEPT, (key) => 1 + key.length / KEY_LENGTH_PER_PROGRAM)));
   const outline = outlineOf(graph);
-  const key = `${rewrite.key} ${captured.length} ${types.map(showType).join()} ${outline.key}`;
+  const key = `${use} ${rewrite.key} ${captured.length} ${types.map(showType).join()} ${outline.key}`;
   const values = outline.constants.map((op) => (op.name === "literal" ? op.value : NaN));
 
   // A literal is compiled in until it is first seen to change, and is an input from then on. The earlier programs stay
@@ -103,7 +104,7 @@ export function compileProgram(
     const { graph: finished, captured: arrays } = liftArrays(finish(rewritten));
     const executable = hasEffects(finished)
       ? compileWithEffects(threadAssertions(finished), backend)
-      : backend.compile(finished);
+      : backend.compile(finished, use);
     entry = { values, lifted, arrays, executable, results: finished.outputs };
     entries.push(entry);
     if (entries.length > VARIANTS_KEPT) entries.shift();
@@ -121,7 +122,7 @@ export function compileProgram(
   };
 }
 
-const runAlone = (closure: Closure): Tensor[] => compileProgram(closure, [], CALL, activeBackend()).run([]);
+const runAlone = (closure: Closure): Tensor[] => compileProgram(closure, [], CALL, activeBackend(), "eager").run([]);
 
 /** The results of a rewrite of a closure, of which those that are provisional get their recipes. */
 export const resultsOf = (
@@ -143,5 +144,10 @@ export function stage(
   }
   if (isTracing()) return resultsOf(rewrite.apply(closure, args), closure, args, rewrite);
   const tensors = args.map((arg) => expectTensor(arg, caller));
-  return resultsOf(compileProgram(closure, args, rewrite, activeBackend()).run(tensors), closure, args, rewrite);
+  return resultsOf(
+    compileProgram(closure, args, rewrite, activeBackend(), "eager").run(tensors),
+    closure,
+    args,
+    rewrite,
+  );
 }
