@@ -45,7 +45,7 @@ export function formula<Settings extends readonly Setting[]>(
     if (!cache) caches.set(backend, (cache = new BoundedCache(PROGRAMS_KEPT)));
     const compile = (): Program => {
       const graph = prune(buildGraph(operands, (inputs) => [traced(inputs)]));
-      return { executable: backend.compile(graph), result: graph.outputs[0] };
+      return { executable: backend.compile(graph, "eager"), result: graph.outputs[0] };
     };
     const key = `${defaultFloat()} ${operands.map(showType).join()} ${settings.join(" ")}`;
     const { executable, result } = cache.get(key) ?? cache.set(key, compile());
