@@ -2,7 +2,7 @@
 import * as ct from "cotangent";
 import type { NDArray } from "cotangent";
 import { spawnSync } from "node:child_process";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, test, vi } from "vitest";
 import { describeUnless } from "../support/requirement.js";
 import { wholeNumbers } from "../wasm/arrays.js";
 import { expectElements, onReference, onWasm, type Program } from "../wasm/compare.js";
