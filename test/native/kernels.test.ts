@@ -12,18 +12,22 @@ const args = [
   wholeNumbers([45, 37], "float32", 1),
   wholeNumbers([37, 75], "float64", 2),
   wholeNumbers([90], "int32", 3, -9, 9),
+  wholeNumbers([77], "int8", 4),
+  wholeNumbers([77], "float16", 5),
 ];
 
 const halve = (x: NDArray): NDArray => ct.floorDiv(x, 2);
 
 /** Its results are exact in any order, so every engine must give the same. */
-const everything: Program = (a, b, ids) => [
+const everything: Program = (a, b, ids, bytes, halves) => [
   ct.matmul(a, a.T),
   ct.sum(ct.where(ct.less(b, 1), b, ct.sqrt(ct.square(b))), { axis: 1 }),
   ct.max(ct.flip(a), { axis: 0 }),
   ct.round(ct.mul(ct.exp(ct.div(ct.slice(a, [], [0, null, 3]), 2)), 100)),
   ct.astype(ct.mul(b.T, 1e9), "int32"),
   ct.segmentSum(ct.take(a, ids, { axis: 0 }), ct.mod(ids, 3), 2),
+  ct.astype(ct.astype(bytes, "int32"), "float16"),
+  ct.astype(ct.astype(halves, "int32"), "int8"),
   ct.argsort(a),
   ct.cumsum(a, { axis: 0 }),
   ...ct.scan((total, id) => [ct.cond(ct.less(id, 0), halve, ct.neg, ct.add(total, id)), total], ct.sum(ids), ids),

@@ -17,7 +17,7 @@ typedef int E4 __attribute__((aligned(1))); typedef long E8 __attribute__((align
 #ifdef __clang__
 #define SHUFFLE __builtin_shufflevector
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
 #endif
 #ifdef __SANITIZE_ADDRESS__ /* It does not see what assembly reads. */
 #define SEEN(piece) *(__typeof__(piece)[]){piece}
@@ -203,6 +203,12 @@ export function formsFor(isa: Isa, lanes: number): Readonly<Record<Operation | A
     "i32.shr_u": shifted("U", ">>"),
     "i32.splat": ([a]) => `(V){0} + (int)${a}`,
     "i32.extract_lane": ([a], [lane]) => `${a}[${lane}]`,
+    "i32.widen_8_s": ([a]) => isa.widen(lanes, 8, true, a),
+    "i32.widen_8_u": ([a]) => isa.widen(lanes, 8, false, a),
+    "i32.widen_16_s": ([a]) => isa.widen(lanes, 16, true, a),
+    "i32.widen_16_u": ([a]) => isa.widen(lanes, 16, false, a),
+    "i32.narrow_8": ([a]) => isa.narrow(lanes, 8, a),
+    "i32.narrow_16": ([a]) => isa.narrow(lanes, 16, a),
     "i64.add": viewed("W", "+"),
     "i64.sub": viewed("W", "-"),
     "i64.shl": shifted("W", "<<"),

@@ -1,4 +1,5 @@
 /** The few operations that vector extensions lack, in each instruction set. GCC and Clang read the same assembly. */
+import { range } from "../../../core/shape.js";
 
 export type IsaName = "avx512" | "avx2" | "sse4" | "neon";
 export type Shape = "f32" | "f64";
@@ -21,6 +22,9 @@ export interface Isa {
   /** Between float32 in the low half of a vector, and float64. */
   promote(lanes: number, a: string): string;
   demote(lanes: number, a: string): string;
+  /** Between 32-bit lanes, and elements of 8 or 16 bits at the start of a vector. */
+  widen(lanes: number, bits: number, isSigned: boolean, a: string): string;
+  narrow(lanes: number, bits: number, a: string): string;
   blend(ifTrue: string, ifFalse: string, mask: string): string;
   anyTrue(a: string): string;
   /** Fills a vector with copies of a piece of 16 or 32 bytes, which is an lvalue. */
@@ -78,6 +82,13 @@ function x86(lanes: number, registers: number): Isa {
     },
     promote: (width, a) => asm(`${v}cvtps2pd %${half(width)}1, %0`, a),
     demote: (width, a) => asm(`${v}cvtpd2ps %1, %${half(width)}0`, a),
+    widen: (width, bits, isSigned, a) =>
+      asm(`${v}pmov${isSigned ? "s" : "z"}x${bits === 8 ? "bd %x" : `wd %${half(width)}`}1, %0`, a),
+    narrow(width, bits, a) {
+      if (hasEvex) return asm(bits === 8 ? "vpmovdb %1, %x0" : `vpmovdw %1, %${half(width)}0`, a);
+      const sources = range((32 * width) / bits).map((i) => ((i % width) * 32) / bits);
+      return `({ VECTOR(E${bits / 8}, P, ${4 * width}); P x = (P)${a}; (V)SHUFFLE(x, x, ${sources.join(", ")}); })`;
+    },
     blend: (a, b, mask) => (hasVex && !hasEvex ? asm("vblendvps %3, %1, %2, %0", a, b, mask) : bitSelect(a, b, mask)),
     anyTrue(a) {
       const [text, clobbers] = hasEvex
@@ -118,6 +129,11 @@ function neon(): Isa {
     extreme: (which, shape, a, b) => asm(uniform(`f${which}`, shape, 2), a, b),
     promote: (_, a) => asm("fcvtl %0.2d, %1.2s", a),
     demote: (_, a) => asm("fcvtn %0.2s, %1.2d", a),
+    widen(_, bits, isSigned, a) {
+      const extend = isSigned ? "sxtl" : "uxtl";
+      return asm(`${extend} %0.4s, %1.4h`, bits === 8 ? asm(`${extend} %0.8h, %1.8b`, a) : a);
+    },
+    narrow: (_, bits, a) => asm(bits === 8 ? "xtn %0.4h, %1.4s\\n xtn %0.8b, %0.8h" : "xtn %0.4h, %1.4s", a),
     blend: bitSelect,
     anyTrue: (a) => `((L)${asm("umaxp %0.4s, %1.4s, %1.4s", a)})[0] != 0`,
     repeat: (_, piece) => piece,
