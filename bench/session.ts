@@ -58,6 +58,7 @@ export class Session {
     );
     const job: Job = {
       program,
+      isFloat64: row.isFloat64 ?? false,
       sizes,
       folder,
       budgetMs,

@@ -32,6 +32,7 @@ import {
   dot,
   type NDArray,
 } from "cotangent";
+import { FIELD_PROGRAMS } from "../field/programs.js";
 import { measure } from "../process/measure.js";
 import type { ProgramOf } from "../process/protocol.js";
 import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
@@ -137,11 +138,15 @@ const programsAt = (sizes: Sizes): Record<ProgramName, Program> => ({
   eagerCall: (a, b) => add(a, b),
 });
 
-await measure<NDArray>(async ({ backend, program, sizes }) => {
+await measure<NDArray>(async ({ backend, program, sizes, isFloat64, folder }) => {
+  // The first process for a case finds no native kernels built, and a second finds those of the first.
+  process.env.COTANGENT_CACHE = folder;
   await useBackend(backend);
   return (inputs) => {
-    const args = inputs.map(({ data, shape }) => array(data, { shape }));
-    const plain = programsAt(sizes)[program];
+    const args = inputs.map(({ data, shape }) =>
+      array(isFloat64 && data instanceof Float32Array ? new Float64Array(data) : data, { shape }),
+    );
+    const plain = { ...programsAt(sizes), ...FIELD_PROGRAMS }[program];
     const f = program === "eagerCall" ? plain : jit(plain);
     return {
       call() {

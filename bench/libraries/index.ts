@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Case } from "../workloads/index.js";
 
-export const LIBRARY_IDS = ["cotangent", "jax-js", "tfjs", "jax", "by-hand"] as const;
+export const LIBRARY_IDS = ["cotangent", "warm", "jax-js", "tfjs", "jax", "by-hand"] as const;
 
 export type LibraryId = (typeof LIBRARY_IDS)[number];
 
@@ -77,6 +77,7 @@ const FINDERS: Readonly<Record<LibraryId, (python: string | undefined) => Librar
     command: inNode("libraries/cotangent.js"),
     modules: ["cotangent"],
   }),
+  warm: () => ({ id: "warm", title: "warm cache", command: inNode("libraries/cotangent.js") }),
   "jax-js": () => ({
     id: "jax-js",
     title: "jax-js",

@@ -12,6 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import grad, lax, nn
 
+sys.dont_write_bytecode = True
+from field import FIELD_PROGRAMS
+
 LEARNING_RATE = 0.01
 HEAD = 32
 GPU_BATCH = 20
@@ -153,17 +156,19 @@ def samples_of(call, job):
 
 def measure(job):
     jax.config.update("jax_default_matmul_precision", "highest")
+    jax.config.update("jax_enable_x64", job["isFloat64"])
     try:
         device = jax.devices("gpu" if job["onGpu"] else "cpu")[0]
     except RuntimeError:
         return emit("lacks", reason="no GPU")
     folder = Path(job["folder"])
     inputs = [np.fromfile(folder / f"input{i}", x["dtype"]).reshape(x["shape"]) for i, x in enumerate(job["inputs"])]
+    inputs = [x.astype(float) if job["isFloat64"] and x.dtype == "float32" else x for x in inputs]
 
     emit("started")
     start = now()
     args = [jax.device_put(x, device) for x in inputs]
-    plain = programs_at(job["sizes"])[job["program"]]
+    plain = {**programs_at(job["sizes"]), **FIELD_PROGRAMS}[job["program"]]
     f = plain if job["program"] == "eagerCall" else jax.jit(plain)
 
     def call():
@@ -173,7 +178,7 @@ def measure(job):
     answer = [np.asarray(result) for result in call()]
     first = now() - start
     for i, result in enumerate(answer):
-        result.tofile(folder / f"output{i}")
+        result.astype("float32").tofile(folder / f"output{i}")
     emit("answered", firstMs=first, outputs=len(answer))
     del answer, result
     sys.stdin.read()

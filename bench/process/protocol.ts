@@ -4,11 +4,12 @@
  * `output0`, `output1`, ..., and waits for its standard input to close, which says that the answer was accepted.
  */
 import type { BackendName } from "cotangent";
-import type { ProgramName, Sizes } from "../workloads/index.js";
+import type { Case, Sizes } from "../workloads/index.js";
 import type { Input } from "../workloads/inputs.js";
 
 export interface Job {
-  readonly program: ProgramName;
+  readonly program: Case["program"];
+  readonly isFloat64: boolean;
   readonly sizes: Sizes;
   readonly backend: BackendName;
   readonly onGpu: boolean;

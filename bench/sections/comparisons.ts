@@ -1,4 +1,5 @@
 /** The sections that run the same cases in several libraries. */
+import { FIELD, type FieldName } from "../field/cases.js";
 import type { LibraryId } from "../libraries/index.js";
 import { comparison, type Layout, type Rivalry } from "../report/comparison.js";
 import type { Result } from "../session.js";
@@ -10,18 +11,21 @@ interface Comparison extends Layout {
   readonly cases: readonly Case[];
   /** Further cases, which only a GPU runs unasked. */
   readonly gpuCases?: readonly Case[];
+  /** Whether it runs unasked only on the backends that compile for the CPU. */
+  readonly isForCpu?: boolean;
 }
 
-function sectionOf(name: string, title: string, { cases, gpuCases = [], ...layout }: Comparison): Section {
+function sectionOf(name: string, title: string, { cases, gpuCases = [], isForCpu, ...layout }: Comparison): Section {
   const all = [...cases, ...gpuCases];
   return {
     name,
     title,
     rows: all.map((row) => row.name),
     plan(session, picked) {
-      const { onGpu, isSoftware } = session.settings.device;
-      const rows = picked ? all.filter((row) => picked.includes(row.name)) : onGpu ? all : cases;
-      const libraries = session.among(layout.libraries);
+      const { backend, onGpu, isSoftware } = session.settings.device;
+      const suited = isForCpu && backend !== "wasm" && backend !== "native" ? [] : onGpu ? all : cases;
+      const rows = picked ? all.filter((row) => picked.includes(row.name)) : suited;
+      const libraries = session.among(layout.libraries).filter(({ id }) => id !== "warm" || backend === "native");
       const run = async (): Promise<Result[]> => {
         const results: Result[] = [];
         for (const row of rows)
@@ -63,6 +67,14 @@ export const workloads = sectionOf("workloads", "Workloads", {
     caseOf("matmul", { name: "matmul4096", sizes: [4096, 4096, 4096], reduced: [256, 256, 256] }),
     caseOf("mlpStep", { name: "mlpStepLarge", sizes: [4096, 1024, 2048, 2048, 16], reduced: [128, 64, 128, 128, 16] }),
   ],
+});
+
+export const field = sectionOf("field", "Field programs", {
+  ...WITH_PEERS,
+  libraries: ["cotangent", "warm", "jax"],
+  rivalries: [NATIVE],
+  isForCpu: true,
+  cases: (Object.keys(FIELD) as FieldName[]).map((name) => ({ ...FIELD[name], name, program: name })),
 });
 
 export const loops = sectionOf("loops", "An indexed loop", {

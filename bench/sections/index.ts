@@ -1,7 +1,7 @@
-import { calls, library, loops, workloads } from "./comparisons.js";
+import { calls, field, library, loops, workloads } from "./comparisons.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { sizes } from "./sizes.js";
 import { updates } from "./updates.js";
 
-export const SECTIONS: readonly Section[] = [workloads, loops, updates, library, calls, sizes, imports, memory];
+export const SECTIONS: readonly Section[] = [workloads, field, loops, updates, library, calls, sizes, imports, memory];

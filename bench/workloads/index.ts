@@ -1,4 +1,5 @@
 /** What is measured: each workload's sizes and inputs. Every library has its own program for it, under its name. */
+import type { FieldName } from "../field/cases.js";
 import { eigenvaluesAndProduct, moments, movement, singularValuesAndProduct, type Essence } from "./answers.js";
 import { product, type Input, type Inputs } from "./inputs.js";
 
@@ -13,6 +14,8 @@ export interface Workload {
   /** In proportion to the arithmetic. By default, the product of the sizes. */
   readonly work?: (sizes: Sizes) => number;
   readonly inputs: (make: Inputs, sizes: Sizes) => Input[];
+  /** Whether the float inputs are widened, so that the program runs in float64. */
+  readonly isFloat64?: boolean;
   readonly essence?: Essence;
   /** The `distance` allowed between two answers, 1e-3 by default. */
   readonly tolerance?: number;
@@ -164,7 +167,7 @@ export const WORKLOADS: Readonly<Record<ProgramName, Workload>> = TABLE;
 /** One row of a table: a workload at some sizes. */
 export interface Case extends Workload {
   readonly name: string;
-  readonly program: ProgramName;
+  readonly program: ProgramName | FieldName;
 }
 
 export const caseOf = (program: ProgramName, changes: Partial<Case> = {}): Case => ({
