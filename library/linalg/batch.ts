@@ -5,10 +5,24 @@ import { expandDims, squeeze } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { jointShape } from "../../core/operations.js";
 import { padRank, showShape } from "../../core/shape.js";
+import { named } from "../../transforms/api/named.js";
 import { vmap } from "../../transforms/index.js";
 import { floatsOf, fused } from "../fused.js";
 
 type Algorithm<R> = (...matrices: NDArray[]) => R;
+
+/** An algorithm as a node of its own, which a backend may claim by its name, with a derivative in closed form. */
+export function withRule<Args extends NDArray[], R>(
+  name: string,
+  algorithm: (...matrices: Args) => R,
+  rule: (primals: Args, tangents: Args) => readonly [R, R],
+): (...matrices: Args) => R {
+  const call = named<null, Args, R>(`linalg.${name}`, {
+    body: (_, ...matrices) => algorithm(...matrices),
+    jvp: (_, primals, tangents) => rule(primals, tangents),
+  });
+  return (...matrices) => call(null, ...matrices);
+}
 
 /** A matrix that is broadcast along an axis stays unbatched there, so it is factored once. */
 function overBatch<R>(algorithm: Algorithm<R>, matrices: readonly NDArray[]): R {

@@ -3,10 +3,9 @@ import { tril, where, zerosLike } from "../../core/index.js";
 import { refuseExtra } from "../../core/functions/arguments.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp, scan } from "../../transforms/index.js";
-import { fused } from "../fused.js";
+import { scan } from "../../transforms/index.js";
 import type { SameSquare, Solved } from "../types/linalg.js";
-import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem } from "./batch.js";
+import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem, withRule } from "./batch.js";
 import { assembled, cutColumns, fromPanels, inPanels, isBlocked, stripsOf, symmetricPart } from "./blocks.js";
 import { withDiagonal, type Pair, type Placed } from "./blocks.js";
 import { solveLower, solveUpper } from "./triangular.js";
@@ -34,7 +33,7 @@ function factorStrip(rows: NDArray): NDArray {
 }
 
 /** The upper triangle R with RᵀR = A, whose rows are contiguous. Each strip is updated once, so no product is symmetric. */
-const upperFactor = fused((a: NDArray): NDArray => {
+function upperFactor(a: NDArray): NDArray {
   if (a.size === 0) return a;
   let above: NDArray = a.slice([0, 0]);
   const strips = stripsOf(a.shape[0]).map((width): Placed => {
@@ -45,7 +44,7 @@ const upperFactor = fused((a: NDArray): NDArray => {
     return [strip, start, start];
   });
   return assembled(a, strips);
-});
+}
 
 function checkedFactor(a: NDArray): NDArray {
   const r = upperFactor(a);
@@ -53,7 +52,7 @@ function checkedFactor(a: NDArray): NDArray {
 }
 
 /** dL = L Φ(L⁻¹ dA L⁻ᵀ), where Φ keeps the lower triangle and halves the diagonal. */
-const lowerFactor: (a: NDArray) => NDArray = customJvp(checkedFactor, ([a], [da]): Pair => {
+const lowerFactor: (a: NDArray) => NDArray = withRule("cholesky", checkedFactor, ([a], [da]): Pair => {
   const l = lowerFactor(a);
   const inner = solveLower(l, solveLower(l, da).T);
   return [l, l.matmul(tril(inner).mul(withDiagonal(onesLike(a), 0.5)))];

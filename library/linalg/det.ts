@@ -3,11 +3,11 @@ import { log, logicalAnd, logicalNot, maximum, minimum, mod, onesLike, pad, prod
 import { reciprocal, sign, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { cond, customJvp, stopGradient } from "../../transforms/index.js";
+import { cond, stopGradient } from "../../transforms/index.js";
 import { floatDTypeOf, TINY } from "../precision.js";
 import type { Det, Slogdet } from "../types/linalg.js";
 import { rowScaling } from "./balance.js";
-import { batched, checkMatrices, checkSquare } from "./batch.js";
+import { batched, checkMatrices, checkSquare, withRule } from "./batch.js";
 import { asColumn, cutRows, joined, withDiagonal, type Pair } from "./blocks.js";
 import { lu, rowsAt, type Factors } from "./lu.js";
 import { smallDeterminant } from "./small-det.js";
@@ -26,7 +26,8 @@ function signAndLog(factors: Factors): Pair {
 }
 
 /** d log|det A| = trace(A⁻¹ dA). */
-const logDeterminant: (a: NDArray) => Pair = customJvp(
+const logDeterminant: (a: NDArray) => Pair = withRule(
+  "slogdet",
   (a: NDArray) => signAndLog(lu(a)),
   ([a], [da]): [Pair, Pair] => {
     const result = logDeterminant(a);
@@ -101,7 +102,7 @@ function scalesFor(u: NDArray): NDArray {
 }
 
 /** d det A = trace(adj A dA), where adj A = ± adj U L⁻¹ P. */
-const byFactors: (a: NDArray) => NDArray = customJvp(pivotProduct, ([a], [da]): Pair => {
+const byFactors: (a: NDArray) => NDArray = withRule("det", pivotProduct, ([a], [da]): Pair => {
   const factors = lu(a);
   const u = triu(factors.packed);
   const adjugate = adjugateOf(u, scalesFor(stopGradient(u)));

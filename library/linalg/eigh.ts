@@ -1,10 +1,8 @@
 import { at, concatenate, diagonal, reciprocal } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp } from "../../transforms/index.js";
-import { fused } from "../fused.js";
 import type { Eigh, Eigvalsh } from "../types/linalg.js";
-import { batched, checkMatrices, checkSquare } from "./batch.js";
+import { batched, checkMatrices, checkSquare, withRule } from "./batch.js";
 import { asColumn, symmetricPart, withDiagonal, type Pair } from "./blocks.js";
 import { reduceInStages, type Step } from "./deferred.js";
 import { gathered, reflector, unreflected } from "./householder.js";
@@ -25,7 +23,7 @@ const tridiagonalise: Step<Record<"v" | "d" | "e", NDArray>> = (a, j) => {
   ];
 };
 
-const decompose = fused((a: NDArray): Pair => {
+function decompose(a: NDArray): Pair {
   const stages = reduceInStages(tridiagonalise, a);
   const [values, basis] = tridiagonalEigenpairs(
     concatenate(stages.map(({ d }) => d)),
@@ -33,13 +31,13 @@ const decompose = fused((a: NDArray): Pair => {
   );
   const runs = stages.map(({ v }) => gathered(v));
   return [values, unreflected(runs, basis.T)];
-});
+}
 
 /** `1 / (x[j] - x[i])` at `[i, j]`, and 0 on the diagonal. */
 export const inverseGaps = (x: NDArray): NDArray => withDiagonal(reciprocal(x.sub(asColumn(x))), 0);
 
 /** With M = Vᵀ dA V, the values move by its diagonal, and the vectors by V times M over the gaps between values. */
-const eigenpairs: (a: NDArray) => Pair = customJvp(decompose, ([a], [da]): [Pair, Pair] => {
+const eigenpairs: (a: NDArray) => Pair = withRule("eigh", decompose, ([a], [da]): [Pair, Pair] => {
   const [values, vectors] = eigenpairs(a);
   const image = da.matmul(vectors);
   return [

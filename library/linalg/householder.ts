@@ -1,7 +1,7 @@
 /** Householder reflections I - v vᵀ, where ‖v‖² is 2, or v is 0 for none. A sequence of them is kept as rows. */
 import { abs, arange, concatenate, equal, eye, less, maximum, sqrt, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { withDiagonal, withHeight } from "./blocks.js";
+import { withHeight } from "./blocks.js";
 import { substitute } from "./triangular.js";
 
 /** The reflection that clears `x` after place `j` and leaves what is before, and what place `j` becomes. Signs are LAPACK's. */
@@ -31,7 +31,7 @@ export interface Reflections {
 
 export const gathered = (v: NDArray): Reflections => ({
   v,
-  t: substitute(withDiagonal(v.matmul(v.T), 1), eye(v.shape[0], { dtype: v.dtype })),
+  t: substitute(v.matmul(v.T), eye(v.shape[0], { dtype: v.dtype }), true),
 });
 
 export const reflected = ({ v, t }: Reflections, c: NDArray): NDArray => c.sub(v.T.matmul(t.matmul(v.matmul(c))));

@@ -3,12 +3,11 @@ import { array, diag, lessEqual, reciprocal, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOptions } from "../../core/options.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp } from "../../transforms/index.js";
 import { floatsOf } from "../fused.js";
 import { EPSILON, floatDTypeOf } from "../precision.js";
 import { checkSetting, NON_NEGATIVE } from "../settings.js";
 import type { Pinv, Solved } from "../types/linalg.js";
-import { batched, batchedSolver, checkSystem } from "./batch.js";
+import { batched, batchedSolver, checkSystem, withRule } from "./batch.js";
 import { singularFactors } from "./svd.js";
 
 export interface RankOptions {
@@ -29,19 +28,23 @@ function invertFactors(a: NDArray, rcond: NDArray): Factored {
  * The derivative at constant rank. Each basis moves only out of its own span, and the core, which need not stay diagonal,
  * takes the rest. So unlike that of the singular vectors it holds where values are equal.
  */
-const factoredInverse: typeof invertFactors = customJvp(invertFactors, ([a, rcond], [da]): [Factored, Factored] => {
-  const { u, core, v } = factoredInverse(a, rcond);
-  const [image, coimage] = [da.matmul(v), da.T.matmul(u)];
-  const inner = u.T.matmul(image);
-  return [
-    { u, core, v },
-    {
-      u: image.sub(u.matmul(inner)).matmul(core),
-      core: core.matmul(inner).matmul(core).neg(),
-      v: coimage.sub(v.matmul(inner.T)).matmul(core.T),
-    },
-  ];
-});
+const factoredInverse: typeof invertFactors = withRule(
+  "pinv",
+  invertFactors,
+  ([a, rcond], [da]): [Factored, Factored] => {
+    const { u, core, v } = factoredInverse(a, rcond);
+    const [image, coimage] = [da.matmul(v), da.T.matmul(u)];
+    const inner = u.T.matmul(image);
+    return [
+      { u, core, v },
+      {
+        u: image.sub(u.matmul(inner)).matmul(core),
+        core: core.matmul(inner).matmul(core).neg(),
+        v: coimage.sub(v.matmul(inner.T)).matmul(core.T),
+      },
+    ];
+  },
+);
 
 /** The factors apply in turn, as multiplying by the pseudo-inverse would leave a larger residual. */
 const solutions = batchedSolver((a, b, rcond) => {

@@ -2,11 +2,11 @@
 import { abs, arange, at, concatenate, diagonal, equal, less, lessEqual } from "../../core/index.js";
 import { logicalAnd, notEqual, take, tril, triu, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { customJvp, scan } from "../../transforms/index.js";
-import { fused } from "../fused.js";
+import { scan } from "../../transforms/index.js";
+import { withRule } from "./batch.js";
 import { asColumn, assembled, cutColumns, cutRows, fromPanels, inPanels, isBlocked, stripsOf } from "./blocks.js";
 import { withDiagonal, type Pair, type Placed } from "./blocks.js";
-import { solveLower, solveUpper, substitute } from "./triangular.js";
+import { solveLower, solveUpper, solveWith, substitute } from "./triangular.js";
 
 export interface Factors {
   /** U on and above the diagonal, and L below it. The diagonal of L is 1. */
@@ -44,7 +44,7 @@ function eliminatePanels(strip: NDArray, before: NDArray, allSteps: NDArray): Pa
   const step = ([columns, places]: Pair, [index, steps]: Pair): [Pair, NDArray] => {
     const [[panel, swapped], pivotRows] = eliminate(rowsAt(inPanels(columns), index), places, steps);
     const multipliers = where(lessEqual(swapped, asColumn(steps)), 0, panel);
-    const u = substitute(withDiagonal(rowsAt(multipliers.T, pivotRows), 1), rowsAt(columns.T, pivotRows));
+    const u = substitute(rowsAt(multipliers.T, pivotRows), rowsAt(columns.T, pivotRows), true);
     return [[columns.sub(u.T.matmul(multipliers)), swapped], panel];
   };
   const steps = inPanels(allSteps);
@@ -67,7 +67,7 @@ function factorFrom(a: NDArray, [width, ...later]: readonly number[], start: num
   const { packed, order } = factorStrip(left);
   if (later.length === 0) return [[[packed, start, start]], order];
   const [[corner, l], [done, rest]] = [cutRows(packed, width), cutRows(order, width)];
-  const u = substitute(withDiagonal(corner, 1), rowsAt(right, done));
+  const u = substitute(corner, rowsAt(right, done), true);
   const [blocks, reordered] = factorFrom(rowsAt(right, rest).sub(l.matmul(u)), later, end);
   return [
     [[corner, start, start], [u, start, end], [rowsAt(l, reordered), end, start], ...blocks],
@@ -75,17 +75,17 @@ function factorFrom(a: NDArray, [width, ...later]: readonly number[], start: num
   ];
 }
 
-const factor = fused((a: NDArray): Factors => {
+function factor(a: NDArray): Factors {
   if (a.size === 0) return { packed: a, order: arange(0) };
   const [blocks, order] = factorFrom(a, stripsOf(a.shape[0]), 0);
   return { packed: assembled(a, blocks), order };
-});
+}
 
 /**
  * With W = L⁻¹ P dA and M the strictly lower part of W U⁻¹: dL = L M and dU = W - M U.
  * M does not depend on the last pivot, which is set to 1 so that it may be 0.
  */
-export const lu: (a: NDArray) => Factors = customJvp(factor, ([a], [da]): [Factors, Factors] => {
+export const lu: (a: NDArray) => Factors = withRule("lu", factor, ([a], [da]): [Factors, Factors] => {
   const { packed, order } = lu(a);
   const [l, u] = [withDiagonal(tril(packed), 1), triu(packed)];
   const pivots = where(equal(arange(order.size), order.size - 1), 1, diagonal(u));
@@ -98,4 +98,4 @@ export const lu: (a: NDArray) => Factors = customJvp(factor, ([a], [da]): [Facto
 });
 
 export const solveFactored = ({ packed, order }: Factors, b: NDArray): NDArray =>
-  solveUpper(packed, solveLower(withDiagonal(packed, 1), rowsAt(b, order)));
+  solveUpper(packed, solveWith({ isLower: true, isUnit: true }, packed, rowsAt(b, order)));

@@ -4,12 +4,12 @@ import { DTypeError } from "../../core/errors.js";
 import { checkRank, checkWhole, refuseExtra } from "../../core/functions/arguments.js";
 import { asNumbers, checkedValue } from "../../core/functions/promotion.js";
 import { abs, broadcastTo, ceil, diag, diagonal, eye, less, lessEqual, log2, maximum, ones } from "../../core/index.js";
-import { pow, where } from "../../core/index.js";
+import { pow, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { wrap } from "../../core/operand.js";
 import { range } from "../../core/shape.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { cond, foriLoop, stopGradient } from "../../transforms/index.js";
+import { stopGradient, whileLoop } from "../../transforms/index.js";
 import { specialised } from "../fused.js";
 import { floatDTypeOf } from "../precision.js";
 import type { MatrixPower, SameSquare } from "../types/linalg.js";
@@ -80,8 +80,13 @@ const exponentials = batched((a) => {
   const norm = abs(stopGradient(a)).sum({ axis: 0 }).max();
   const squarings = maximum(ceil(log2(norm)), 0);
   const start: Pair = [ones([a.shape[0]], { dtype: a.dtype }), series(a.mul(pow(0.5, squarings)))];
-  const step = (i: NDArray, x: Pair): Pair => cond(less(i, squarings), squared, (same: Pair) => same, x);
-  const [units, rest] = foriLoop(0, MOST_SQUARINGS, step, start);
+  type State = [done: NDArray, x: Pair];
+  const [, [units, rest]] = whileLoop(
+    ([done]: State) => less(done, squarings),
+    ([done, x]: State): State => [done.add(1), squared(x)],
+    [zerosLike(squarings), start],
+    { maxSteps: MOST_SQUARINGS },
+  );
   return rest.add(diag(units)).mul(where(lessEqual(squarings, MOST_SQUARINGS), 1, NaN));
 });
 

@@ -1,10 +1,9 @@
 import { arange, at, concatenate, eye, outer, pad, tril, triu } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp, scan } from "../../transforms/index.js";
-import { fused } from "../fused.js";
+import { scan } from "../../transforms/index.js";
 import type { Qr } from "../types/linalg.js";
-import { batched, checkMatrices } from "./batch.js";
+import { batched, checkMatrices, withRule } from "./batch.js";
 import { assembled, cutColumns, cutRows, fromPanels, inPanels, isBlocked, joined, stripsOf } from "./blocks.js";
 import { withHeight, type Pair, type Placed } from "./blocks.js";
 import { gathered, inverted, reflected, reflector, type Reflections } from "./householder.js";
@@ -65,13 +64,13 @@ function basisOf([run, ...later]: readonly Reflections[], n: number): NDArray {
   return reflected(inverted(run), concatenate([withHeight(identity, n).T, indented]));
 }
 
-const factor = fused((a: NDArray): Pair => {
+function factor(a: NDArray): Pair {
   const [runs, r] = triangularise(a);
   return [basisOf(runs, a.shape[1]), r];
-});
+}
 
 /** Qᵀ dA R⁻¹ is the sum of the skew Qᵀ dQ and the upper triangle dR R⁻¹. */
-const tallFactors: (a: NDArray) => Pair = customJvp(factor, ([a], [da]): [Pair, Pair] => {
+const tallFactors: (a: NDArray) => Pair = withRule("qr", factor, ([a], [da]): [Pair, Pair] => {
   const [q, r] = tallFactors(a);
   const scaled = solveLower(r.T, da.T).T;
   const inner = q.T.matmul(scaled);

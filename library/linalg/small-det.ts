@@ -2,9 +2,9 @@
 import { abs, clip, equal, isnan, less, lessEqual, logicalAnd, pow, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { range } from "../../core/shape.js";
-import { customJvp } from "../../transforms/index.js";
 import { EPSILON, floatDTypeOf, TINY } from "../precision.js";
 import { rowScaling, scalingOf } from "./balance.js";
+import { withRule } from "./batch.js";
 import type { Pair } from "./blocks.js";
 
 /** Elimination without division multiplies four entries, so each may span an eighth of the range. */
@@ -68,7 +68,7 @@ function determinantOf(a: NDArray): NDArray {
 }
 
 /** The determinant of a 2 × 2 or 3 × 3 matrix. */
-export const smallDeterminant: (a: NDArray) => NDArray = customJvp(determinantOf, ([a], [da]): Pair => [
+export const smallDeterminant: (a: NDArray) => NDArray = withRule("det", determinantOf, ([a], [da]): Pair => [
   smallDeterminant(a),
   dotOf(cofactorsOf(entriesOf(a)).flat(), entriesOf(da).flat()),
 ]);

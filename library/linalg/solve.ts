@@ -2,14 +2,14 @@ import { refuseExtra } from "../../core/functions/arguments.js";
 import { eye } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp } from "../../transforms/index.js";
 import type { SameSquare, Solved } from "../types/linalg.js";
 import { rowScaling } from "./balance.js";
-import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem } from "./batch.js";
+import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem, withRule } from "./batch.js";
 import { lu, solveFactored } from "./lu.js";
 
 /** dx = A⁻¹ (db - dA x), by the same factors. */
-const solution = customJvp(
+const solution = withRule(
+  "solve",
   (a: NDArray, b: NDArray) => solveFactored(lu(a), b),
   ([a, b], [da, db]): [NDArray, NDArray] => {
     const factors = lu(a);
@@ -19,7 +19,8 @@ const solution = customJvp(
 );
 
 /** d(A⁻¹) = -A⁻¹ dA A⁻¹. */
-export const inverse: (a: NDArray) => NDArray = customJvp(
+export const inverse: (a: NDArray) => NDArray = withRule(
+  "inv",
   (a: NDArray) => solveFactored(lu(a), eye(a.shape[0], { dtype: a.dtype })),
   ([a], [da]): [NDArray, NDArray] => {
     const x = inverse(a);

@@ -1,10 +1,8 @@
 import { at, concatenate, diagonal, equal, reciprocal, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp } from "../../transforms/index.js";
-import { fused } from "../fused.js";
 import type { Svd, Svdvals } from "../types/linalg.js";
-import { batched, checkMatrices } from "./batch.js";
+import { batched, checkMatrices, withRule } from "./batch.js";
 import { bidiagonalFactors } from "./bidiagonal-svd.js";
 import { asColumn, isBlocked, withDiagonal } from "./blocks.js";
 import { reduceInStages, type Step } from "./deferred.js";
@@ -31,7 +29,7 @@ const bidiagonalise: Step<Bidiagonal> = (columns, j) => {
 };
 
 /** `[u, s, v]` of a matrix that is not wide. A large tall one is first cut down to its triangle, by matrix products. */
-const decompose: (a: NDArray) => Triple = fused((a: NDArray): Triple => {
+function decompose(a: NDArray): Triple {
   const [height, width] = a.shape;
   if (isBlocked(width) && height >= 2 * width) {
     const [runs, r] = triangularise(a);
@@ -42,13 +40,13 @@ const decompose: (a: NDArray) => Triple = fused((a: NDArray): Triple => {
   const each = (name: keyof Bidiagonal): NDArray[] => stages.map((stage) => stage[name]);
   const [s, u, v] = bidiagonalFactors(concatenate(each("d")), concatenate(each("e")));
   return [unreflected(each("left").map(gathered), u.T), s, unreflected(each("right").map(gathered), v.T)];
-});
+}
 
 /**
  * With M = Uᵀ dA V, the values move by its diagonal. Uᵀ dU and Vᵀ dV are the sum and the difference of its symmetric part
  * over the gaps between values and its skew part over their sums. A tall U also moves out of its own span.
  */
-const tallFactors: (a: NDArray) => Triple = customJvp(decompose, ([a], [da]): [Triple, Triple] => {
+const tallFactors: (a: NDArray) => Triple = withRule("svd", decompose, ([a], [da]): [Triple, Triple] => {
   const [u, s, v] = tallFactors(a);
   const image = da.matmul(v);
   const inner = u.T.matmul(image);

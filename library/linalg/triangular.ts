@@ -1,12 +1,13 @@
-import { arange, at, concatenate, diagonal, flip, tril, zerosLike } from "../../core/index.js";
+import { arange, at, concatenate, diagonal, flip, tril, triu, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
-import { customJvp, scan } from "../../transforms/index.js";
-import { fused } from "../fused.js";
+import { named } from "../../transforms/api/named.js";
+import { scan } from "../../transforms/index.js";
 import type { Solved } from "../types/linalg.js";
 import { batchedSolver, checkSquare, checkSystem } from "./batch.js";
 import { cutColumns, cutRows, fromPanels, inPanels, isBlocked, PANEL_WIDTH, stripsOf } from "./blocks.js";
+import { withDiagonal, type Pair } from "./blocks.js";
 
 type Solver = (a: NDArray, b: NDArray) => NDArray;
 
@@ -36,28 +37,49 @@ function substitutePanels(l: NDArray, b: NDArray): NDArray {
   return fromPanels(scan(step, zerosLike(targets), panels)[0]);
 }
 
-/** Forward substitution, which reads only the lower triangle. It is linear in `b` by operations that transpose. */
-export const substitute: Solver = fused((l: NDArray, b: NDArray): NDArray => {
+/** Forward substitution, which reads only the lower triangle, and with `isUnit` takes its diagonal for ones. */
+export function substitute(l: NDArray, b: NDArray, isUnit = false): NDArray {
   if (b.size === 0) return b;
   let [triangle, targets] = [l, b];
   const parts = stripsOf(l.shape[0]).map((width) => {
     const [strip, rest] = cutColumns(triangle, width);
     const [[corner, below], [first, later]] = [cutRows(strip, width), cutRows(targets, width)];
-    const x = (isBlocked(width) ? substitutePanels : substituteRows)(corner, first);
+    const x = (isBlocked(width) ? substitutePanels : substituteRows)(isUnit ? withDiagonal(corner, 1) : corner, first);
     [triangle, targets] = [cutRows(rest, width)[1], later.sub(below.matmul(x))];
     return x;
   });
   return concatenate(parts);
+}
+
+/** Which part of a square matrix to read. */
+export interface Triangle {
+  readonly isLower: boolean;
+  readonly isUnit: boolean;
+}
+
+/** Linear in `b`. With its rows and columns reversed, an upper triangle is a lower one. */
+const substitution = named<Triangle, Pair, NDArray>("linalg.substitution", {
+  consts: 1,
+  body: ({ isLower, isUnit }, a, b) =>
+    isLower ? substitute(a, b, isUnit) : flip(substitute(flip(a), flip(b, { axis: 0 }), isUnit), { axis: 0 }),
+  transpose: (triangle, cotangent, _, [a]) => [solveWith({ ...triangle, isLower: !triangle.isLower }, a.T, cotangent)],
 });
 
-/** L⁻¹ b, with dx = L⁻¹ (db - dL x). */
-export const solveLower: Solver = customJvp(substitute, ([l, b], [dl, db]): [NDArray, NDArray] => {
-  const x = solveLower(l, b);
-  return [x, solveLower(l, db.sub(tril(dl).matmul(x)))];
-});
+/** T⁻¹ b, with dx = T⁻¹ (db - dT x). */
+export const solveWith: (triangle: Triangle, a: NDArray, b: NDArray) => NDArray = named<Triangle, Pair, NDArray>(
+  "linalg.solveTriangular",
+  {
+    body: substitution,
+    jvp(triangle, [a, b], [da, db]) {
+      const [x, k] = [solveWith(triangle, a, b), Number(triangle.isUnit)];
+      const moved: NDArray = triangle.isLower ? tril(da, { k: -k }) : triu(da, { k });
+      return [x, solveWith(triangle, a, db.sub(moved.matmul(x)))];
+    },
+  },
+);
 
-/** U⁻¹ b. With its rows and columns reversed, an upper triangle is a lower one. */
-export const solveUpper: Solver = (u, b) => flip(solveLower(flip(u), flip(b, { axis: 0 })), { axis: 0 });
+export const solveLower: Solver = (l, b) => solveWith({ isLower: true, isUnit: false }, l, b);
+export const solveUpper: Solver = (u, b) => solveWith({ isLower: false, isUnit: false }, u, b);
 
 const [lowerSolver, upperSolver] = [solveLower, solveUpper].map(batchedSolver);
 

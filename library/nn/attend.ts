@@ -6,8 +6,9 @@ import { headroom } from "../../core/functions/moments.js";
 import { arange, concatenate, exp, lessEqual, moveaxis, where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { range, sizeOf, type Shape } from "../../core/shape.js";
-import { checkpoint, customJvp, jvp, scan, stopGradient } from "../../transforms/index.js";
 import * as tree from "../tree/leaves.js";
+import { named } from "../../transforms/api/named.js";
+import { checkpoint, jvp, scan, stopGradient } from "../../transforms/index.js";
 import { belowPeak, probabilities } from "./softmax.js";
 
 /** Fewer queries than this would not repay reading all the keys and values for them. */
@@ -36,7 +37,7 @@ export interface Layout {
 }
 
 /** Arrays by name. `k` and `v` have a row for each key, and the others for each query, or one for all. */
-type Named = Readonly<Record<string, NDArray>>;
+type Arrays = Readonly<Record<string, NDArray>>;
 type Attended = Record<"out" | "total" | "shift", NDArray>;
 
 /** So many blocks of so many queries, from `start` on, which see only the leading `keys`. */
@@ -68,8 +69,8 @@ const along = (x: NDArray, axis: number, start: number, end: number): NDArray =>
   x.slice(...range(x.ndim + axis).map(() => []), [start, end]);
 
 /** Applies `f` to each block of each of some trees, and joins its results, which have a row for each query. */
-function byBlocks<R extends Named>(layout: Layout, f: (...parts: Named[]) => R, ...wholes: Named[]): R {
-  const results = runsOf(layout).map(({ start, blocks, queries, keys }): Named => {
+function byBlocks<R extends Arrays>(layout: Layout, f: (...parts: Arrays[]) => R, ...wholes: Arrays[]): R {
+  const results = runsOf(layout).map(({ start, blocks, queries, keys }): Arrays => {
     const [shared, stacked] = [0, 1].map(() => wholes.map((): Record<string, NDArray> => ({})));
     wholes.forEach((whole, i) => {
       for (const [name, x] of Object.entries(whole)) {
@@ -82,8 +83,8 @@ function byBlocks<R extends Named>(layout: Layout, f: (...parts: Named[]) => R, 
         }
       }
     });
-    const block = checkpoint((rows: Named[]): Named => f(...rows.map((own, i) => ({ ...shared[i], ...own }))));
-    const [, stacks] = scan((_: null, rows: Named[]): [null, Named] => [null, block(rows)], null, stacked);
+    const block = checkpoint((rows: Arrays[]): Arrays => f(...rows.map((own, i) => ({ ...shared[i], ...own }))));
+    const [, stacks] = scan((_: null, rows: Arrays[]): [null, Arrays] => [null, block(rows)], null, stacked);
     return tree.map(
       (x: NDArray): NDArray => moveaxis(x, 0, -3).reshape(x.shape.slice(1).with(-2, blocks * queries)),
       stacks,
@@ -97,47 +98,55 @@ function byBlocks<R extends Named>(layout: Layout, f: (...parts: Named[]) => R, 
   return Object.fromEntries(Object.keys(results[0]).map((name) => [name, joined(name)])) as R;
 }
 
-/** The weighted values and the sum of the weights, both scaled so that neither overflows. */
-function sumsOf({ scores }: Layout, shifted: NDArray, v: NDArray): Record<"out" | "total", NDArray> {
-  const weights = exp(shifted).mul(headroom(scores[scores.length - 1]));
+/** The weighted values and the sum of the weights. */
+function sumsOf(shifted: NDArray, v: NDArray): Record<"out" | "total", NDArray> {
+  const weights = exp(shifted);
   return { out: weights.matmul(v), total: weights.sum({ axis: -1, keepDims: true }) };
 }
 
-function blocked(layout: Layout, operands: Operands): NDArray {
-  const values = (block: Named): Attended => {
-    const { shifted, shift, isMasked } = belowPeak(-1, scoresOf(block as Operands));
-    const sums = sumsOf(layout, shifted, block.v);
-    const total = where(isMasked, 1, sums.total);
-    return { out: sums.out.div(total), total, shift };
-  };
-  const tangents = ({ out, total, shift, ...block }: Named, directions: Named): Named => {
-    const sums = (moved: Named): Named =>
-      sumsOf(layout, scoresOf({ ...block, ...moved } as Operands).sub(shift), moved.v);
-    const point = Object.fromEntries(Object.keys(directions).map((name) => [name, block[name]]));
-    const [, slopes] = jvp(sums, [point], [directions]);
-    return { out: slopes.out.sub(slopes.total.mul(out)).div(total), total: slopes.total };
-  };
-  const attend: (given: Named) => Attended = customJvp(
-    (given: Named) => byBlocks(layout, values, given),
-    ([given], [{ q, k, v, bias }]): [Attended, Attended] => {
-      const directions: Named = { q, k, v, ...(bias ? { bias } : {}) };
-      const results = attend(given);
-      const { out, total } = byBlocks(
-        layout,
-        tangents,
-        { ...given, ...results, shift: stopGradient(results.shift) },
-        directions,
-      );
-      return [results, { out, total, shift: zerosLike(results.shift) }];
-    },
-  );
-  return attend(operands).out;
+function blockValues(block: Arrays): Attended {
+  const { shifted, shift, isMasked } = belowPeak(-1, scoresOf(block as Operands));
+  const sums = sumsOf(shifted, block.v);
+  const total = where(isMasked, 1, sums.total);
+  return { out: sums.out.div(total), total, shift };
 }
+
+/** The quotient rule, with the tangents of the sums from forward mode. */
+function blockTangents({ out, total, shift, ...block }: Arrays, directions: Arrays): Arrays {
+  const sums = (moved: Arrays): Arrays =>
+    sumsOf(scoresOf({ ...block, ...moved } as Operands).sub(stopGradient(shift)), moved.v);
+  const point = Object.fromEntries(Object.keys(directions).map((name) => [name, block[name]]));
+  const [, slopes] = jvp(sums, [point], [directions]);
+  return { out: slopes.out.sub(slopes.total.mul(out)).div(total), total: slopes.total };
+}
+
+/** A layout, with the name of each operand in turn. */
+type Settings = Layout & { readonly names: readonly string[] };
+
+const byName = ({ names }: Settings, arrays: readonly NDArray[]): Arrays =>
+  Object.fromEntries(names.map((name, i) => [name, arrays[i]]));
+
+const blocked: (settings: Settings, ...operands: NDArray[]) => Attended = named("nn.attention", {
+  body: (settings: Settings, ...operands: NDArray[]) => byBlocks(settings, blockValues, byName(settings, operands)),
+  jvp(settings, primals, tangents) {
+    const [results, { q, k, v, bias }] = [blocked(settings, ...primals), byName(settings, tangents)];
+    const { out, total } = byBlocks(
+      settings,
+      blockTangents,
+      { ...byName(settings, primals), ...results },
+      { q, k, v, ...(bias ? { bias } : {}) },
+    );
+    return [results, { out, total, shift: zerosLike(results.shift) }];
+  },
+});
 
 /** Scores that are few, or no larger than the operands, are stored. */
 export function attended(layout: Layout, operands: Operands): NDArray {
   const [{ scores }, { q, v }] = [layout, operands];
   const [queries, keys] = scores.slice(-2);
   const isLong = queries >= 2 * blockQueries(scores) && keys > q.shape[q.ndim - 1] + v.shape[v.ndim - 1];
-  return isLong ? blocked(layout, operands) : probabilities(-1, scoresOf(operands)).matmul(v);
+  if (!isLong) return probabilities(-1, scoresOf(operands)).matmul(v);
+  // The values are summed before they are divided by the total weight, which must not overflow.
+  const scaled = { ...operands, v: v.mul(headroom(keys)) };
+  return blocked({ ...layout, names: Object.keys(scaled) }, ...Object.values(scaled)).out.div(headroom(keys));
 }

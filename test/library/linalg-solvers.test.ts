@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { array, diag, DTypeError, eye, linalg, ones, pad, random, ShapeError, stack, zeros } from "cotangent";
-import type { NDArray } from "cotangent";
+import { foriLoop, grad, type NDArray } from "cotangent";
+import { allSteps, planMemory } from "../../backends/lower/index.js";
+import { bytesMoved, planOf } from "../lower/traffic.js";
 import { expectClose, numbersIn } from "./close.js";
 
 const noise = (seed: number, ...shape: number[]): NDArray =>
@@ -79,4 +81,16 @@ test.each<[() => unknown, typeof ShapeError | typeof DTypeError, string]>([
 ])("bad call %# is refused", (call, kind, message) => {
   expect(call).toThrow(kind);
   expect(call).toThrow(message);
+});
+
+test("a loop of solves under grad factors its matrix once, and keeps it once", () => {
+  const [n, steps] = [100, 600];
+  const loss = (a: NDArray, start: NDArray): NDArray =>
+    foriLoop(0, steps, (_, h: NDArray) => linalg.solve(a, h), start).sum();
+  const plan = planOf(grad(loss), [eye(n), ones([n])]);
+  expect(planMemory(plan).peakBytes).toBeLessThan(4 * (20 * n * n + 8 * steps * n));
+  // A step only multiplies by vectors, and moves under half of what one factorisation would.
+  const loops = plan.steps.filter((step) => step.kind === "repeat" && step.count === steps);
+  expect(allSteps(loops).filter(({ kind }) => kind === "contract")).toEqual([]);
+  expect(bytesMoved(loops)).toBeLessThan((steps * 4 * n ** 3) / 2);
 });

@@ -17,8 +17,15 @@ export interface Definition<Settings, Args extends readonly NDArray[], Out> {
   readonly body: (settings: Settings, ...args: Args) => Out;
   /** Without this or `transpose`, the body is differentiated. */
   readonly jvp?: (settings: Settings, primals: Args, tangents: Args) => readonly [Out, Out];
-  /** For a function that is linear in all its arguments: their cotangents. */
-  readonly transpose?: (settings: Settings, cotangent: Out, args: readonly ArrayType[]) => Args;
+  /** For a function that is linear in all its arguments after the `consts`: their cotangents. */
+  readonly transpose?: (
+    settings: Settings,
+    cotangent: Out,
+    args: readonly ArrayType[],
+    consts: NDArray[],
+  ) => readonly NDArray[];
+  /** How many leading arguments are coefficients of such a function. It then has no `jvp`. */
+  readonly consts?: number;
   /** Whether the same leading axis on every argument is mapped over as `vmap` would, with the same settings. */
   readonly isVectorised?: boolean;
 }
@@ -32,7 +39,7 @@ export function named<Settings, Args extends readonly NDArray[], Out>(
 ): (settings: Settings, ...args: Args) => Out;
 export function named(
   label: string,
-  { body, jvp, transpose, isVectorised }: Definition<unknown, NDArray[], unknown>,
+  { body, jvp, transpose, consts = 0, isVectorised }: Definition<unknown, NDArray[], unknown>,
 ): (settings: unknown, ...args: NDArray[]) => unknown {
   const call = (settings: unknown, ...given: NDArray[]): unknown => {
     const args = flattenArrays(label, "args", given);
@@ -47,17 +54,21 @@ export function named(
       const [primals, tangents] = runsOf(arraysOf(inputs), types.length);
       return jvp!(settings, primals, tangents).flatMap((part) => valuesLike(label, "the rule's result", result, part));
     };
-    const traceTranspose = (cts: readonly Value[]): Value[] =>
-      valuesLike(label, "the transpose", args, transpose!(settings, rebuild(tangentType(result), cts), types));
+    const traceTranspose = (inputs: readonly Value[]): Value[] => {
+      const [known, cts] = runsOf(inputs, consts);
+      const linear = flattenArrays(label, "args", given.slice(consts));
+      const found = transpose!(settings, rebuild(tangentType(result), cts), linear.leaves, arraysOf(known));
+      return valuesLike(label, "the transpose", linear, found);
+    };
     const again = (operands: readonly Value[]): Value[] =>
       valuesOf(flattenArrays(label, "result", compiled(settings, ...arraysOf(operands))));
     const op: Op = {
       name: "call",
       label,
       body: graph,
-      consts: 0,
+      consts,
       jvp: jvp && lazyRule(() => buildGraph([...types, ...types], traceJvp)),
-      transpose: transpose && lazyRule(() => buildGraph(result.leaves, traceTranspose)),
+      transpose: transpose && lazyRule(() => buildGraph([...types.slice(0, consts), ...result.leaves], traceTranspose)),
       identity: `${label} #${identityOf(graph)}`,
       claimable: { settings, again: isVectorised ? again : undefined },
     };
