@@ -10,9 +10,9 @@ import type { Value } from "../trace.js";
 import type { SearchSorted, Swept, TopK } from "../types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkCount, checkRank, refuseExtra } from "./arguments.js";
+import { greatestPlaces, pickedFrom } from "./greatest.js";
 import { asOrdered, checkedValue, onValue, promote } from "./promotion.js";
 import { alongAxis, type AxisOptions } from "./reduce.js";
-import { flipped } from "./shape.js";
 
 /** Applies `f` with the chosen axis last. An axis of `null` is that of the flattened array. */
 function alongLast(caller: string, x: Operand, options: AxisOptions | undefined, f: (x: Value) => Value): NDArray {
@@ -44,6 +44,7 @@ export function argsort(x: Operand, options?: AxisOptions): NDArray {
 
 /**
  * The `k` greatest elements along the last axis, greatest first, and their int32 indices. Ties keep their order.
+ * For a small `k` it reads the array once.
  * @example const [values, indices] = topK(array([3, 9, 4]), 2);
  */
 export function topK<X extends Operand, K extends number, G = unknown>(
@@ -61,11 +62,9 @@ export function topK(x: Operand, k: number): [values: NDArray, indices: NDArray]
       `topK: k is ${count}, but the last axis of shape ${showShape(value.shape)} has only ${extent}`,
     );
   }
-  // Reversing both before and after a stable sort gives falling order, and leaves ties as they were.
-  const [values, places] = op
-    .sort(flipped(asOrdered("topK", value), [last]))
-    .map((sorted) => op.sliceAlong(sorted, last, Math.max(extent - 1, 0), count, -1));
-  return [new NDArray(op.convert(values, value.dtype)), new NDArray(op.sub(extent - 1, places))];
+  const numbers = asOrdered("topK", value);
+  const places = greatestPlaces([numbers], count);
+  return [new NDArray(op.convert(pickedFrom(numbers, places), value.dtype)), new NDArray(places)];
 }
 
 /** Whether an entry of a sorted vector comes before the place for `value`. */
