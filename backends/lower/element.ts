@@ -5,7 +5,9 @@ import type { Node, Variable } from "../../core/graph.js";
 import type { Indexing, Op, Window } from "../../core/primitive.js";
 import { invertPermutation, sizeOf, stridesOf, type Shape } from "../../core/shape.js";
 import type { Index, IndexSpace } from "./affine.js";
+import { isWithin } from "./bounds.js";
 import type { Buffer, Expr } from "./plan.js";
+import { isPiecewise, partsOf } from "./regions.js";
 
 /** An element of an array. Its index along each axis may cost a division, so that is found only on request. */
 export interface Place {
@@ -136,7 +138,21 @@ export class Elements {
     return `${this.#space.exprs.numberOf(variable)} ${this.#space.keyOf(place.flat)}`;
   }
 
-  #compute({ op, inputs, outputs: [{ shape, dtype }] }: Node, place: Place): Expr {
+  /** The kernel's region lies within one part, or wholly in the padding. */
+  #inPart(node: Node, place: Place): Expr {
+    const space = this.#space;
+    for (const [i, { starts, shape }] of partsOf(node).entries()) {
+      const axes = place.axes().map((index, axis) => space.combine([index], [1], -starts[axis]));
+      const isInside = axes.every((index, axis) => isWithin(space.boundsOf(index), shape[axis]));
+      if (isInside) return this.at(node.inputs[i], this.placeAt(shape, axes));
+    }
+    return this.at(node.inputs[1], this.placeAt([], []));
+  }
+
+  #compute(node: Node, place: Place): Expr {
+    if (isPiecewise(node)) return this.#inPart(node, place);
+    const { op, inputs } = node;
+    const [{ shape, dtype }] = node.outputs;
     const { exprs } = this.#space;
     const [x] = inputs;
     const stretched = (input: Variable): Expr => this.at(input, this.broadcastSource(place, input.shape, shape));

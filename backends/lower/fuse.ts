@@ -3,19 +3,22 @@
  * backwards, so that all the readers of a value are known when its turn comes.
  */
 import { computeDTypeOf } from "../../core/dtype.js";
-import type { Graph, Node, Variable } from "../../core/graph.js";
+import { producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
 import { basesIn, overwrittenIn } from "../../core/order.js";
 import { isRearrangement } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { sizeOf } from "../../core/shape.js";
 import type { Target } from "./plan.js";
+import { isPiecewise, regionsOf, type Region } from "./regions.js";
 
 export interface Fusion {
   /** The nodes that become steps. The others are computed where they are read. */
   readonly roots: ReadonlySet<Node>;
   /** The reduction or contraction whose kernel also does a root's elementwise work. */
   readonly anchors: ReadonlyMap<Node, Node>;
+  /** The regions of each map that has a pad or a concatenation fused into it. */
+  readonly regions: ReadonlyMap<Node, readonly Region[]>;
   /** The position of the last root that reads a stored value: `Infinity` for an output, and none if it is unread. */
   readonly lastReads: ReadonlyMap<Variable, number>;
 }
@@ -96,6 +99,7 @@ export function fuse(graph: Graph, target: Target): Fusion {
   const baseOf = basesIn(graph);
   const overwritten = overwrittenIn(graph);
   const [roots, anchors] = [new Set<Node>(), new Map<Node, Node>()];
+  const [producers, fused, regions] = [producersOf(graph), new Map<Variable, Node>(), new Map<Node, Region[]>()];
   const lastReads = new Map<Variable, number>(graph.outputs.map((output) => [output, Infinity]));
   const uses = new Map<Variable, Set<Use>>();
   const copiedDepths = new Map<Variable, number>();
@@ -109,10 +113,17 @@ export function fuse(graph: Graph, target: Target): Fusion {
     uses.set(variable, (uses.get(variable) ?? new Set<Use>()).add(use));
   }
 
+  /** A pattern, or one that a scalar moves. */
+  const isRegular = (index: Variable): boolean => {
+    const { op, inputs = [] } = producers.get(index) ?? {};
+    const isMoved = op?.name === "elementwise" && op.fn === "add" && countOf(index) > 1;
+    return patterns.has(index) || (isMoved && inputs.every((input) => patterns.has(input) || countOf(input) === 1));
+  };
+
   const isView = (node: Node): boolean =>
     isStrided(node) ||
     isWidening(node) ||
-    (node.op.name === "gather" && node.op.inBounds && node.inputs.slice(1).every((index) => patterns.has(index)));
+    (node.op.name === "gather" && node.op.inBounds && node.inputs.slice(1).every(isRegular));
 
   function hasRoom(node: Node, { group }: Use): boolean {
     const added = new Set(node.inputs.filter((input) => !patterns.has(input) && !group.frontier.has(input)));
@@ -129,20 +140,38 @@ export function fuse(graph: Graph, target: Target): Fusion {
     (countOf(node.outputs[0]) === 1 ||
       (node.outputs[0].dtype === "int32" && node.inputs.some((input) => patterns.has(input) && countOf(input) > 1)));
 
+  /** The regions of each map that reads a piecewise node, if all can be cut to suit it. */
+  function regionsFor(node: Node, readers: readonly Use[]): Map<Node, Region[]> | undefined {
+    const found = new Map<Node, Region[]>();
+    for (const root of new Set(readers.map(({ group }) => group.root))) {
+      const isMap = target.writesInPlace && isPointwise(root) && !anchors.has(root);
+      const own = isMap && regionsOf(root, (variable) => (variable === node.outputs[0] ? node : fused.get(variable)));
+      if (!own) return undefined;
+      found.set(root, own);
+    }
+    return found;
+  }
+
   function isWorthFusing(node: Node, readers: readonly Use[]): boolean {
     // Fused, a read could drift past the write that follows it, which would then need a copy of the whole array.
     const isPartRead = node.op.name === "gather" || node.op.name === "slice";
     if (isPartRead && overwritten.has(baseOf(node.inputs[0]))) return false;
     if (isView(node)) return readers.length <= MOST_VIEW_COPIES;
-    if (isAnchor(node))
-      return readers.length === 1 && readers[0].manner === "whole" && !anchors.has(readers[0].group.root);
+    if (isPiecewise(node)) return readers.length <= MOST_VIEW_COPIES && regionsFor(node, readers) !== undefined;
+    if (isAnchor(node)) {
+      const isFree = ({ group: { root }, manner }: Use): boolean =>
+        manner === "whole" && !anchors.has(root) && !regions.has(root);
+      return readers.length === 1 && isFree(readers[0]);
+    }
     if (!isPointwise(node) || readers.some(({ manner }) => manner === "strided")) return false;
     if (readers.some(({ manner }) => manner === "repeats") && !isNegligible(node)) return false;
     const depth = copiedDepths.get(node.outputs[0]) ?? 0;
     return readers.length === 1 || (isCheap(node) && readers.length <= MOST_COPIES && depth < MOST_COPIED_DEPTH);
   }
 
-  function absorb(node: Node, readers: readonly Use[]): void {
+  function fuseInto(node: Node, readers: readonly Use[]): void {
+    if (isPiecewise(node)) regionsFor(node, readers)!.forEach((own, root) => regions.set(root, own));
+    fused.set(node.outputs[0], node);
     const depth = readers.length > 1 ? (copiedDepths.get(node.outputs[0]) ?? 0) + Number(!isView(node)) : 0;
     for (const input of node.inputs) copiedDepths.set(input, Math.max(depth, copiedDepths.get(input) ?? 0));
     for (const use of readers) {
@@ -185,12 +214,12 @@ export function fuse(graph: Graph, target: Target): Fusion {
     const readers = [...(uses.get(output) ?? [])];
     const mayFuse = node.outputs.length === 1 && !lastReads.has(output);
     if (mayFuse && isWorthFusing(node, readers) && readers.every((use) => hasRoom(node, use))) {
-      absorb(node, readers);
+      fuseInto(node, readers);
     } else {
       node.outputs.forEach(store);
       makeRoot(node, position);
     }
   }
   graph.inputs.forEach(store);
-  return { roots, anchors, lastReads };
+  return { roots, anchors, regions, lastReads };
 }

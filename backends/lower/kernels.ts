@@ -7,6 +7,7 @@ import { Elements, type Sources } from "./element.js";
 import { Expressions, variesOf } from "./expression.js";
 import { buildNest } from "./nest.js";
 import type { Address, Buffer, ContractKernel, Expr, MapKernel, ReduceKernel, Role, ScatterKernel } from "./plan.js";
+import type { Region } from "./regions.js";
 
 /** Stores `variable`, broadcast to `shape`, in the whole of `buffer` or in a window of it. */
 export function mapKernel(
@@ -22,6 +23,22 @@ export function mapKernel(
     const value = elements.at(variable, elements.broadcastSource(place, variable.shape, shape));
     const { flat } = part ? elements.inWindow(place, part.window, part.whole) : place;
     return { exprs: [value], addresses: [{ buffer, ...flat }], roleOf: () => undefined };
+  });
+  return { kind: "map", extents, target: addresses[0], value: exprs[0] };
+}
+
+/** Stores a region of `variable` in its place in `buffer`. */
+export function regionKernel(
+  sources: Sources,
+  variable: Variable,
+  buffer: Buffer,
+  { starts, shape }: Region,
+): MapKernel {
+  const { extents, exprs, addresses } = buildNest(shape, (space, axes) => {
+    const elements = new Elements(space, sources);
+    const window = { starts, steps: shape.map(() => 1) };
+    const place = elements.inWindow(elements.placeAt(shape, axes), window, variable.shape);
+    return { exprs: [elements.at(variable, place)], addresses: [{ buffer, ...place.flat }], roleOf: () => undefined };
   });
   return { kind: "map", extents, target: addresses[0], value: exprs[0] };
 }

@@ -11,12 +11,12 @@ import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { boundsAfter, isWithin, type Bounds } from "./bounds.js";
 import { bisected, concatenateByGather, padByGather, thinContraction, smallPower, withoutEmpties } from "./expand.js";
 import type { Target } from "./plan.js";
+import { regroupSums } from "./regroup.js";
+import { tileChains } from "./tile.js";
 
-export function prepare(
-  graph: Graph,
-  target: Pick<Target, "writesInPlace" | "isolatesSums">,
-  given: readonly Bounds[] = [],
-): Graph {
+type Limits = Omit<Target, "needsHost">;
+
+function expand(graph: Graph, target: Limits, given: readonly Bounds[] = []): Graph {
   const literals = new Map<Value, number>();
   const bounds = new Map<Value, Bounds>();
 
@@ -32,7 +32,7 @@ export function prepare(
     }
     const invariant = "carries" in op ? withCarry(op, known, repeated(op.carries, undefined)) : known;
     const within = op.name === "cond" ? target : { ...target, isolatesSums: false };
-    return mapSubgraphs(op, (inner) => prepare(inner, within, invariant));
+    return mapSubgraphs(op, (inner) => expand(inner, within, invariant));
   };
 
   const cheaper = ({ op, outputs }: Node, operands: readonly Value[]): Value | undefined => {
@@ -89,4 +89,10 @@ export function prepare(
     prune,
     readsBeforeWrites,
   );
+}
+
+export function prepare(graph: Graph, target: Limits): Graph {
+  if (target.isolatesSums) return expand(graph, target);
+  const expanded = expand(regroupSums(graph), target);
+  return target.tilesChains ? tileChains(expanded, { ...target, needsHost: () => false }) : expanded;
 }

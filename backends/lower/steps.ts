@@ -7,11 +7,17 @@ import { lowerCond, lowerScan, lowerWhile, type Entry, type Lowered, type LowerI
 import { hasElement, type ElementPrimitive } from "./element.js";
 import { Frame, repeatedBuffer, type Slot } from "./frame.js";
 import { loadsOf } from "./inspect.js";
-import { bufferFor, contractKernel, mapKernel, reduceKernel, scatterKernel } from "./kernels.js";
+import { bufferFor, contractKernel, mapKernel, reduceKernel, regionKernel, scatterKernel } from "./kernels.js";
 import type { Address, Buffer, LoopKernel, Target } from "./plan.js";
 
 /** The limits of a CPU, which are only those of good sense. */
-export const CPU_TARGET: Target = { maxReads: 32, maxOperations: 400, writesInPlace: true, needsHost: () => false };
+export const CPU_TARGET: Target = {
+  maxReads: 32,
+  maxOperations: 400,
+  writesInPlace: true,
+  tilesChains: true,
+  needsHost: () => false,
+};
 
 function valueKernel(frame: Frame, root: Node, buffer: Buffer): LoopKernel {
   const anchor = frame.fusion.anchors.get(root) ?? root;
@@ -28,14 +34,20 @@ const samePlace = (a: Address, b: Address): boolean =>
 /** Stores a value: nowhere if a buffer already holds it, and in `home` if what is there is done with. */
 function lowerValue(frame: Frame, root: Node, home: Slot): void {
   const [result] = root.outputs;
-  const kernel = valueKernel(frame, root, bufferFor(result));
-  const existing = kernel.kind === "map" ? repeatedBuffer(kernel) : undefined;
+  const [fresh, regions] = [bufferFor(result), frame.fusion.regions.get(root)];
+  const kernels = regions?.map((region) => regionKernel(frame.sources, result, fresh, region)) ?? [
+    valueKernel(frame, root, fresh),
+  ];
+  const existing = kernels.length === 1 && kernels[0].kind === "map" ? repeatedBuffer(kernels[0]) : undefined;
   if (existing) return frame.assign(result, existing, false);
 
-  const isHarmless = (load: Address): boolean =>
-    load.buffer !== home || (frame.target.writesInPlace && kernel.kind === "map" && samePlace(load, kernel.target));
-  const buffer = home && frame.isSpent(home) && loadsOf(kernel).every(isHarmless) ? home : kernel.target.buffer;
-  frame.emit({ ...kernel, target: { ...kernel.target, buffer } }, root);
+  const isHarmless = (kernel: LoopKernel): boolean =>
+    loadsOf(kernel).every(
+      (load) =>
+        load.buffer !== home || (frame.target.writesInPlace && kernel.kind === "map" && samePlace(load, kernel.target)),
+    );
+  const buffer = home && frame.isSpent(home) && kernels.every(isHarmless) ? home : fresh;
+  for (const kernel of kernels) frame.emit({ ...kernel, target: { ...kernel.target, buffer } }, root);
   frame.assign(result, buffer, true);
 }
 
