@@ -170,6 +170,15 @@ describe.each(["reference", "wasm"])("on %s", (backend) => {
     expect(ct.sum(x).item()).toBe(SIZE);
   });
 
+  test.each(["float16", "int8", "bool", "complex64"])("versions of %s stay whole", (dtype) => {
+    const write = (x, i) => ct.at(x, i).set(ct.ones([WIDTH], { dtype }));
+    for (const update of [write, ct.jit(write)]) {
+      const versions = [ct.zeros([ROWS, WIDTH], { dtype })];
+      for (let i = 0; i < 3; i++) versions.push(update(versions[i], i));
+      expect(versions.map((x) => x.dataSync().filter(Boolean).length / WIDTH)).toEqual([0, 1, 2, 3]);
+    }
+  });
+
   test("a loop may outrun its journal, and then the journal's successor", () => {
     const mark = ct.jit((x, count) => ct.foriLoop(0, count, (k, y) => ct.at(y, k).add(1), x));
     const x = ct.zeros([30_000]);

@@ -34,6 +34,8 @@ const FAMILY = {
   ],
   set: [[], filled((i, y, d) => at(y, i).set(next(y, d, i)))],
   add: [[], filled((i, y, d) => at(y, i).add(next(y, d, i)))],
+  max: [[], filled((i, y, d) => at(y, i).max(next(y, d, i)))],
+  min: [[3], filled((i, y, d) => at(y, i).min(next(y, d, i)))],
   rows: [[3], filled((i, y, d) => at(y, i).set(next(y, d, i)))],
   "elements of a matrix": [[3], filled((i, y, d) => at(y, i, 1).set(tanh(add(get(y, sub(i, 1), 1), get(d, i, 2)))))],
   "two writes": [
@@ -165,6 +167,13 @@ test("the count does show a loop that touches the whole array at each step", () 
   const f = filled((i, y, d) => at(mul(y, 0.5), i).set(next(y, d, i)));
   const [small, large] = [500, 2000].map((n) => bytesMoved(planOf(f, [input([n])]).steps));
   expect(large / small).toBeGreaterThan(15);
+});
+
+test("the gradient of a plain loop of slices touches the whole array a few times only", () => {
+  const f = grad((d) => Array.from({ length: 100 }, (_, i) => tanh(slice(d, i))).reduce((a, b) => add(a, b)));
+  const d = input([10_000]);
+  expect(bytesMoved(planOf(f, [d]).steps)).toBeLessThan(8 * 8 * d.size);
+  expect(ct.allclose(slice(f(d), [0, 100]), grad((x) => sum(tanh(x)))(slice(d, [0, 100])))).toBe(true);
 });
 
 test("a checkpointed body saves the elements that it reads, not the carry", () => {

@@ -8,6 +8,7 @@ import { leadingIndices, reduce, scatter, select } from "../../core/operations.j
 import { inheritingOrigin, originFor } from "../../core/origin.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
+import { COMBINERS } from "../../core/scalar.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { simplify } from "../simplify/simplify.js";
 import { forwardCall, forwardControl } from "./control.js";
@@ -96,6 +97,12 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
     if (op.combine === "sum" && !tUpdate) return tx;
     if (op.combine === "sum" || op.combine === "set")
       return applied(op, [x, update, ...indices], [tx, tUpdate, ...indices]);
+    if (op.unique) {
+      // Each place is a `maximum` or `minimum` of two numbers, so only the places that are written need be touched.
+      const [old, dot] = [gather(x, indices, op), tx && gather(tx, indices, op)];
+      const [, [joined]] = applyRule({ name: "elementwise", fn: COMBINERS[op.combine] }, [old, update], [dot, tUpdate]);
+      return scatter("set", dense(tx, x), dense(joined, update), indices, op);
+    }
     const [kept, taken] = [indicator(x, out), indicator(update, gather(out, indices, op))];
     const total = scatter(
       "sum",

@@ -148,6 +148,9 @@ const applyRule = <N extends PrimitiveName>(
   ...rest: [readonly Operand[], readonly Tangent[], boolean]
 ): void => TRANSPOSE_RULES[op.name](op, ...rest);
 
+/** A graph with more slices and branches than this is taken for a loop that was written out. */
+const UNROLLED = 64;
+
 /** Adds the transpose of a graph to the open trace, crediting the accounts among `args`: the inputs it is linear in. */
 export function pullBack(graph: Graph, args: readonly Operand[], cts: readonly Tangent[], inLoop = false): void {
   const operands = new VariableMap<Operand>();
@@ -167,10 +170,12 @@ export function pullBack(graph: Graph, args: readonly Operand[], cts: readonly T
   const reshapes = new Map(
     linearNodes.filter(({ op }) => op.name === "reshape").map((node) => [node.outputs[0], node]),
   );
+  const isRepeated =
+    inLoop || linearNodes.filter(({ op }) => op.name === "slice" || op.name === "cond").length > UNROLLED;
   function transposeNode({ op, inputs, outputs, origin }: Node): void {
     const totals = outputs.map(read).map((output) => (isLinear(output) ? output.close() : undefined));
     if (!totals.some(isPresent)) return;
-    inheritingOrigin(origin, () => applyRule(op, inputs.map(read), totals, inLoop), "cotangent");
+    inheritingOrigin(origin, () => applyRule(op, inputs.map(read), totals, isRepeated), "cotangent");
     inputs.forEach(passOn);
   }
   /** What a reshape is credited goes straight on to its source, where the next read of either can add to it. */
