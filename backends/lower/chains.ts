@@ -28,7 +28,7 @@ export const isLarge = (variable: Variable): boolean => countOf(variable) >= LAR
 
 /** A size from `wanted` to twice that, and one that divides the extent if there is one. */
 function tileSize(extent: number, wanted: number): number {
-  for (let size = wanted; size < 2 * wanted; size++) if (extent % size === 0) return size;
+  for (let size = wanted; size < Math.min(2 * wanted, extent); size++) if (extent % size === 0) return size;
   return wanted;
 }
 
