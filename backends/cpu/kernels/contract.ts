@@ -160,7 +160,9 @@ export function scheduleContract(kernel: ContractKernel, processor: Processor): 
         new Chunk(context, tiling, moveTile(fn, tile, inner, chunk)).multiply(outer, totals, resumes);
       });
       if (partials || value.kind === "total") return;
-      walk(fn, tile, [...rows, ...columns], stepsOf(extents.length, [axis, lanes]), outer, (block) => {
+      // A float64 panel may be an odd number of registers.
+      const step = steps[axis] % lanes === 0 ? lanes : lanes / 2;
+      walk(fn, tile, [...rows, ...columns], stepsOf(extents.length, [axis, step]), outer, (block) => {
         const [vector] = vectorsOf(fn, block, axis);
         const total = fn.fence(() => readView(fn, totals, vector));
         new Evaluator(context, vector, total).store(target, value);

@@ -83,6 +83,7 @@ function sweep(
 ): void {
   const [extent, size, start] = [tile.extents[axis], tile.sizes[axis], tile.starts[axis]];
   if (size === 1) return body(start, 1);
+  if (size < extent && size % step !== 0) throw new Error(`a tile of ${size} cannot be walked in steps of ${step}`);
   const rest = extent % step;
   const stepped = extent - rest;
   const limit = fn.add(start, size);
