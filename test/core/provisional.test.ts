@@ -1,5 +1,5 @@
 import * as ct from "cotangent";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { isProvisional } from "../../core/provisional.js";
 import { valueOf } from "../../core/operand.js";
 
@@ -128,6 +128,16 @@ test("the longest chains can still be run in float64", () => {
   expect(first(jit((y) => x.mul(y))(one))).toBeCloseTo(100, 10);
   expect(first(jit((y) => pair[0].mul(y))(one))).toBe(0.1 / 2 ** 30);
   expect(first(pair[0].mul(one))).toBe(0.1 / 2 ** 30);
+});
+
+test("widening never prints a second time", () => {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  const chosen = (v) => where(greater(ct.debug.print("v", v), 0), 0.1, 0.2);
+  expect(first(jit(chosen)(ones([1])).mul(one))).toBe(0.1);
+  jit((v) => ct.cond(true, chosen, chosen, v).mul(one))(ones([1]));
+  jit((v) => ct.debug.print("v", v).mul(one))(full([1], 0.1));
+  expect(log).toHaveBeenCalledTimes(3);
+  log.mockRestore();
 });
 
 test("nothing piles up behind a long loop, or behind the sum of a large mask", () => {

@@ -108,6 +108,23 @@ describe("nested loops that start from plain numbers", () => {
     ]);
   });
 
+  test("a guess of int32 that an outer fraction outdates is withdrawn", () => {
+    const three = array(3, { dtype: "int32" });
+    const middle = (from) =>
+      foriLoop(
+        0,
+        2,
+        (_, m) =>
+          add(
+            foriLoop(0, 2, () => m, from),
+            three,
+          ),
+        0,
+      );
+    const [total] = foriLoop(0, 2, (_, [a, b]) => [add(a, middle(b)), mul(2, b)], [0, 0]);
+    expect([total.dtype, total.item()]).toEqual(["float32", 12]);
+  });
+
   test("a jit function between two of them caches only what has settled", () => {
     const inner = jit((v) => foriLoop(0, 3, (_, total) => add(total, v), 0));
     expect(foriLoop(0, 2, (_, total) => add(total, inner(scalar)), 0).item()).toBe(9);

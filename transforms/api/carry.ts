@@ -10,7 +10,7 @@ import { checkStructure, leafPaths } from "../../core/tree.js";
 import { checkSources, collectChecks, FRACTION, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
 import { flattenArrays, mismatchError, settledType, type Flat, type LeafType, type TreeType } from "./boundary.js";
 import { withArguments } from "./flags.js";
-import { adopted, currentPass, guessFor, isPlain, retracingPass, revise, typeToTry } from "./settling.js";
+import { adopted, currentPass, depthBelow, guessFor, isPlain, retracingPass, revise, typeToTry } from "./settling.js";
 import type { Guess, Pass } from "./settling.js";
 
 export interface Body extends Closure {
@@ -45,6 +45,8 @@ interface Attempt extends Closure {
 const CHANGES_PER_LEAF = 3;
 /** A nest settles in two or three passes. One that has not after this many has its loops settle one by one. */
 const MOST_JOINT_PASSES = 8;
+/** Settling a nest one loop at a time takes 2^depth traces, which is bearable up to here. */
+const DEEPEST_RETRIED = 12;
 
 const pathTo = ({ start }: Loop, leaf: number): string => leafPaths(start.def, "carry")[leaf];
 
@@ -151,11 +153,9 @@ const asParameter = (leaf: LeafType): LeafType =>
     ? { ...leaf, weakness: leaf.weakness.isInteger ? { isInteger: true, parameter: Symbol() } : FRACTION }
     : leaf;
 
-export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], iteration: Iteration): Body {
-  const start = flattenArrays(caller, "init", init);
-  const [outer, guess] = [retracingPass(), guessFor(start)];
-  const loop: Loop = { caller, start, inputTypes, iteration, guess };
-  const mayRepeat = outer !== undefined || start.leaves.some(isPlain);
+function settle(loop: Loop, outer: Pass | undefined): Body {
+  const { start, guess } = loop;
+  const mayRepeat = guess.inner !== undefined && (outer !== undefined || start.leaves.some(isPlain));
   let leaves: readonly LeafType[] = start.leaves.map((leaf, i) => asParameter(typeToTry(leaf, guess.leaves[i])));
   let changesLeft = CHANGES_PER_LEAF * leaves.length;
   for (let passes = 0; ; passes++) {
@@ -166,7 +166,7 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
       return finish(loop, leaves, traced);
     }
     const plain = traced.found.map((leaf, i) =>
-      (isPlain(start.leaves[i]) && !isPlain(leaf)) || leaf.weakness ? leaf : undefined,
+      isPlain(start.leaves[i]) && leaf.flag === undefined ? leaf : undefined,
     );
     if (revise(guess, leaves, plain, traced.outputs) && outer) {
       outer.isTentative = true;
@@ -174,5 +174,18 @@ export function traceBody(caller: string, init: unknown, inputTypes: readonly Ar
     }
     if (hasChanged) changesLeft--;
     leaves = traced.found;
+  }
+}
+
+export function traceBody(caller: string, init: unknown, inputTypes: readonly ArrayType[], iteration: Iteration): Body {
+  const start = flattenArrays(caller, "init", init);
+  const loop: Loop = { caller, start, inputTypes, iteration, guess: guessFor(start) };
+  try {
+    return settle(loop, retracingPass());
+  } catch (error) {
+    const depth = currentPass.get() ? 0 : depthBelow(loop.guess);
+    if (!(error instanceof DTypeError) || depth === 0 || depth > DEEPEST_RETRIED) throw error;
+    // Dtypes that were only guesses may be to blame.
+    return settle({ ...loop, guess: { leaves: [] } }, undefined);
   }
 }

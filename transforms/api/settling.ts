@@ -15,8 +15,8 @@ import type { LeafType, TreeType } from "./boundary.js";
 export interface Guess {
   /** The type that each leaf which started plain has reached. */
   leaves: readonly (LeafType | undefined)[];
-  /** By their place in the body. */
-  readonly inner: Map<string, Guess>;
+  /** By their place in the body. Missing where each loop inside is to settle by itself, from nothing. */
+  readonly inner?: Map<string, Guess>;
 }
 
 /** One trace of a loop's body. */
@@ -45,9 +45,14 @@ export function guessFor({ def, leaves }: TreeType): Guess {
   const fresh: Guess = { leaves: [], inner: new Map() };
   const pass = currentPass.get();
   if (!pass) return fresh;
+  if (!pass.guess.inner) return { leaves: [] };
   const place = `${pass.loopsSeen++} ${treeKey(def)} ${leaves.map(({ shape }) => showShape(shape)).join()}`;
   return pass.guess.inner.get(place) ?? pass.guess.inner.set(place, fresh).get(place)!;
 }
+
+/** How deep the loops inside are nested. */
+export const depthBelow = ({ inner }: Guess): number =>
+  Math.max(0, ...[...(inner?.values() ?? [])].map((guess) => 1 + depthBelow(guess)));
 
 export const isPlain = ({ weakness, flag }: LeafType): boolean => weakness !== undefined || flag !== undefined;
 
@@ -74,7 +79,7 @@ export function adopted(now: LeafType, next: LeafType): LeafType {
 }
 
 function forgetAbove(rank: number, { inner }: Guess): void {
-  for (const guess of inner.values()) {
+  for (const guess of inner?.values() ?? []) {
     guess.leaves = guess.leaves.map((leaf) => (leaf && rankOf(leaf) <= rank ? leaf : undefined));
     forgetAbove(rank, guess);
   }

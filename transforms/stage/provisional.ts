@@ -3,6 +3,7 @@
  * were data. Running its nodes again on the real arguments finds the recipes that tracing would have found.
  */
 import { analysis } from "../../core/analysis.js";
+import { silenced } from "../../core/effects.js";
 import { Graph, perGraph, perMask, type Node, type Variable } from "../../core/graph.js";
 import { keep, type Mask } from "../../core/mask.js";
 import { converted } from "../../core/operand.js";
@@ -18,7 +19,16 @@ import {
   withRecipe,
   type Seeded,
 } from "../../core/provisional.js";
-import { bind, buildGraph, interpret, isTracing, traceClosure, type Closure, type Value } from "../../core/trace.js";
+import {
+  bind,
+  buildGraph,
+  inline,
+  interpret,
+  isTracing,
+  traceClosure,
+  type Closure,
+  type Value,
+} from "../../core/trace.js";
 import { interpretControl, type Control } from "../nesting.js";
 
 type Values = readonly Value[];
@@ -82,8 +92,13 @@ function recipesFrom(results: Values, areData: Mask, operands: Values, again: ()
 }
 const twinAt = (twins: () => Values, i: number) => (): Value => twins()[i];
 
-const twinsWhere = (values: Values, areData: Mask): Values =>
-  values.map((value, i) => (isSingle(value) && !areData[i] ? twinOf(value) : value));
+/** The twins of the results that are not data. This is their second run, in which nothing prints. */
+function twinsOf(build: () => Values, areData: Mask): Values {
+  const { graph, captured } = traceClosure([], () =>
+    build().map((value, i) => (isSingle(value) && !areData[i] ? twinOf(value) : value)),
+  );
+  return inline(silenced(graph), captured);
+}
 
 function step({ op }: Node, operands: Values): Values {
   if (op.name === "convert" && isDouble(op.dtype)) return [converted(operands[0], op.dtype)];
@@ -94,7 +109,7 @@ function step({ op }: Node, operands: Values): Values {
     return withTwins(control, operands);
   }
   const areData = DATA.results(control, operands.map(isData));
-  return recipesFrom(bind(op, operands), areData, operands, () => twinsWhere(withTwins(control, operands), areData));
+  return recipesFrom(bind(op, operands), areData, operands, () => twinsOf(() => withTwins(control, operands), areData));
 }
 
 function callTracked(op: Op<"call">, operands: Values): Values {
@@ -156,7 +171,7 @@ export function withRecipes(
 
 const twinsBy =
   (inputs: Values, areData: Mask, build: () => Values, run: (closure: Closure) => Values) => (): Values => {
-    const twins = (): Values => twinsWhere(tracked(build), areData);
+    const twins = (): Values => twinsOf(() => tracked(build), areData);
     if (isTracing()) return twins();
     // Each earlier call of a chain is then a program of its own, and not a part of this one.
     inputs.filter(isProvisional).forEach(twinOf);
