@@ -147,6 +147,23 @@ describe("jit's cache", () => {
     expect(tracesFor(arrays.map((held) => () => held))).toBe(9);
   });
 
+  test("tells apart calls that follow one another", () => {
+    const f = jit((...args) => args.map((v) => ct.tree.map((leaf) => mul(ones([]), leaf), v)));
+    const [weak, double] = [ct.sqrt(4), array(2, { dtype: "float64" })];
+    const calls = [[double], [weak], [double], [array(2)], [x], [x, x], [[x]], [x]];
+    const types = (tree) => ct.tree.map((leaf) => `${leaf.dtype}[${leaf.shape}]`, tree);
+    expect(calls.map((args) => types(f(...args)))).toEqual([
+      ["float64[]"],
+      ["float32[]"],
+      ["float64[]"],
+      ["float32[]"],
+      ["float32[2]"],
+      ["float32[2]", "float32[2]"],
+      [["float32[2]"]],
+      ["float32[2]"],
+    ]);
+  });
+
   test("counts an array that they share once", () => {
     const held = array(new Float32Array(80 * MIB));
     expect(tracesFor(Array.from({ length: 7 }, () => () => held))).toBe(7);

@@ -16,7 +16,7 @@ import { CALL, compileProgram, resultsOf, stage, type Program } from "../stage/s
 import type { Retyped, Traceable } from "../types/function.js";
 import { checkArgnums, type Argnums } from "./arguments.js";
 import { checkFunction, rebuild, valuesOf, type TreeFunction } from "./boundary.js";
-import { checkNumbers, describeCall, resultTypeAt, traceCall, type TracedCall } from "./signature.js";
+import { callDescriber, checkNumbers, resultTypeAt, traceCall, type TracedCall } from "./signature.js";
 
 export interface JitOptions {
   /** The backend to run on, in place of the default. Inside another transform, that one's backend runs everything. */
@@ -79,11 +79,12 @@ function compiledFor(use: Use, f: TreeFunction, options?: JitOptions): (...args:
   const statics = checkArgnums("jit", "staticArgnums", staticArgnums);
   if (name !== undefined) backendNamed("jit", name);
   const cache = new HoldingCache<string, Specialised>(SIGNATURES_KEPT, BYTES_KEPT);
+  const describe = callDescriber("jit", statics);
 
   const compiled = (...args: unknown[]): unknown => {
     const standIn = JIT_STAND_IN.get();
     if (standIn) return standIn(f, args, statics);
-    const call = describeCall("jit", args, statics);
+    const call = describe(args);
     // A cached trace holds no origins, and one that holds them should not stay.
     const usesCache = !isRecordingOrigins();
     let entry = usesCache ? cache.get(call.key) : undefined;

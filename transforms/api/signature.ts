@@ -1,10 +1,12 @@
 /** What `jit` knows of a call: the types of its arrays, and the values of its booleans and static arguments. */
 import { defaultFloat } from "../../core/default-float.js";
+import type { DType } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
 import { showNumber } from "../../core/graph-text.js";
-import { NDArray, VALUE } from "../../core/ndarray.js";
+import { NDArray, VALUE, WEAKNESS } from "../../core/ndarray.js";
 import { checkNumber, sourcesOf } from "../../core/operand.js";
+import { sameType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { flatten, treeKey } from "../../core/tree.js";
 import { collectChecks, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
@@ -27,6 +29,9 @@ export interface TracedCall extends Traced {
   readonly parameters: readonly (NumberSource | undefined)[];
 }
 
+const isNever = (): boolean => false;
+const isStrong = (arg: unknown): arg is NDArray => arg instanceof NDArray && arg[WEAKNESS] === undefined;
+
 const identities = new WeakMap<object, number>();
 let identityCount = 0;
 
@@ -48,6 +53,26 @@ function staticLeafKey(caller: string, leaf: unknown): string {
 function staticKey(caller: string, args: readonly unknown[]): string {
   const [leaves, def] = flatten(args);
   return treeKey(def) + leaves.map((leaf) => staticLeafKey(caller, leaf)).join();
+}
+
+/**
+ * `describeCall` for one function. Most calls pass arrays alone, of the types that the last one did, and for those
+ * building the key would take as long as all the rest.
+ */
+export function callDescriber(caller: string, statics: readonly number[]): (args: readonly unknown[]) => Call {
+  let last: (Pick<Call, "def" | "leaves" | "key" | "isStatic"> & { readonly float: DType }) | undefined;
+  const isLikeLast = (arg: unknown, i: number): boolean => isStrong(arg) && sameType(arg[VALUE], last!.leaves[i]);
+  return (args) => {
+    if (args.length === last?.leaves.length && last.float === defaultFloat() && args.every(isLikeLast)) {
+      const { def, leaves, key, isStatic } = last;
+      return { def, leaves, operands: args as readonly NDArray[], key, args, isStatic };
+    }
+    const call = describeCall(caller, args, statics);
+    const { def, leaves, key } = call;
+    if (statics.length === 0 && args.every(isStrong))
+      last = { def, leaves, key, isStatic: isNever, float: defaultFloat() };
+    return call;
+  };
 }
 
 export function describeCall(caller: string, args: readonly unknown[], staticArgnums: readonly number[]): Call {

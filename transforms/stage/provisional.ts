@@ -3,7 +3,7 @@
  * were data. Running its nodes again on the real arguments finds the recipes that tracing would have found.
  */
 import { analysis } from "../../core/analysis.js";
-import { silenced } from "../../core/effects.js";
+import { hasEffects, isEffectful, silenced } from "../../core/effects.js";
 import { Graph, perGraph, perMask, type Node, type Variable } from "../../core/graph.js";
 import { keep, type Mask } from "../../core/mask.js";
 import { converted } from "../../core/operand.js";
@@ -108,6 +108,8 @@ function step({ op }: Node, operands: Values): Values {
   if (operands.some(isProvisional) && subgraphsOf(op).some(widens)) {
     return withTwins(control, operands);
   }
+  // Within one program the twin's run could replace the first, or join it, so what prints gives data.
+  if (isEffectful(op)) return bind(op, operands);
   const areData = DATA.results(control, operands.map(isData));
   return recipesFrom(bind(op, operands), areData, operands, () => twinsOf(() => withTwins(control, operands), areData));
 }
@@ -163,6 +165,7 @@ export function withRecipes(
   const isReturned = (value: Value, i: number): boolean =>
     isProvisional(value) && graph.outputs.includes(graph.inputs[i]);
   if (!args.some(isProvisional) && !graph.outputs.some(isProvisional) && !captured.some(isReturned)) return results;
+  if (isTracing() && hasEffects(graph)) return results;
   const inputs = [...captured, ...args];
   const own = DATA.outputs(graph, inputs.map(isData));
   const areData = results.map((_, i) => own[i + own.length - results.length] ?? own.includes(true));
