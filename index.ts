@@ -6,4 +6,5 @@ installBackends(BACKENDS, DEFAULT_BACKEND);
 export * from "./core/index.js";
 export * from "./transforms/index.js";
 export * from "./transforms/print/index.js";
+export { toStableHLO } from "./export/stablehlo/index.js";
 export * from "./library/index.js";

@@ -12,7 +12,7 @@ import { Session } from "./session.js";
 
 function librariesFor({ libraries: asked, python }: Options, isSoftware: boolean): Library[] {
   // JAX cannot run on a software WebGPU driver.
-  const wanted = asked ?? LIBRARY_IDS.filter((id) => id !== "jax" || !isSoftware);
+  const wanted = asked ?? LIBRARY_IDS.filter((id) => (id !== "jax" && id !== "exported") || !isSoftware);
   const found = findLibraries(wanted, python);
   if (wanted.includes("jax") && !found.some(({ id }) => id === "jax")) {
     const missing = `${python ?? "no Python on the PATH"} has ${python ? "no " : ""}JAX; name one that has with --python`;

@@ -1,6 +1,7 @@
 /** Loops and branches as functions on values. What a body reads from outside becomes an operand by itself. */
 import { Variable, type Graph } from "./graph.js";
-import { add, literal } from "./operations.js";
+import { runsOf } from "./mask.js";
+import { add, gather, less, literal, scatter, sub, zeros } from "./operations.js";
 import type { Loop } from "./parts.js";
 import { definitionOf, mapDefinition, type Op } from "./primitive.js";
 import { withInputs } from "./prune.js";
@@ -68,6 +69,29 @@ export const countedLoop = (
     [literal(0, "int32"), ...init],
     maxSteps,
   );
+
+/** `scan` as a `while`, which reads and writes rows by index. `stacked` are the types of the stacks that it gives. */
+export function scanByWhile(
+  step: Step,
+  init: Values,
+  stacks: Values,
+  extent: Extent,
+  stacked: readonly ArrayType[],
+): Values {
+  const indexing = { inBounds: true, unique: true };
+  const iterate = (state: Values, i: Value): Values => {
+    const [[carry, written], row] = [runsOf(state, init.length), extent.reverse ? sub(extent.length - 1, i) : i];
+    const [next, rows] = runsOf(
+      step(
+        carry,
+        stacks.map((stack) => gather(stack, [row], indexing)),
+      ),
+      init.length,
+    );
+    return [...next, ...rows.map((y, k) => scatter("set", written[k], y, [row], indexing))];
+  };
+  return countedLoop((_, i) => less(i, extent.length), iterate, [...init, ...stacked.map(zeros)]).slice(1);
+}
 
 /** A loop of the kind and extent of another. `test` runs the given graph of a `while` on the new carry. */
 export const loopLike = (

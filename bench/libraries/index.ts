@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Case } from "../workloads/index.js";
 
-export const LIBRARY_IDS = ["cotangent", "warm", "jax-js", "tfjs", "jax", "by-hand"] as const;
+export const LIBRARY_IDS = ["cotangent", "warm", "exported", "jax-js", "tfjs", "jax", "by-hand"] as const;
 
 export type LibraryId = (typeof LIBRARY_IDS)[number];
 
@@ -95,9 +95,15 @@ const FINDERS: Readonly<Record<LibraryId, (python: string | undefined) => Librar
     lacks: (row) => (["solve", "cholesky", "eigh", "svd"].includes(row.program) ? "has none" : lacksLoops(row)),
   }),
   jax: nativeJax,
+  exported: (python) => {
+    const jax = nativeJax(python);
+    return (
+      jax && { id: "exported", title: "exported to XLA", command: [...inNode("libraries/exported.js"), ...jax.command] }
+    );
+  },
   "by-hand": () => ({ id: "by-hand", title: "by hand", command: inNode("libraries/by-hand.js") }),
 };
 
-/** Those of the libraries that can run here. Only JAX may be missing. */
+/** Those of the libraries that can run here. Only those that need JAX may be missing. */
 export const findLibraries = (ids: readonly LibraryId[], python: string | undefined): Library[] =>
   LIBRARY_IDS.filter((id) => ids.includes(id)).flatMap((id) => FINDERS[id](python) ?? []);

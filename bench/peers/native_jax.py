@@ -154,7 +154,8 @@ def samples_of(call, job):
     return samples
 
 
-def measure(job):
+def measure(job, exported=None):
+    """`exported` is a file of StableHLO to run in place of the program in JAX."""
     jax.config.update("jax_default_matmul_precision", "highest")
     jax.config.update("jax_enable_x64", job["isFloat64"])
     try:
@@ -169,6 +170,11 @@ def measure(job):
     start = now()
     args = [jax.device_put(x, device) for x in inputs]
     plain = {**programs_at(job["sizes"]), **FIELD_PROGRAMS}[job["program"]]
+    if exported:
+        sys.path.append(str(Path(__file__).parents[2] / "python"))
+        from cotangent_jax import load
+
+        plain = load(exported)
     f = plain if job["program"] == "eagerCall" else jax.jit(plain)
 
     def call():
@@ -185,4 +191,4 @@ def measure(job):
     emit("timed", samplesMs=samples_of(call, job), peakBytes=peak_bytes())
 
 
-measure(json.loads(sys.argv[1]))
+measure(json.loads(sys.argv[1]), *sys.argv[2:])

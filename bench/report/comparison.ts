@@ -10,6 +10,8 @@ export interface Rivalry {
   /** What a sentence calls them. */
   readonly name: string;
   readonly rivals: readonly LibraryId[];
+  /** Which library stands for us: cotangent itself, by default. */
+  readonly ours?: LibraryId;
 }
 
 export interface Layout {
@@ -22,8 +24,8 @@ export interface Layout {
 export const timingOf = (outcome: Outcome | undefined): Timing | undefined =>
   outcome?.kind === "timed" ? outcome : undefined;
 
-function speedOver({ outcomes }: Result, rivals: readonly LibraryId[]): number | undefined {
-  const ours = timingOf(outcomes.cotangent);
+function speedOver({ outcomes }: Result, { rivals, ours: id = "cotangent" }: Rivalry): number | undefined {
+  const ours = timingOf(outcomes[id]);
   const theirs = rivals.flatMap((id) => timingOf(outcomes[id])?.ms ?? []);
   return ours && theirs.length > 0 ? Math.min(...theirs) / ours.ms : undefined;
 }
@@ -56,9 +58,10 @@ function listing(lead: string, results: readonly Result[]): string[] {
 }
 
 /** Where cotangent loses to some rivals, and which rows their mean leaves out. */
-function verdicts(results: readonly Result[], { name, rivals }: Rivalry, hasMean: boolean): string[] {
-  const losses = results.filter((result) => (speedOver(result, rivals) ?? 1) < 1);
-  const unmatched = results.filter((result) => hasMean && speedOver(result, rivals) === undefined);
+function verdicts(results: readonly Result[], rivalry: Rivalry, hasMean: boolean): string[] {
+  const { name } = rivalry;
+  const losses = results.filter((result) => (speedOver(result, rivalry) ?? 1) < 1);
+  const unmatched = results.filter((result) => hasMean && speedOver(result, rivalry) === undefined);
   return [...listing(`Slower than ${name}`, losses), ...listing(`Left out of the mean against ${name}`, unmatched)];
 }
 
@@ -66,14 +69,14 @@ const cellsOf = ({ outcomes }: Result, libraries: readonly Library[], show: (tim
   libraries.map(({ id }) => cellOf(outcomes[id], show));
 
 function speeds(results: readonly Result[], libraries: readonly Library[], { unit, isFull, ...layout }: Layout): Table {
-  const ratiosOver = ({ rivals }: Rivalry): number[] => results.flatMap((result) => speedOver(result, rivals) ?? []);
+  const ratiosOver = (rivalry: Rivalry): number[] => results.flatMap((result) => speedOver(result, rivalry) ?? []);
   const rivalries = layout.rivalries.filter((rivalry) => ratiosOver(rivalry).length > 0);
   const hasMeans = isFull && results.length > 1 && rivalries.length > 0;
   const rows = results.map((result) => [
     result.row.name,
     result.row.sizes.join(" × "),
     ...cellsOf(result, libraries, ({ ms }) => figure(unit === "µs" ? 1000 * ms : ms)),
-    ...rivalries.map(({ rivals }) => speedOver(result, rivals)).map((ratio) => (ratio ? times(ratio) : "")),
+    ...rivalries.map((rivalry) => speedOver(result, rivalry)).map((ratio) => (ratio ? times(ratio) : "")),
   ]);
   const means = rivalries.map((rivalry) => times(geometricMean(ratiosOver(rivalry))));
   const ratios = rivalries.length > 0 ? ", and cotangent's speed as a multiple of the others'" : "";

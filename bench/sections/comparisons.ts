@@ -92,6 +92,16 @@ export const library = sectionOf("library", "Library functions", {
   cases: casesOf("solve", "cholesky", "eigh", "svd", "normal", "sort", "convStep", "transformerStep"),
 });
 
+export const exported = sectionOf("export", "Exported to StableHLO", {
+  ...WITH_PEERS,
+  libraries: ["exported", "jax"],
+  rivalries: [{ ...NATIVE, ours: "exported" }],
+  isForCpu: true,
+  cases: (["mlpStep", "convStep", "transformerStep"] as const).map((program) =>
+    caseOf(program, { name: `${program}Exported` }),
+  ),
+});
+
 export const calls = sectionOf("calls", "The cost of a call", {
   ...WITH_PEERS,
   unit: "µs",

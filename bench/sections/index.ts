@@ -1,7 +1,18 @@
-import { calls, field, library, loops, workloads } from "./comparisons.js";
+import { calls, exported, field, library, loops, workloads } from "./comparisons.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { sizes } from "./sizes.js";
 import { updates } from "./updates.js";
 
-export const SECTIONS: readonly Section[] = [workloads, field, loops, updates, library, calls, sizes, imports, memory];
+export const SECTIONS: readonly Section[] = [
+  workloads,
+  field,
+  loops,
+  updates,
+  library,
+  exported,
+  calls,
+  sizes,
+  imports,
+  memory,
+];

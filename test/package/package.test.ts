@@ -30,12 +30,12 @@ beforeAll(() => {
 });
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-test("it holds the build and the three usual files, and nothing of the playground", () => {
+test("it holds the build, the loader for JAX and the three usual files, and nothing of the playground", () => {
   const files = readdirSync(installed, { recursive: true, encoding: "utf8" }).filter((name) =>
     statSync(join(installed, name)).isFile(),
   );
   const isExpected = (name: string): boolean =>
-    /^(dist\/.*\.(js|d\.ts|json)|package\.json|README\.md|LICENSE)$/.test(name);
+    /^(dist\/.*\.(js|d\.ts|json)|python\/cotangent_jax\.py|package\.json|README\.md|LICENSE)$/.test(name);
   expect(files.filter((name) => !isExpected(name))).toEqual([]);
   expect(files.filter((name) => /types\/(repl|bench|examples|scripts|backends)\//.test(name))).toEqual([]);
   expect(

@@ -2,11 +2,10 @@
  * Turns assertions into data, so that a loop which holds one is still compiled as a whole: an int32 goes through every
  * loop and branch, and keeps the number of the first that failed. It ends loops of unknown length, and later printing.
  */
-import { cond, countedLoop, scan, whileLoop, type Step } from "../../core/control.js";
+import { cond, scan, scanByWhile, whileLoop, type Step } from "../../core/control.js";
 import { isEffectful } from "../../core/effects.js";
-import { searchFor, type Graph } from "../../core/graph.js";
-import { runsOf } from "../../core/mask.js";
-import { apply, equal, gather, less, literal, scatter, select, sub, zeros } from "../../core/operations.js";
+import { searchFor, type Graph, type Node } from "../../core/graph.js";
+import { apply, equal, less, literal, select } from "../../core/operations.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
@@ -15,30 +14,9 @@ import { isAnyOf } from "../guard.js";
 type Values = readonly Value[];
 
 const NONE = -1;
-const ROW = { inBounds: true, unique: true };
 
 const prints = searchFor((op) => op.name === "effect" && op.action === "print");
 const isSound = (failure: Value): Value => equal(failure, NONE);
-
-/** A scan as a `while`, which is the only loop that can be stepped from outside. */
-function stepwise(step: Step, init: Values, stacks: Values, op: Op<"scan">): Values {
-  const { length } = op;
-  const written = loopResults(op, op.body.outputs).rows.map(({ shape, dtype }) =>
-    zeros({ shape: [length, ...shape], dtype }),
-  );
-  const iterate = (state: Values, i: Value): Values => {
-    const [[carry, outputs], row] = [runsOf(state, init.length), op.reverse ? sub(length - 1, i) : i];
-    const [next, rows] = runsOf(
-      step(
-        carry,
-        stacks.map((stack) => gather(stack, [row], ROW)),
-      ),
-      init.length,
-    );
-    return [...next, ...rows.map((y, k) => scatter("set", outputs[k], y, [row], ROW))];
-  };
-  return countedLoop((_, i) => less(i, length), iterate, [...init, ...written]).slice(1);
-}
 
 /** For a graph with no call left. It gets one assertion, at its end. No token is read any more, so it must not be pruned. */
 export function threadAssertions(graph: Graph): Graph {
@@ -47,9 +25,9 @@ export function threadAssertions(graph: Graph): Graph {
   /** These take the failure so far, and give it before their results. */
   function runGraph(inner: Graph, args: Values, before: Value): Values {
     let failure = before;
-    const outputs = interpret(inner, args, ({ op }, operands) => {
-      if (!isEffectful(op)) return bind(op, operands);
-      const [next, ...results] = runNode(op, operands, failure);
+    const outputs = interpret(inner, args, (node, operands) => {
+      if (!isEffectful(node.op)) return bind(node.op, operands);
+      const [next, ...results] = runNode(node, operands, failure);
       failure = next;
       return results;
     });
@@ -77,7 +55,7 @@ export function threadAssertions(graph: Graph): Graph {
     return whileLoop(([isRunning]) => isRunning, step, tested([before, ...carry])).slice(1);
   }
 
-  function runNode(op: Op, operands: Values, before: Value): Values {
+  function runNode({ op, outputs }: Node, operands: Values, before: Value): Values {
     switch (op.name) {
       case "effect":
         return runEffect(op, operands, before);
@@ -86,7 +64,9 @@ export function threadAssertions(graph: Graph): Graph {
       case "scan": {
         const { consts, carry, rows } = loopOperands(op, operands);
         const step: Step = ([failure, ...state], row) => runGraph(op.body, [...consts, ...state, ...row], failure);
-        return (prints(op) ? stepwise : scan)(step, [before, ...carry], rows, op);
+        // Only a `while` can be stepped from outside.
+        if (prints(op)) return scanByWhile(step, [before, ...carry], rows, op, loopResults(op, outputs).rows);
+        return scan(step, [before, ...carry], rows, op);
       }
       case "cond": {
         const { args, index } = condOperands(operands);
