@@ -6,7 +6,7 @@ import { isHalf, isInexact } from "../core/dtype.js";
 import { checkReal, commonDType, inexact, isWeak, joinDTypes, resultOf } from "../core/functions/promotion.js";
 import { NDArray } from "../core/ndarray.js";
 import { valueAs, valueOf, wrap, type Operand } from "../core/operand.js";
-import { mapTrees } from "../core/tree.js";
+import { flatten, mapTrees } from "../core/tree.js";
 import { jit } from "../transforms/index.js";
 
 type Formula = (...args: never[]) => unknown;
@@ -15,14 +15,16 @@ type Formula = (...args: never[]) => unknown;
 const widening =
   (formula: Formula) =>
   (...args: unknown[]): unknown => {
-    const floats = args.filter((x): x is NDArray => x instanceof NDArray && isInexact(x.dtype) && !isWeak(x));
-    if (!floats.some(({ dtype }) => isHalf(dtype))) return formula(...(args as never[]));
+    const floats = flatten(args)[0].filter(
+      (x): x is NDArray => x instanceof NDArray && isInexact(x.dtype) && !isWeak(x),
+    );
     const dtypes = floats.map(({ dtype }) => dtype);
+    if (!dtypes.some(isHalf)) return formula(...(args as never[]));
     const joined = joinDTypes("", dtypes);
-    const widened = args.map((x) => (x instanceof NDArray && isHalf(x.dtype) ? x.astype("float32") : x));
+    const widened = (x: unknown): unknown => (x instanceof NDArray && isHalf(x.dtype) ? x.astype("float32") : x);
     const narrowed = (x: unknown): unknown =>
       x instanceof NDArray && x.dtype === "float32" && isHalf(joined) ? x.astype(joined) : x;
-    return mapTrees(narrowed, formula(...(widened as never[])));
+    return mapTrees(narrowed, formula(...(mapTrees(widened, args) as never[])));
   };
 
 /** `jit` for a formula of arrays. */

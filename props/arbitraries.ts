@@ -1,6 +1,6 @@
 /** fast-check arbitraries for shapes and arrays. */
 import * as fc from "fast-check";
-import { isFloat, RANGES, STORED, type DType } from "../core/dtype.js";
+import { isComplex, isFloat, isHalf, RANGES, realDTypeOf, STORED, TRAITS, type DType } from "../core/dtype.js";
 import { describeValue, DTypeError } from "../core/errors.js";
 import { checkDType, checkShape } from "../core/functions/arguments.js";
 import { array } from "../core/functions/array.js";
@@ -70,7 +70,7 @@ export interface ArbArrayOptions<S extends Shape = Shape, D extends DType = DTyp
   readonly shape?: S | fc.Arbitrary<S>;
   /** float32 by default. */
   readonly dtype?: D;
-  /** The domain of the elements, both ends included. A missing end is 10 beyond zero, or beyond the other end. */
+  /** The domain of the elements, or of each part of a complex one, both ends included. A missing end is 10 beyond zero, or beyond the other end. */
   readonly min?: number;
   readonly max?: number;
   /** Whether to mix in zeros, extremes and denormals that lie within `min` and `max`, and NaN if neither is given. */
@@ -84,7 +84,8 @@ function domainOf(dtype: DType, { min, max }: Pick<ArbArrayOptions, "min" | "max
   const stray = [min, max].find((end) => end !== undefined && !Number.isFinite(end));
   if (stray !== undefined)
     throw new DTypeError(`arbArray: min and max should be finite, but got ${describeValue(stray)}`);
-  const [least, most] = RANGES[dtype];
+  const greatest = Math.max(...EDGE_VALUES[dtype].filter(Number.isFinite));
+  const [least, most] = isHalf(dtype) ? [-greatest, greatest] : RANGES[dtype];
   const low = Math.max(least, min ?? Math.min(max ?? 0, 0) - USUAL_SIZE);
   return [low, Math.min(most, max ?? Math.max(min ?? 0, 0) + USUAL_SIZE)];
 }
@@ -96,9 +97,11 @@ function elementsWithin(dtype: DType, [low, high]: readonly [number, number]): f
     const fits = min <= max && Number.isSafeInteger(min) && Number.isSafeInteger(max);
     return fits ? [fc.integer({ min, max }).map((count) => count * step)] : [];
   };
-  const bits = dtype === "float64" ? 2 * GRID_BITS : GRID_BITS;
-  const fine = 2 ** (Math.floor(Math.log2(Math.max(-low, high, 2 ** -100))) - bits);
-  const isExact = Math.max(-low, high) <= 2 ** 24 || dtype !== "float32";
+  const { half } = TRAITS[dtype];
+  const bits = dtype === "float64" ? 2 * GRID_BITS : half ? half.precision - 1 : GRID_BITS;
+  const fine =
+    2 ** (Math.floor(Math.log2(Math.max(-low, high, half ? 2 ** (1 - half.maxExponent) : 2 ** -100))) - bits);
+  const isExact = Math.max(-low, high) <= 2 ** (half?.precision ?? 24) || TRAITS[dtype].compute !== "float32";
   const choices = [
     ...(isExact ? multiples(1) : []).map((arbitrary) => ({ arbitrary, weight: 1 })),
     ...(isFloat(dtype) ? multiples(fine) : []).map((arbitrary) => ({ arbitrary: fc.noBias(arbitrary), weight: 19 })),
@@ -120,19 +123,22 @@ export function arbArray(options?: ArbArrayOptions): fc.Arbitrary<NDArray> {
   const given = checkOptions(caller, options, ["shape", "dtype", "min", "max", "edges"]);
   const { shape: shapes = arbShape(), min, max } = given;
   const dtype = checkDType(caller, given.dtype ?? "float32");
-  const usual = elementsWithin(dtype, domainOf(dtype, given));
+  const usual = elementsWithin(realDTypeOf(dtype), domainOf(dtype, given));
   const edges = [...EDGE_VALUES[dtype], min ?? 0, max ?? 0].filter((x) =>
     Number.isNaN(x) ? (min ?? max) === undefined : x >= (min ?? x) && x <= (max ?? x) && STORED[dtype](x) === x,
   );
-  const element =
+  const part =
     checkFlag(caller, "edges", given.edges) && edges.length > 0
       ? fc.oneof({ withCrossShrink: true }, { arbitrary: usual, weight: 3 }, fc.constantFrom(...edges))
       : usual;
+  const element = isComplex(dtype) ? fc.record({ re: part, im: part }, { noNullPrototype: true }) : part;
   const ofShape = (shape: Shape): fc.Arbitrary<NDArray> =>
-    fc.array(element, { minLength: sizeOf(shape), maxLength: sizeOf(shape) }).map((elements) => {
-      const value = (): string => call("array", elements, { shape, dtype }).code;
-      return Object.defineProperty(array(elements, { shape, dtype }), fc.toStringMethod, { value });
-    });
+    fc
+      .array<number | { re: number; im: number }>(element, { minLength: sizeOf(shape), maxLength: sizeOf(shape) })
+      .map((elements) => {
+        const value = (): string => call("array", elements, { shape, dtype }).code;
+        return Object.defineProperty(array(elements, { shape, dtype }), fc.toStringMethod, { value });
+      });
   const isArbitrary = (x: unknown): x is fc.Arbitrary<Shape> => typeof x === "object" && x !== null && "generate" in x;
   return isArbitrary(shapes)
     ? shapes.chain((shape) => ofShape(checkShape(caller, shape)))

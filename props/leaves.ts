@@ -1,6 +1,8 @@
 /** A tree's arrays laid end to end as one vector, and the way back from a place in it to a path and an index. */
+import { partsIn } from "../core/dtype.js";
+import { pairedType } from "../core/pairs.js";
 import { borrow } from "../core/read.js";
-import { showShape, sizeOf, stridesOf, type Shape } from "../core/shape.js";
+import { showShape, sizeOf, stridesOf, type ArrayType, type Shape } from "../core/shape.js";
 import { HostStorage, Tensor } from "../core/tensor.js";
 
 export interface Leaf {
@@ -19,11 +21,11 @@ export const totalSize = (leaves: readonly Pick<Leaf, "shape">[]): number =>
   leaves.reduce((total, { shape }) => total + sizeOf(shape), 0);
 
 export function joined(caller: string, tensors: readonly Tensor[]): Float64Array {
-  const vector = new Float64Array(totalSize(tensors));
+  const vector = new Float64Array(totalSize(tensors.map(pairedType)));
   let start = 0;
   for (const tensor of tensors) {
     vector.set(borrow(caller, tensor), start);
-    start += sizeOf(tensor.shape);
+    start += sizeOf(pairedType(tensor).shape);
   }
   return vector;
 }
@@ -39,6 +41,10 @@ export function parted(leaves: readonly Leaf[], vector: Float64Array): Tensor[] 
 
 export const indexAt = (shape: Shape, offset: number): number[] =>
   stridesOf(shape).map((stride, axis) => Math.floor(offset / stride) % shape[axis]);
+
+/** The index of the element that holds the number at this offset. */
+export const elementAt = ({ shape, dtype }: ArrayType, offset: number): number[] =>
+  indexAt(shape, Math.floor(offset / partsIn(dtype)));
 
 export function placeAt(leaves: readonly Leaf[], position: number): Place {
   let [leaf, offset] = [0, position];

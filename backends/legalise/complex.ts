@@ -4,10 +4,12 @@
  */
 import { isComplex, TRAITS } from "../../core/dtype.js";
 import type { Graph, Node } from "../../core/graph.js";
-import { apply, broadcast, concatenate, convert, literal, reshape, sliceAlong, zeros } from "../../core/operations.js";
+import { apply, broadcast, convert, literal, zeros } from "../../core/operations.js";
+import { deinterleaved, interleaved, pairedType } from "../../core/pairs.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
 import type { ArrayType } from "../../core/shape.js";
+import { Tensor } from "../../core/tensor.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { bilinear, COMPLEX_FUNCTIONS, parts, type Parts } from "./complex-functions.js";
 
@@ -17,19 +19,11 @@ type Item = Value | Split;
 
 const isSplit = (item: Item): item is Split => "re" in item;
 
-const packedType = (type: ArrayType): ArrayType =>
-  isComplex(type.dtype) ? { shape: [...type.shape, 2], dtype: TRAITS[type.dtype].compute } : type;
+const pack = (item: Item): Value => (isSplit(item) ? (item.packed ??= interleaved(item.re, item.im)) : item);
 
-function pack(item: Item): Value {
-  if (!isSplit(item)) return item;
-  const { shape } = item.re;
-  const columns = (): Value[] => [item.re, item.im].map((part) => reshape(part, [...shape, 1]));
-  return (item.packed ??= concatenate(columns(), shape.length));
-}
-
-function unpack(packed: Value, { shape, dtype }: ArrayType): Item {
+function unpack(packed: Value, { dtype }: ArrayType): Item {
   if (!isComplex(dtype)) return packed;
-  const [re, im] = [0, 1].map((part) => reshape(sliceAlong(packed, shape.length, part, 1), shape));
+  const [re, im] = deinterleaved(packed);
   return { re, im, packed };
 }
 
@@ -59,6 +53,8 @@ function rewritten({ op, inputs, outputs: [out] }: Node, operands: readonly Item
   switch (op.name) {
     case "literal":
       return fromReal(literal(op.value, TRAITS[op.dtype].compute));
+    case "constant":
+      return unpack(bind({ ...op, tensor: new Tensor(pairedType(out), op.tensor.storage) }, [])[0], out);
     case "convert": {
       const [x, dtype] = [operands[0], TRAITS[op.dtype].compute];
       if (!isSplit(x)) return fromReal(convert(x, dtype));
@@ -105,7 +101,7 @@ export function withoutComplex(graph: Graph, inner: (graph: Graph) => Graph): Gr
     const isReal = operands.length === 1 && (operands[0] as Split).isReal === true;
     return [{ re: partOf("re"), im: partOf("im"), isReal }];
   };
-  return buildGraph(graph.inputs.map(packedType), (inputs) =>
+  return buildGraph(graph.inputs.map(pairedType), (inputs) =>
     interpret(
       graph,
       inputs.map((input, i) => unpack(input, graph.inputs[i])),

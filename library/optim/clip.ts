@@ -1,6 +1,7 @@
-import { abs, div, equal, less, maximum, sqrt, square, where } from "../../core/index.js";
+import { abs, div, equal, less, maximum, sqrt, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
+import { convert, squaredMagnitude } from "../../core/operations.js";
 import { rebuild, valuesOf } from "../../transforms/api/boundary.js";
 import { stopGradient } from "../../transforms/index.js";
 import { fused } from "../fused.js";
@@ -14,7 +15,9 @@ const clipped = fused((leaves: readonly NDArray[], maxNorm: NDArray | number): N
   if (filled.length === 0) return [...leaves];
   const largest = stopGradient(filled.map((leaf): NDArray => abs(leaf).max()).reduce((a, b) => maximum(a, b)));
   const unit = where(equal(largest, 0), 1, largest);
-  const squares = filled.map((leaf): NDArray => square(leaf.div(unit)).sum()).reduce((a, b) => a.add(b));
+  const squares = filled
+    .map((leaf): NDArray => wrap(squaredMagnitude(valueOf(leaf.div(unit)))).sum())
+    .reduce((a, b) => a.add(b));
   const clippedUnit = div(maxNorm, sqrt(squares));
   const exceeds = less(clippedUnit, unit);
   return leaves.map((leaf) => where(exceeds, leaf.div(unit).mul(clippedUnit).astype(leaf.dtype), leaf));
@@ -29,5 +32,9 @@ export function clipByGlobalNorm(grads: unknown, maxNorm: number): unknown {
   const caller = "optim.clipByGlobalNorm";
   const flat = flattenFloats(caller, "grads", grads);
   const leaves = valuesOf(flat).map((value) => wrap(value));
-  return rebuild(flat, clipped(leaves, checkSetting(caller, "maxNorm", maxNorm, POSITIVE)).map(valueOf));
+  const results = clipped(leaves, checkSetting(caller, "maxNorm", maxNorm, POSITIVE));
+  return rebuild(
+    flat,
+    results.map((result, i) => convert(valueOf(result), leaves[i].dtype)),
+  );
 }

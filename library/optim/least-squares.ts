@@ -1,3 +1,5 @@
+import { TRAITS } from "../../core/dtype.js";
+import { toPairs } from "../../core/pairs.js";
 import { array, concatenate, ShapeError, zeros } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
@@ -142,8 +144,8 @@ export async function leastSquares(
     const { operands, leaves } = flattenFloats(CALLER, "the residuals", invoke(CALLER, residuals, [layout.unravel(x)]));
     if (leaves.length === 0)
       throw new ShapeError(`${CALLER}: the function returned no residuals; is a return missing?`);
-    if (leaves.some(({ dtype }) => dtype === "float32")) precision = "float32";
-    return concatenate([zeros([0]), ...operands.map((part) => wrap(valueOf(part)).reshape([-1]))]);
+    if (leaves.some(({ dtype }) => TRAITS[dtype].compute === "float32")) precision = "float32";
+    return concatenate([zeros([0]), ...operands.map((part) => wrap(toPairs(valueOf(part))).reshape([-1]))]);
   });
   const jacobian = fused(jacfwd(flatResiduals) as typeof flatResiduals);
   const vectorOf = (x: Float64Array): NDArray => array(x, { dtype: layout.finest });

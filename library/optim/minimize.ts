@@ -3,6 +3,8 @@ import { checkOptions } from "../../core/options.js";
 import { showType } from "../../core/shape.js";
 import { ShapeError, DTypeError } from "../../core/errors.js";
 import { isFloat } from "../../core/dtype.js";
+import { conj } from "../../core/index.js";
+import { mapTrees } from "../../core/tree.js";
 import { invoke, type TreeFunction } from "../../transforms/api/boundary.js";
 import { valueAndGrad } from "../../transforms/index.js";
 import { fused } from "../fused.js";
@@ -60,7 +62,10 @@ export async function minimize(
     if (valueOf(value).dtype === "float32") precision = "float32";
     return value;
   };
-  const compiled = fused(valueAndGrad(objective) as (x: unknown) => unknown);
+  // The way uphill is the conjugate of a complex gradient.
+  const compiled = fused((x: unknown) =>
+    mapTrees((leaf) => conj(leaf as Operand), valueAndGrad(objective)(x as never)),
+  );
   const evaluate: Evaluate = async (x) => {
     const results = await readVector(compiled(layout.treeOf(layout.round(x))));
     return { x, value: results[0], gradient: results.subarray(1) };

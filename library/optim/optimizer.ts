@@ -1,13 +1,14 @@
 /** From a formula for one leaf to a pure pair of functions over trees. */
+import { computeDTypeOf, TRAITS } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
-import { zeros } from "../../core/index.js";
+import { conj, zeros } from "../../core/index.js";
 import { NDArray } from "../../core/ndarray.js";
 import { checkOperand, valueAs, valueOf, wrap, type Operand } from "../../core/operand.js";
-import { zeros as zerosOf } from "../../core/operations.js";
+import { convert, zeros as zerosOf } from "../../core/operations.js";
 import { isPlainObject } from "../../core/options.js";
 import { showShape } from "../../core/shape.js";
 import { mapTrees } from "../../core/tree.js";
-import { rebuild, valuesLike, valuesOf } from "../../transforms/api/boundary.js";
+import { rebuild, valuesLike, valuesOf, type TreeType } from "../../transforms/api/boundary.js";
 import { fused } from "../fused.js";
 import { checkSetting, NON_NEGATIVE } from "../settings.js";
 import type { Arrays } from "../../core/types/tree.js";
@@ -18,7 +19,7 @@ import type { Schedule } from "./schedules.js";
 export type OptimizerState<P> = {
   /** The number of updates made. */
   readonly step: NDArray<[], "int32">;
-  /** The running averages that the rule keeps, each a tree like the parameters. */
+  /** The running averages that the rule keeps, each a tree like the parameters, but with float32 for their halves. */
   readonly moments: readonly P[];
 };
 
@@ -35,9 +36,10 @@ export interface Optimizer {
 /** A number, a scalar array or a schedule. */
 export type LearningRate = Operand | Schedule;
 
-/** What a rule knows of one leaf. All of it has that leaf's dtype. */
+/** What a rule knows of one leaf, in the dtype that it is computed in. The count and the settings are real. */
 interface Leaf<Name extends string> {
   readonly param: NDArray;
+  /** The way uphill, which is the conjugate of a complex gradient. */
   readonly grad: NDArray;
   readonly moments: readonly NDArray[];
   /** The number of this update, from 1. */
@@ -54,10 +56,15 @@ type Formula<Name extends string> = (leaf: Leaf<Name>, rate: NDArray) => NDArray
 /** Settings are arguments, so that a new optimiser or a new learning rate compiles nothing. */
 export const compiled = <Name extends string>(rule: Rule<Name>): Formula<Name> =>
   fused((leaf: Leaf<Name>, rate: NDArray): NDArray[] => {
-    const { dtype } = leaf.param;
-    const [direction, ...moments] = rule({ ...leaf, count: leaf.count.astype(dtype) });
+    const [direction, ...moments] = rule({ ...leaf, grad: conj(leaf.grad), count: leaf.count.astype(rate.dtype) });
     return [leaf.param.sub(direction.mul(rate)), ...moments];
   });
+
+/** An average of squared gradients would underflow in a half. */
+const momentType = ({ def, leaves }: TreeType): TreeType => ({
+  def,
+  leaves: leaves.map((leaf) => ({ ...leaf, dtype: computeDTypeOf(leaf.dtype) })),
+});
 
 function checkRate(caller: string, given: unknown): Operand {
   if (typeof given === "number") return checkSetting(caller, "the learning rate", given, NON_NEGATIVE);
@@ -84,32 +91,34 @@ export function optimizer<Name extends string>(
 ): Optimizer {
   if (typeof learningRate !== "function") checkRate(caller, learningRate);
   const init = (params: unknown): OptimizerState<unknown> => {
-    const flat = flattenFloats(caller, "params", params);
-    const moments = Array.from({ length: momentCount }, () => rebuild(flat, flat.leaves.map(zerosOf)));
+    const type = momentType(flattenFloats(caller, "params", params));
+    const moments = Array.from({ length: momentCount }, () => rebuild(type, type.leaves.map(zerosOf)));
     return { step: zeros([], { dtype: "int32" }), moments };
   };
   const update = (params: unknown, grads: unknown, state: unknown): [unknown, OptimizerState<unknown>] => {
     const flat = flattenFloats(caller, "params", params);
-    const like = (root: string, tree: unknown): NDArray[] =>
-      valuesLike(caller, root, flat, tree).map((value) => wrap(value));
+    const ofMoments = momentType(flat);
+    const like = (root: string, type: TreeType, tree: unknown): NDArray[] =>
+      valuesLike(caller, root, type, tree).map((value) => wrap(value));
     const { step, moments } = checkState(caller, state, momentCount);
-    const [slopes, averages] = [like("grads", grads), moments.map((tree, i) => like(`state.moments[${i}]`, tree))];
+    const slopes = like("grads", flat, grads);
+    const averages = moments.map((tree, i) => like(`state.moments[${i}]`, ofMoments, tree));
     const rate = checkRate(caller, typeof learningRate === "function" ? learningRate(step) : learningRate);
     const count = step.add(1);
     const results = valuesOf(flat).map((param, i) => {
-      const cast = (x: Operand): NDArray => wrap(valueAs(caller, x, param.dtype));
+      const cast = (x: Operand): NDArray => wrap(valueAs(caller, x, TRAITS[param.dtype].compute));
       const settings = mapTrees((x) => cast(x as number), numbers) as Record<Name, NDArray>;
       return formula(
         { param: wrap(param), grad: slopes[i], moments: averages.map((each) => each[i]), count, settings },
         cast(rate),
       );
     });
-    const treeAt = (place: number): unknown =>
+    const treeAt = (place: number, type: TreeType): unknown =>
       rebuild(
-        flat,
-        results.map((result) => valueOf(result[place])),
+        type,
+        results.map((result, i) => convert(valueOf(result[place]), type.leaves[i].dtype)),
       );
-    return [treeAt(0), { step: count, moments: moments.map((_, i) => treeAt(i + 1)) }];
+    return [treeAt(0, flat), { step: count, moments: moments.map((_, i) => treeAt(i + 1, ofMoments)) }];
   };
   return { init, update } as Optimizer;
 }

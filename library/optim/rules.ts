@@ -1,5 +1,5 @@
 /** The update rules. Their formulas and defaults are those of Optax. */
-import { expm1, sqrt } from "../../core/index.js";
+import { conj, expm1, real, sqrt } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { checkSetting, FRACTIONAL, NON_NEGATIVE } from "../settings.js";
@@ -24,8 +24,8 @@ const adaptive = compiled<"rate1" | "rate2" | "log1" | "log2" | "eps" | "weightD
     const weight = (log: NDArray): NDArray => expm1(count.mul(log)).neg();
     // The gradient's square is never formed whole, as it overflows long before its average does.
     const first = decayed(moments[0], settings.rate1).add(grad.mul(settings.rate1));
-    const second = decayed(moments[1], settings.rate2).add(grad.mul(settings.rate2).mul(grad));
-    const root = sqrt(second).div(sqrt(weight(settings.log2)));
+    const second = decayed(moments[1], settings.rate2).add(real(grad.mul(settings.rate2).mul(conj(grad))));
+    const root = sqrt(real(second)).div(sqrt(weight(settings.log2)));
     const ratio = first.div(weight(settings.log1)).div(root.add(settings.eps));
     return [ratio.add(param.mul(settings.weightDecay)), first, second];
   },

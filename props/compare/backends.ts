@@ -21,7 +21,7 @@ import {
 } from "../failure.js";
 import { culpritOf, showCulprit, type Culprit } from "../inspect/culprit.js";
 import { alone, fetched, sampleRuns, toTensor, type HostArray } from "../inspect/replay.js";
-import { indexAt, showPlace, type Place } from "../leaves.js";
+import { elementAt, showPlace, type Place } from "../leaves.js";
 import { differences, oracleOf, worstOf, type Difference, type Oracle } from "./oracle.js";
 
 /** Where `checkBackends` runs, and how strict it is. */
@@ -116,7 +116,7 @@ export async function verifyBackends(
       continue;
     }
     const { leaf, offset, actual, expected } = worstOf(found);
-    const output = { path: paths[leaf], index: indexAt(graph.outputs[leaf].shape, offset) };
+    const output = { path: paths[leaf], index: elementAt(graph.outputs[leaf], offset) };
     const culprit = await blame(backend, await recordingOrigins(() => traced(f, args)), tolerance);
     const rows = showRows([
       ["element", showPlace(output)],

@@ -10,7 +10,7 @@ import type { Traceable } from "../../transforms/types/function.js";
 import { checkCall, checkTolerance, refuseEmptyResult, showRows, showValue, throwIfFailed } from "../failure.js";
 import type { Failure, Tolerance } from "../failure.js";
 import { fetched, type HostArray } from "../inspect/replay.js";
-import { indexAt, showPlace, type Place } from "../leaves.js";
+import { elementAt, showPlace, type Place } from "../leaves.js";
 import { differences, oracleOf, worstOf, type Oracle } from "./oracle.js";
 import { numbersIn, withArrayAt, withoutJit } from "./plain-call.js";
 
@@ -87,7 +87,7 @@ function mismatchOf(actual: Result, expected: Result & Oracle, tolerance: Partia
   const found = differences(expected, actual.results, tolerance);
   if (found.length === 0) return undefined;
   const { leaf, offset, ...values } = worstOf(found);
-  const element = { path: paths[leaf], index: indexAt(expected.results[leaf].shape, offset), ...values };
+  const element = { path: paths[leaf], index: elementAt(expected.results[leaf], offset), ...values };
   return { element, what: showPlace(element), actual: showValue(values.actual), expected: showValue(values.expected) };
 }
 

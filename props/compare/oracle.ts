@@ -1,5 +1,5 @@
 /** The right answer by the reference interpreter, and how far rounding alone can move it. */
-import { isFloat, type DType } from "../../core/dtype.js";
+import { isFloat, realDTypeOf, type DType } from "../../core/dtype.js";
 import type { Graph } from "../../core/graph.js";
 import type { Tolerance } from "../failure.js";
 import { replay, type HostArray } from "../inspect/replay.js";
@@ -36,8 +36,9 @@ const MARGIN = 8;
 
 /** Each element off by a few units in the last place, and a denormal one perhaps flushed to zero. */
 function jittered(array: HostArray, random: Random): HostArray {
-  if (!isFloat(array.dtype)) return array;
-  const { unit, leastNormal } = PRECISION[array.dtype];
+  const dtype = realDTypeOf(array.dtype);
+  if (!isFloat(dtype)) return array;
+  const { unit, leastNormal } = PRECISION[dtype];
   const elements = array.elements.map((x) =>
     Math.abs(x) < leastNormal && random() < 0.5 ? 0 : x * (1 + JITTER_UNITS * unit * (2 * random() - 1)),
   );
@@ -95,7 +96,7 @@ export function differences(
   oracle.results.forEach(({ dtype, elements }, leaf) =>
     elements.forEach((expected, offset) => {
       const actual = results[leaf].elements[offset];
-      if (distance(actual, expected) > allowance(dtype, expected, tolerance))
+      if (distance(actual, expected) > allowance(realDTypeOf(dtype), expected, tolerance))
         found.push({ leaf, offset, actual, expected });
     }),
   );

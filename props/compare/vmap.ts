@@ -1,11 +1,10 @@
 import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { evaluateGraph } from "../../backends/reference/index.js";
 import { ShapeError } from "../../core/errors.js";
 import { NDArray, VALUE } from "../../core/ndarray.js";
 import { wrap } from "../../core/operand.js";
 import { moveAxis } from "../../core/operations.js";
 import { checkOptions } from "../../core/options.js";
-import { range, sameType, showType, sizeOf } from "../../core/shape.js";
+import { range, sameType, showType } from "../../core/shape.js";
 import { buildGraph } from "../../core/trace.js";
 import { checkStructure, flatten, leafPaths, spreadPrefix, unflatten, type TreeDef } from "../../core/tree.js";
 import { flattenArrays, invoke, traceTrees, valuesOf } from "../../transforms/api/boundary.js";
@@ -21,8 +20,8 @@ import {
   type Failure,
   type Tolerance,
 } from "../failure.js";
-import { fetched, toTensor, type HostArray } from "../inspect/replay.js";
-import { indexAt, showPlace, type Place } from "../leaves.js";
+import { evaluateOnHost, fetched, toTensor, type HostArray } from "../inspect/replay.js";
+import { elementAt, showPlace, type Place } from "../leaves.js";
 import { differences, oracleOf, worstOf, type Difference } from "./oracle.js";
 
 /** The axes for `checkVmap`, and how strict it is. */
@@ -48,12 +47,13 @@ const CALLER = "checkVmap";
 /** The subarrays along an axis. */
 function unstacked(array: HostArray, axis: number): HostArray[] {
   const toFront = buildGraph([array], ([x]) => [moveAxis(x, axis < 0 ? axis + x.shape.length : axis, 0)]);
-  const [{ shape: moved, dtype, elements }] = evaluateGraph(toFront, [array]);
+  const [{ shape: moved, dtype, elements }] = evaluateOnHost(toFront, [array]);
   const [count, ...shape] = moved;
+  const length = elements.length / count;
   return range(count).map((i) => ({
     shape,
     dtype,
-    elements: elements.slice(i * sizeOf(shape), (i + 1) * sizeOf(shape)),
+    elements: elements.slice(i * length, (i + 1) * length),
   }));
 }
 
@@ -109,7 +109,7 @@ export async function verifyVmap(
     const wrong = differences(oracleOf(graph, await fetched(CALLER, captured)), rows, tolerance);
     if (wrong.length === 0) continue;
     const worst = worstOf(wrong);
-    const output = { path: paths[worst.leaf], index: indexAt(rows[worst.leaf].shape, worst.offset) };
+    const output = { path: paths[worst.leaf], index: elementAt(rows[worst.leaf], worst.offset) };
     found.push({ ...worst, example, output });
   }
   if (found.length === 0) return right({ examples: examples.length });

@@ -1,9 +1,12 @@
 /** Finds the operation at fault by checking each one alone, on the operands that it really gets. */
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { Graph, type Node, type Variable } from "../../core/graph.js";
-import { drop, keep } from "../../core/mask.js";
+import { drop, keep, merge, runsOf } from "../../core/mask.js";
+import { fromPairs, pairedType, toPairs } from "../../core/pairs.js";
+import type { ArrayType } from "../../core/shape.js";
+import { buildGraph, inline } from "../../core/trace.js";
 import { mapSubgraphs, subgraphsOf } from "../../core/primitive.js";
-import { prune, withInputs, withOutputs } from "../../core/prune.js";
+import { prune, withOutputs } from "../../core/prune.js";
 import { hasCustomRules, hasRule } from "../../transforms/custom-rules.js";
 import { culpritOf, type Culprit } from "../inspect/culprit.js";
 import { alone, sampleRuns, toHost, toTensor, type HostArray, type Run } from "../inspect/replay.js";
@@ -20,7 +23,7 @@ const MOST_PLAIN_RUNS = 300;
 const isCustom = ({ node }: Run): boolean => hasRule(node.op);
 
 const blocksDerivative = ({ op, outputs }: Node): boolean =>
-  op.name === "stopGradient" || !outputs.some(({ dtype }) => isFloat(dtype));
+  op.name === "stopGradient" || !outputs.some(({ dtype }) => hasTangent(dtype));
 
 /** The graph without the operands of whatever passes no derivative on. It is for pruning, and cannot be run. */
 function cutAtBlocks({ inputs, nodes, outputs }: Graph): Graph {
@@ -42,7 +45,7 @@ function suspectsIn({ graph, fixed, inputs }: Subject, point: Float64Array): Sus
     new WeakSet<HostArray>(args.slice(0, fixed.length)),
     new Set(reaching(prune(cutAtBlocks(graph)))),
   ];
-  const variesIn = ({ operands }: Run): boolean[] => operands.map((x) => isFloat(x.dtype) && !constants.has(x));
+  const variesIn = ({ operands }: Run): boolean[] => operands.map((x) => hasTangent(x.dtype) && !constants.has(x));
   let plain = 0;
   const runs = sampleRuns(graph, args, Infinity, (run) => {
     const isConstant = blocksDerivative(run.node) || !variesIn(run).includes(true);
@@ -56,12 +59,17 @@ function suspectsIn({ graph, fixed, inputs }: Subject, point: Float64Array): Sus
 
 function isFaulty({ node, operands, varies }: Suspect, plan: Plan): boolean {
   const graph = alone(node);
-  const outputs = graph.outputs.filter(({ dtype }) => isFloat(dtype));
-  const unnamed = ({ shape }: Pick<Leaf, "shape">): Leaf => ({ path: "", shape });
+  const outputs = graph.outputs.filter(({ dtype }) => hasTangent(dtype));
+  const [held, varied] = [drop(graph.inputs, varies), keep(graph.inputs, varies)];
+  const unnamed = (type: ArrayType): Leaf => ({ path: "", shape: pairedType(type).shape });
   const subject = {
-    graph: withOutputs(withInputs(graph, [...drop(graph.inputs, varies), ...keep(graph.inputs, varies)]), outputs),
+    graph: buildGraph([...held, ...varied.map(pairedType)], (inputs) => {
+      const [fixed, pairs] = runsOf(inputs, held.length);
+      const points = pairs.map((each, i) => fromPairs(each, varied[i]));
+      return inline(withOutputs(graph, outputs), merge(varies, points, fixed)).map(toPairs);
+    }),
     fixed: drop(operands, varies).map(toTensor),
-    inputs: keep(operands, varies).map(unnamed),
+    inputs: varied.map(unnamed),
     outputs: outputs.map(unnamed),
     hasRules: hasCustomRules(graph),
   };

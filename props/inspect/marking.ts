@@ -6,7 +6,7 @@ import { runsOf } from "../../core/mask.js";
 import { subgraphsOf, type Op } from "../../core/primitive.js";
 import type { ArrayType } from "../../core/shape.js";
 import { interpret } from "../../core/trace.js";
-import type { HostArray, Run } from "./replay.js";
+import { evaluateOne, type HostArray, type Run } from "./replay.js";
 
 export type Arrays = readonly HostArray[];
 
@@ -106,7 +106,7 @@ export function leastMark(
       const run = runIn([...frames, { node, step: reverse ? length - ++done : done++ }]);
       return withMarks(run(body, adopt(all, operands.length, consts + carries)), carries);
     };
-    const results = evaluateNode({ ...node, outputs }, withMarks(operands, consts + carries), iterate);
+    const results = evaluateOne({ ...node, outputs }, withMarks(operands, consts + carries), iterate);
     return adopt(results, node.outputs.length, carries);
   }
 
@@ -114,7 +114,7 @@ export function leastMark(
     const { op } = node;
     if (op.name === "scan") return runScan(node, op, operands, frames);
     let done = 0;
-    const results = evaluateNode(node, operands, (inner, inputs) => {
+    const results = evaluateOne(node, operands, (inner, inputs) => {
       const frame = op.name === "while" ? { node, step: inner === op.body ? done++ : done } : { node };
       return runIn([...frames, frame])(inner, inputs);
     });

@@ -1,10 +1,11 @@
 /** Follows a NaN or an infinity in a result back to where it was made. */
-import { hostArray } from "../../backends/reference/primitives.js";
-import { isFloat } from "../../core/dtype.js";
+import { legalise } from "../../backends/legalise/index.js";
+import { hasTangent, isComplex, partsIn } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { allNodes, Graph } from "../../core/graph.js";
 import { countOf, drop, keep, merge, runsOf } from "../../core/mask.js";
 import { recordingOrigins } from "../../core/origin.js";
+import { pairedType } from "../../core/pairs.js";
 import { leafPaths } from "../../core/tree.js";
 import { checkFunction, valuesOf } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
@@ -14,12 +15,23 @@ import { checkCall, refuseEmptyResult } from "../failure.js";
 import { pullbackGraph } from "../grads/derivative.js";
 import { firstBeginning } from "./beginning.js";
 import { firstPole } from "./poles.js";
-import { toHost, type HostArray } from "./replay.js";
+import { toHost, zerosOnHost, type HostArray } from "./replay.js";
 import { describeBeginning, describeInput, describePole, type NonFinite } from "./report.js";
 
 const CALLER = "findNonFinite";
 
-function search(graph: Graph, args: readonly HostArray[], paths: string[], isBackward: boolean): NonFinite | undefined {
+/** Complex arrays are followed a part at a time. */
+function search(
+  given: Graph,
+  arrays: readonly HostArray[],
+  paths: string[],
+  isBackward: boolean,
+): NonFinite | undefined {
+  const holdsComplex = [given.inputs, ...allNodes(given).map(({ outputs }) => outputs)]
+    .flat()
+    .some(({ dtype }) => isComplex(dtype));
+  const graph = holdsComplex ? recordingOrigins(() => legalise(given)) : given;
+  const args = arrays.map((array) => ({ ...array, ...pairedType(array) }));
   const beginning = firstBeginning(graph, args);
   if (beginning) {
     const { source, offset } = beginning;
@@ -33,8 +45,8 @@ function search(graph: Graph, args: readonly HostArray[], paths: string[], isBac
 
 /** The graph of the gradient of the sum of the float outputs, by the float arguments, if there is a reverse mode. */
 function gradientGraph(graph: Graph, captured: number): Graph | undefined {
-  const outputs = graph.outputs.filter(({ dtype }) => isFloat(dtype));
-  const varies = graph.inputs.map(({ dtype }, i) => i >= captured && isFloat(dtype));
+  const outputs = graph.outputs.filter(({ dtype }) => hasTangent(dtype));
+  const varies = graph.inputs.map(({ dtype }, i) => i >= captured && hasTangent(dtype));
   const fixed = drop(graph.inputs, varies);
   try {
     const reordered = new Graph([...fixed, ...keep(graph.inputs, varies)], graph.nodes, outputs);
@@ -64,8 +76,9 @@ export function findNonFinite(fn: Traceable): (...args: unknown[]) => NonFinite 
     const forward = search(graph, inputs, paths, false);
     const gradient = forward ? undefined : gradientGraph(graph, captured.length);
     if (!gradient) return forward;
-    const cotangents = gradient.inputs.slice(inputs.length).map((type) => hostArray(type));
-    for (const { elements } of cotangents) elements.fill(1);
+    const cotangents = gradient.inputs.slice(inputs.length).map(zerosOnHost);
+    for (const { dtype, elements } of cotangents)
+      for (let i = 0; i < elements.length; i += partsIn(dtype)) elements[i] = 1;
     return search(gradient, [...inputs, ...cotangents], paths, true);
   };
 }

@@ -1,10 +1,16 @@
 /** Runs a graph one operation at a time, in plain view. */
+import { legalise } from "../../backends/legalise/index.js";
+import { interpreter } from "../../backends/reference/index.js";
 import { evaluateNode, hostArray, type HostArray, type RunGraph } from "../../backends/reference/primitives.js";
+import { encoded, isHalf, TRAITS } from "../../core/dtype.js";
 import { Graph, Variable, type Node } from "../../core/graph.js";
+import { subgraphsOf } from "../../core/primitive.js";
 import { borrow, load } from "../../core/read.js";
+import type { ArrayType } from "../../core/shape.js";
 import { HostStorage, Tensor } from "../../core/tensor.js";
 import { interpret, type Value } from "../../core/trace.js";
 
+/** Here the elements of halves are the numbers that they stand for, in a `Float32Array`. */
 export type { HostArray };
 
 type Arrays = readonly HostArray[];
@@ -17,7 +23,36 @@ export interface Run {
 }
 
 export const toHost = (caller: string, value: Value): HostArray => hostArray(value, borrow(caller, value).slice());
-export const toTensor = (array: HostArray): Tensor => new Tensor(array, new HostStorage(array.elements));
+
+export function toTensor(array: HostArray): Tensor {
+  const { dtype, elements } = array;
+  const stored = isHalf(dtype) ? Uint16Array.from(elements, (value) => encoded(value, dtype)) : elements;
+  return new Tensor(array, new HostStorage(stored));
+}
+
+const heldType = ({ shape, dtype }: ArrayType): ArrayType => ({ shape, dtype: isHalf(dtype) ? "float32" : dtype });
+
+export const zerosOnHost = (type: ArrayType): HostArray => hostArray(type, hostArray(heldType(type)).elements);
+
+/** Runs a graph of any dtypes on the reference interpreter. */
+export function evaluateOnHost(graph: Graph, args: Arrays): HostArray[] {
+  const results = interpreter(legalise(graph))(
+    args.map((arg) => toTensor({ ...arg, elements: arg.elements.slice() }).storage),
+  );
+  return results.map((storage, i) => toHost("props", new Tensor(graph.outputs[i], storage)));
+}
+
+/** The results of one node, whose graphs `run` runs. */
+export function evaluateOne(node: Node, operands: Arrays, run: RunGraph): Arrays {
+  const { op, inputs, outputs } = node;
+  if ([...inputs, ...outputs].every(({ dtype }) => TRAITS[dtype].compute === dtype))
+    return evaluateNode(node, operands, run);
+  if (subgraphsOf(op).length === 0) return evaluateOnHost(alone(node), operands);
+  const held = { ...node, outputs: outputs.map((output) => new Variable(heldType(output))) };
+  return evaluateNode(held, operands, run).map((result, i) =>
+    result.dtype === outputs[i].dtype ? result : hostArray(outputs[i], result.elements),
+  );
+}
 
 /** Copies of values from any backend. */
 export async function fetched(caller: string, values: readonly Value[]): Promise<HostArray[]> {
@@ -32,7 +67,7 @@ export function replay(
   step: (node: Node, operands: Arrays, evaluate: (operands: Arrays) => Arrays) => Arrays,
 ): Arrays {
   const run: RunGraph = (graph, inputs) =>
-    interpret(graph, inputs, (node, operands) => step(node, operands, (given) => evaluateNode(node, given, run)));
+    interpret(graph, inputs, (node, operands) => step(node, operands, (given) => evaluateOne(node, given, run)));
   return run(root, args);
 }
 

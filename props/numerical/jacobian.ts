@@ -1,6 +1,6 @@
 /** Derivatives from function values alone. */
 import { runWhenLoaded } from "../../core/backend.js";
-import { allocate, isFloat } from "../../core/dtype.js";
+import { allocate, encoded, isComplex, isFloat, partsIn } from "../../core/dtype.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { FRACTION, wrap } from "../../core/operand.js";
@@ -55,14 +55,17 @@ function blocksOf(caller: string, subject: TracedSubject): HostStorage[] {
     given.map(({ shape, dtype }) => allocate(dtype, sizeOf([...out.shape, ...shape]))),
   );
   let position = 0;
-  given.forEach(({ shape }, input) => {
-    const width = sizeOf(shape);
+  given.forEach(({ shape, dtype }, input) => {
+    const width = sizeOf(shape) * partsIn(dtype);
     for (const column of range(width)) {
       const scale = scales[position];
       const slopes = slopesOf(along(axisVector(point.length, position++, scale)));
+      // The gradient by x + iy is ∂/∂x - i ∂/∂y.
+      const sign = isComplex(dtype) && column % 2 === 1 ? -1 : 1;
       let next = 0;
       for (const { [input]: block } of blocks) {
-        for (let place = column; place < block.length; place += width) block[place] = slopes[next++] / scale;
+        for (let place = column; place < block.length; place += width)
+          block[place] = encoded((sign * slopes[next++]) / scale, dtype);
       }
     }
   });

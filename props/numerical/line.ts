@@ -1,4 +1,5 @@
 /** A function along straight lines through a point: all that numerical differentiation looks at. */
+import { legalise } from "../../backends/legalise/index.js";
 import { once } from "../../core/cache.js";
 import type { Graph } from "../../core/graph.js";
 import { runsOf } from "../../core/mask.js";
@@ -48,9 +49,11 @@ function lineGraph({ graph, fixed }: Subject, isRough: boolean): Graph {
     const [held, point, direction, [step]] = runsOf(inputs, fixed.length, varied.length, varied.length);
     return inline(graph, [...held, ...point.map((x, i) => add(x, mul(step, direction[i])))]);
   });
-  return buildGraph([...types, SCALAR, SCALAR], (inputs) => {
+  // In real operations, whose rounding errors can be simulated. Complex memory is the same in either form.
+  const real = legalise(moving);
+  return buildGraph([...real.inputs, SCALAR, SCALAR], (inputs) => {
     const [same, [step, zero, phase]] = runsOf(inputs, types.length - 1);
-    return inlineMoved(moving, [...same.map((x): Pair => [x, x]), [zero, step]], isRough ? phase : undefined);
+    return inlineMoved(real, [...same.map((x): Pair => [x, x]), [zero, step]], isRough ? phase : undefined);
   });
 }
 

@@ -1,9 +1,10 @@
 /** A user's function at some arguments, as a float64 graph from one vector to another. */
 import { backendNamed } from "../../core/backend.js";
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent, TRAITS } from "../../core/dtype.js";
 import { allNodes, type Graph, type Node } from "../../core/graph.js";
 import { drop, keep, merge, runsOf } from "../../core/mask.js";
 import { FRACTION } from "../../core/operand.js";
+import { fromPairs, pairedType, toPairs } from "../../core/pairs.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { range, sizeOf, type ArrayType } from "../../core/shape.js";
 import type { Tensor } from "../../core/tensor.js";
@@ -37,7 +38,10 @@ export interface TracedSubject extends Subject {
   readonly isSingle: boolean;
 }
 
-/** The inputs are the float leaves of the arguments at `argnums`, and the outputs are those of the result. */
+/**
+ * The inputs are the float leaves of the arguments at `argnums`, and the outputs are those of the result. A complex leaf
+ * counts as a real one with a last axis of 2.
+ */
 export function traceSubject(
   caller: string,
   f: TreeFunction,
@@ -60,17 +64,18 @@ export function traceSubject(
     return invoke(caller, f, all);
   });
 
-  const [varies, counts] = [leaves, result.leaves].map((types) => types.map(({ dtype }) => isFloat(dtype)));
+  const [varies, counts] = [leaves, result.leaves].map((types) => types.map(({ dtype }) => hasTangent(dtype)));
   const values = parts.flatMap(valuesOf).map((value) => expectTensor(value, caller));
   const fixed = [...captured.map((value) => expectTensor(value, caller)), ...drop(values, varies)];
   const given = keep(values, varies);
   const paths = parts.flatMap(({ def }, i) => leafPaths(def, `args[${positions[i]}]`));
   const named = (names: readonly string[], types: TreeType["leaves"]): Leaf[] =>
-    names.map((path, i) => ({ path, shape: types[i].shape }));
+    names.map((path, i) => ({ path, shape: pairedType(types[i]).shape }));
   return {
-    graph: buildGraph([...fixed, ...given.map(wideType)], (inputs) => {
+    graph: buildGraph([...fixed, ...given.map(wideType).map(pairedType)], (inputs) => {
       const [outer, held, varied] = runsOf(inputs, captured.length, fixed.length - captured.length);
-      return keep(inlineWide(graph, [...outer, ...merge(varies, varied, held)]), counts);
+      const points = varied.map((pairs, i) => fromPairs(pairs, given[i]));
+      return keep(inlineWide(graph, [...outer, ...merge(varies, points, held)]), counts).map(toPairs);
     }),
     fixed,
     given,
@@ -78,7 +83,7 @@ export function traceSubject(
     inputs: keep(named(paths, leaves), varies),
     outputs: keep(named(leafPaths(result.def, "result"), result.leaves), counts),
     hasRules: hasCustomRules(graph),
-    isSingle: allNodes(graph).some(({ outputs }) => outputs.some(({ dtype }) => dtype === "float32")),
+    isSingle: allNodes(graph).some(({ outputs }) => outputs.some(({ dtype }) => TRAITS[dtype].compute === "float32")),
   };
 }
 

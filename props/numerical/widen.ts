@@ -1,5 +1,6 @@
 /** The same computation in double precision. */
 import { silenced } from "../../core/effects.js";
+import { isComplex, isFloat } from "../../core/dtype.js";
 import type { Graph } from "../../core/graph.js";
 import { convert, zeros } from "../../core/operations.js";
 import { mapDefinition, type Op } from "../../core/primitive.js";
@@ -9,7 +10,7 @@ import { lazyRule, mapRule } from "../../transforms/custom-rules.js";
 
 export const wideType = ({ shape, dtype }: ArrayType): ArrayType => ({
   shape,
-  dtype: dtype === "float32" ? "float64" : dtype,
+  dtype: isFloat(dtype) ? "float64" : isComplex(dtype) ? "complex128" : dtype,
 });
 
 const wideValue = (value: Value): Value => convert(value, wideType(value).dtype);
@@ -28,7 +29,7 @@ function unheldStop(type: ArrayType): Op {
 function widenOp(op: Op, [first]: readonly Value[], isInRule: boolean): Op {
   const widened = (graph: Graph, isRule = isInRule): Graph =>
     buildGraph(graph.inputs.map(wideType), (args) => inlineWide(graph, args, isRule));
-  if ("dtype" in op) return op.dtype === "float32" ? { ...op, dtype: "float64" } : op;
+  if ("dtype" in op) return { ...op, dtype: wideType({ shape: [], dtype: op.dtype }).dtype };
   if (op.name === "stopGradient" && isInRule) return unheldStop(first);
   if (op.name !== "call") return mapDefinition(op, (graph) => widened(graph));
   const [jvp, transpose] = [op.jvp, op.transpose].map((rule) => mapRule(rule, (graph) => widened(graph, true)));
@@ -36,7 +37,7 @@ function widenOp(op: Op, [first]: readonly Value[], isInRule: boolean): Op {
   return { ...op, body: widened(op.body), jvp, transpose, identity, claimable: undefined };
 }
 
-/** Copies a graph into the open trace with float64 wherever it has float32, in its loops and custom rules too. */
+/** Copies a graph into the open trace with float64 wherever it has a lesser float, in its loops and custom rules too. */
 export function inlineWide(graph: Graph, args: readonly Value[], isRule = false): Value[] {
   return interpret(silenced(graph), args.map(wideValue), ({ op }, operands) =>
     bind(widenOp(op, operands, isRule), operands).map(wideValue),

@@ -5,7 +5,7 @@ import { checkDType } from "../../core/functions/arguments.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { checkWithin } from "../failure.js";
 import { seeded } from "../random.js";
-import { MENU, programOf, type Program } from "./program.js";
+import { menuFor, programOf, type Program } from "./program.js";
 import { drawRecipe, floatsAmong, shrinkRecipe, type Recipe, type Settings } from "./recipe.js";
 
 /** The limits of `arbProgram`. */
@@ -14,7 +14,10 @@ export interface ProgramOptions {
   readonly maxSteps?: number;
   /** The longest axis to start from. 4 by default. */
   readonly maxSide?: number;
-  /** The dtypes of arguments and conversions, with at least one float. Indices and tests need int32 and bool anyway. */
+  /**
+   * The dtypes of arguments and conversions, with at least one float: by default the two full floats, the 32-bit
+   * integers and bool. Indices and tests need int32 and bool anyway.
+   */
   readonly dtypes?: readonly DType[];
   /** Whether to use NaN, infinities, extremes and ties, and to leave functions' domains. False by default. */
   readonly edges?: boolean;
@@ -36,7 +39,14 @@ class ProgramArbitrary extends Arbitrary<Program> {
   }
 
   generate(random: Random): Value<Program> {
-    return valueOf(drawRecipe(seeded(random.nextInt(0, 2 ** 32 - 1)), MENU, this.#settings, this.#maxSteps));
+    return valueOf(
+      drawRecipe(
+        seeded(random.nextInt(0, 2 ** 32 - 1)),
+        menuFor(this.#settings.dtypes),
+        this.#settings,
+        this.#maxSteps,
+      ),
+    );
   }
 
   canShrinkWithoutContext(_value: unknown): _value is Program {

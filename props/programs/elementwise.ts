@@ -1,6 +1,6 @@
 /** Rules that write elementwise operations. */
-import { DTYPES, isInteger } from "../../core/dtype.js";
-import { asDType, beside, bounded, guarded, numeric } from "./fit.js";
+import { DTYPES, isComplex, isInteger, RANGES } from "../../core/dtype.js";
+import { asDType, beside, bounded, guarded, numeric, ordered } from "./fit.js";
 import type { Rule, Scope } from "./scope.js";
 import { call, mapped, typed, type Term } from "./term.js";
 
@@ -64,12 +64,15 @@ const integers: Rule = (scope) => {
   const x = integer(scope);
   if (scope.chance(0.15)) return mapped(scope.oneOf(["neg", "abs", "sign", "square"]), x);
   const name = scope.oneOf(INTEGER_BINARY);
-  const number = name === "pow" || scope.chance(0.7) ? scope.below(5) : scope.oneOf([31, 32, 2 ** 24 + 1, 2 ** 31 - 1]);
+  const number =
+    name === "pow" || scope.chance(0.7)
+      ? scope.below(5)
+      : Math.min(scope.oneOf([31, 32, 2 ** 24 + 1, 2 ** 31 - 1]), RANGES[x.dtype][1]);
   return scope.chance(0.4) ? pair(scope, name, x, number) : pair(scope, name, x, beside(scope, x));
 };
 
 const comparison: Rule = (scope) => {
-  const x = numeric(scope.any());
+  const x = ordered(numeric(scope.any()));
   if (scope.chance(0.1)) return typed(call(scope.oneOf(["isnan", "isfinite"]), x), x.shape, "bool");
   return pair(scope, scope.oneOf(COMPARISONS), x, scope.chance(0.3) ? scope.below(2) : beside(scope, x), "bool");
 };
@@ -90,7 +93,9 @@ const selection: Rule = (scope) => {
 const conversion: Rule = (scope) => {
   const [x, dtype] = [scope.any(), scope.dtypeAmong(DTYPES)!];
   if (x.dtype === dtype) return undefined;
-  return scope.draft.recipe.edges ? typed(call("astype", x, dtype), x.shape, dtype) : asDType(x, dtype);
+  return scope.draft.recipe.edges && !isComplex(x.dtype)
+    ? typed(call("astype", x, dtype), x.shape, dtype)
+    : asDType(x, dtype);
 };
 
 const stop: Rule = (scope) => (scope.claim("stopGradient") ? mapped("stopGradient", scope.float()) : undefined);

@@ -1,5 +1,5 @@
 /** Makes whatever variable is at hand into the type that an operation needs. */
-import { isFloat, type DType } from "../../core/dtype.js";
+import { isComplex, isFloat, isInexact, isInteger, isNarrow, realDTypeOf, type DType } from "../../core/dtype.js";
 import { broadcastsTo, range, sameShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
 import type { Scope } from "./scope.js";
 import { call, mapped, shaped, typed, type Term } from "./term.js";
@@ -7,9 +7,10 @@ import { call, mapped, shaped, typed, type Term } from "./term.js";
 /** Keeps the values varied, and small enough to compute on. */
 export function asDType(x: Term, dtype: DType): Term {
   if (x.dtype === dtype) return x;
+  if (isComplex(x.dtype) && !isComplex(dtype)) return asDType(ordered(x), dtype);
   if (dtype === "bool") return typed(call("greater", x, isFloat(x.dtype) ? 0.125 : 0), x.shape, dtype);
-  const spread = isFloat(x.dtype) && !isFloat(dtype) ? mapped("mul", x, 2.7) : x;
-  const source = isFloat(dtype) && !isFloat(x.dtype) && x.dtype !== "bool" ? mapped("mod", x, 5) : spread;
+  const spread = isFloat(x.dtype) && !isInexact(dtype) ? mapped("mul", x, 2.7) : x;
+  const source = isInexact(dtype) && isInteger(x.dtype) ? mapped("mod", x, 5) : spread;
   return typed(call("astype", source, dtype), x.shape, dtype);
 }
 
@@ -31,7 +32,7 @@ export function asShape(scope: Scope, x: Term, shape: Shape): Term {
   if (size === wanted) return reshaped(x, shape);
   if (broadcastsTo(x.shape, shape)) return shaped(shape, "broadcastTo", x, shape);
   if (staysInRank && x.shape.length === shape.length) return resized(x, shape);
-  if (staysInRank && x.shape.length > shape.length && x.dtype !== "bool") {
+  if (staysInRank && x.shape.length > shape.length && x.dtype === summable(x).dtype) {
     const axis = range(x.shape.length - shape.length);
     return asShape(scope, shaped(x.shape.slice(axis.length), "sum", x, { axis }), shape);
   }
@@ -59,6 +60,15 @@ export function withAxis(scope: Scope, x = scope.any()): [Term, number] {
 
 /** `x`, as int32 if it is a bool. */
 export const numeric = (x: Term): Term => (x.dtype === "bool" ? asDType(x, "int32") : x);
+
+/** `x`, as int32 if its sum would not have its dtype. */
+export const summable = (x: Term): Term => (isInteger(x.dtype) && isNarrow(x.dtype) ? asDType(x, "int32") : numeric(x));
+
+/** `x`, or a mix of its parts if it is complex. */
+export function ordered(x: Term): Term {
+  if (!isComplex(x.dtype)) return x;
+  return typed(call("add", call("real", x), call("mul", call("imag", x), 0.5)), x.shape, realDTypeOf(x.dtype));
+}
 
 /** `x`, without its empty axes. */
 export const nonEmpty = (scope: Scope, x: Term): Term =>

@@ -1,5 +1,5 @@
 /** Rules that read and write at computed indices. */
-import { isFloat } from "../../core/dtype.js";
+import { isComplex, isInexact } from "../../core/dtype.js";
 import { range, type Shape } from "../../core/shape.js";
 import { beside, nonEmpty, numeric, ofType, withAxis } from "./fit.js";
 import type { Rule, Scope } from "./scope.js";
@@ -19,7 +19,7 @@ const indexShape = (scope: Scope): Shape => range(scope.oneOf([0, 0, 1, 1, 1, 2]
 /** An array to read from. A stray read of a float gives NaN, which only a program with edge values may have. */
 function source(scope: Scope): [x: Term, axis: number, mayStray: boolean] {
   const [x, axis] = withAxis(scope);
-  return [nonEmpty(scope, x), axis, scope.draft.recipe.edges || !isFloat(x.dtype)];
+  return [nonEmpty(scope, x), axis, scope.draft.recipe.edges || !isInexact(x.dtype)];
 }
 
 /** `at(x, ...)` with indices into some leading axes, and the shape that it selects. */
@@ -51,7 +51,7 @@ const take: Rule = (scope) => {
 const write: Rule = (scope) => {
   const [x, axis] = withAxis(scope);
   const places = placesIn(scope, x, axis + 1, true);
-  const method = scope.oneOf(["set", "set", "set", "add", "add", "min", "max"]);
+  const method = scope.oneOf(["set", "set", "set", "add", "add", ...(isComplex(x.dtype) ? [] : ["min", "max"])]);
   return typed(call(member(places, method), beside(scope, places)), x.shape, x.dtype);
 };
 

@@ -1,5 +1,5 @@
 /** From a recipe to source text, and from that same text to a function, so what is printed is what ran. */
-import { isFloat } from "../../core/dtype.js";
+import { isComplex, isFloat, isInexact, isSigned, type DType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { range, repeated, sizeOf } from "../../core/shape.js";
 import * as cotangent from "../../index.js";
@@ -7,6 +7,7 @@ import { EDGE_VALUES } from "../edge-values.js";
 import type { Mode } from "../grads/derivative.js";
 import { choose, integerBelow, seeded } from "../random.js";
 import { freeResults } from "./bodies.js";
+import { COMPLEX } from "./complex.js";
 import { CONTROL } from "./control.js";
 import { ELEMENTWISE } from "./elementwise.js";
 import { INDEXING } from "./indexing.js";
@@ -32,23 +33,34 @@ type Weighted = Readonly<Record<string, readonly [number, Rule]>>;
 
 const PLAIN: Weighted = { ...ELEMENTWISE, ...STRUCTURE, ...INDEXING };
 const NESTING: Weighted = { ...CONTROL, ...TRANSFORMS };
-const RULES = Object.fromEntries(Object.entries({ ...PLAIN, ...NESTING }).map(([name, [, rule]]) => [name, rule]));
+const RULES = Object.fromEntries(
+  Object.entries({ ...PLAIN, ...COMPLEX, ...NESTING }).map(([name, [, rule]]) => [name, rule]),
+);
 
 const namesIn = (rules: Weighted): string[] =>
   Object.entries(rules).flatMap(([name, [weight]]) => repeated(weight, name));
 
-export const MENU: Menu = { plain: namesIn(PLAIN), nesting: namesIn(NESTING), transforms: namesIn(TRANSFORMS) };
+export const menuFor = (dtypes: readonly DType[]): Menu => ({
+  plain: namesIn(dtypes.some(isComplex) ? { ...PLAIN, ...COMPLEX } : PLAIN),
+  nesting: namesIn(NESTING),
+  transforms: namesIn(TRANSFORMS),
+});
 
 /** Floats have four decimals: short enough to read, and seldom tied. */
-function elementsOf({ shape, dtype, seed }: Parameter, variant: number, edges: boolean): number[] {
+function elementsOf(
+  { shape, dtype, seed }: Parameter,
+  variant: number,
+  edges: boolean,
+): (number | { re: number; im: number })[] {
   const random = seeded(seed ^ Math.imul(variant, 0x2545f491));
-  return range(sizeOf(shape)).map(() => {
+  const draw = (): number => {
     const [isEdge, edge] = [random() < 0.25, choose(random, EDGE_VALUES[dtype])];
     // Whether a sum of the greatest floats overflows depends on its order, which no backend promises.
     if (edges && isEdge && !(Number.isFinite(edge) && edge > 2 ** 64)) return edge;
-    if (isFloat(dtype)) return (2 * integerBelow(random, 20_000) - 19_999) / 10_000;
-    return dtype === "bool" ? integerBelow(random, 2) : integerBelow(random, 9) - (dtype === "int32" ? 3 : 0);
-  });
+    if (isInexact(dtype)) return (2 * integerBelow(random, 20_000) - 19_999) / 10_000;
+    return dtype === "bool" ? integerBelow(random, 2) : integerBelow(random, 9) - (isSigned(dtype) ? 3 : 0);
+  };
+  return range(sizeOf(shape)).map(() => (isComplex(dtype) ? { re: draw(), im: draw() } : draw()));
 }
 
 const importsOf = (source: string): string[] =>

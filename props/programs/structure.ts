@@ -1,7 +1,7 @@
 /** Rules that write operations on whole axes: making, moving, reducing, sorting and contracting them. */
 import { isFloat } from "../../core/dtype.js";
 import { range, sizeOf } from "../../core/shape.js";
-import { asShape, bounded, guarded, nonEmpty, numeric, ofType, reshaped, withAxis } from "./fit.js";
+import { asShape, bounded, guarded, nonEmpty, numeric, ofType, ordered, reshaped, summable, withAxis } from "./fit.js";
 import type { Rule } from "./scope.js";
 import { call, mapped, member, shaped, typed, type Argument } from "./term.js";
 
@@ -93,7 +93,8 @@ const rearrangement: Rule = (scope) => {
 const reduction: Rule = (scope) => {
   const name = scope.oneOf(["sum", "sum", "sum", "prod", "max", "min", "mean", "logsumexp", "variance", "any", "all"]);
   const isReal = ["mean", "logsumexp", "variance"].includes(name);
-  const [given, first] = withAxis(scope, isReal ? scope.float() : numeric(scope.any()));
+  const operand = isReal ? scope.float() : numeric(scope.any());
+  const [given, first] = withAxis(scope, name === "max" || name === "min" ? ordered(operand) : summable(operand));
   const filled = isReal || name === "max" || name === "min" ? nonEmpty(scope, given) : given;
   const x = name === "prod" && isFloat(filled.dtype) && sizeOf(filled.shape) > 8 ? bounded(filled) : filled;
   const [axis, keepDims] = [range(x.shape.length).filter((i) => i === first || scope.chance(0.35)), scope.chance(0.3)];
@@ -109,7 +110,7 @@ const running: Rule = (scope) => {
 };
 
 const ordering: Rule = (scope) => {
-  const [x, axis] = withAxis(scope, numeric(scope.any()));
+  const [x, axis] = withAxis(scope, ordered(numeric(scope.any())));
   const [filled, k] = [nonEmpty(scope, x), scope.below(x.shape[x.shape.length - 1] + 1)];
   return scope.oneOf([
     mapped("sort", x, { axis }),

@@ -11,6 +11,9 @@ export interface Law {
 
 const SINGLE = ["float32", "int32", "uint32", "bool"] as const;
 const DOUBLE = ["float64", "int32", "bool"] as const;
+const COMPLEX = ["float32", "complex64", "int32", "bool"] as const;
+const NARROW = ["float16", "bfloat16", "float32", "int8", "uint8", "int32", "bool"] as const;
+const RARER = [{ dtypes: COMPLEX }, { dtypes: NARROW }];
 const MOST_ROWS = 6;
 
 const isFloat = ({ dtype }: NDArray): boolean => dtype === "float32" || dtype === "float64";
@@ -75,16 +78,22 @@ function compilation({ f, args }: Program): void {
 }
 
 export const TRANSFORM_LAWS: Readonly<Record<string, Law>> = {
-  "first-order": { programs: [{}, { dtypes: DOUBLE }], check: (program) => derivatives(program, 1) },
-  "second-order": { programs: [{ maxSteps: 6, maxSide: 3 }], check: (program) => derivatives(program, 2) },
+  "first-order": { programs: [{}, { dtypes: DOUBLE }, ...RARER], check: (program) => derivatives(program, 1) },
+  "second-order": {
+    programs: [
+      { maxSteps: 6, maxSide: 3 },
+      { maxSteps: 6, maxSide: 3, dtypes: COMPLEX },
+    ],
+    check: (program) => derivatives(program, 2),
+  },
   jacobians: { programs: [{ dtypes: DOUBLE, maxSteps: 8 }], check: (program) => onReference(() => jacobians(program)) },
-  vmap: { programs: [{}, {}, { edges: true }], check: (program) => onReference(() => batching(program)) },
-  jit: { programs: [{}, { edges: true }], check: (program) => onReference(() => compilation(program)) },
+  vmap: { programs: [{}, {}, { edges: true }, ...RARER], check: (program) => onReference(() => batching(program)) },
+  jit: { programs: [{}, { edges: true }, ...RARER], check: (program) => onReference(() => compilation(program)) },
 };
 
 /** The simplified and compiled program equals the reference interpreter's run of it as written. */
 export function backendLaw(backend: BackendName): Law {
-  const finite = [{ dtypes: SINGLE }, { dtypes: SINGLE, maxSide: 19 }, { maxSide: 9 }];
+  const finite = [{ dtypes: SINGLE }, { dtypes: SINGLE, maxSide: 19 }, { maxSide: 9 }, ...RARER];
   const followsIeee = backend === "wasm" || backend === "reference";
   return {
     programs: followsIeee ? [...finite, { edges: true, maxSide: 6 }] : finite,
