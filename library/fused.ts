@@ -7,7 +7,7 @@ import { checkReal, commonDType, inexact, isWeak, joinDTypes, resultOf } from ".
 import { NDArray } from "../core/ndarray.js";
 import { valueAs, valueOf, wrap, type Operand } from "../core/operand.js";
 import { flatten, mapTrees } from "../core/tree.js";
-import { jit } from "../transforms/index.js";
+import { jitOperation } from "../transforms/api/jit.js";
 
 type Formula = (...args: never[]) => unknown;
 
@@ -28,11 +28,11 @@ const widening =
   };
 
 /** `jit` for a formula of arrays. */
-export const fused = <F extends Formula>(formula: F): F => jit(widening(formula) as Formula) as F;
+export const fused = <F extends Formula>(formula: F): F => jitOperation(widening(formula) as Formula) as F;
 
 /** `jit` for a formula whose first argument holds its settings, such as shapes and axes. */
 export const specialised = <F extends Formula>(formula: F): F =>
-  jit(widening(formula) as Formula, { staticArgnums: 0 }) as F;
+  jitOperation(widening(formula) as Formula, { staticArgnums: 0 }) as F;
 
 /** The operands in their common float or complex dtype. None is weak, so a formula may mix them with plain numbers. */
 export function inexactOf(caller: string, ...operands: readonly Operand[]): NDArray[] {

@@ -6,6 +6,8 @@ export interface Processor {
   readonly registers: number;
   /** Whether it has a multiply-add that rounds once. */
   readonly fused: boolean;
+  /** Whether it has an instruction that widens float16. */
+  readonly convertsHalves?: boolean;
   /** The data caches of one core. */
   readonly l1Bytes: number;
   readonly l2Bytes: number;

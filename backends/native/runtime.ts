@@ -36,7 +36,7 @@ export interface Runtime {
 
 /** The caches are those of a common core, where the system does not say. */
 export const processorFor = (
-  { lanes, registers, fused }: Isa,
+  { lanes, registers, fused, widenHalf }: Isa,
   threads: number,
   l1Bytes = 0,
   l2Bytes = 0,
@@ -44,6 +44,7 @@ export const processorFor = (
   lanes,
   registers,
   fused,
+  convertsHalves: widenHalf !== undefined,
   l1Bytes: l1Bytes > 0 ? l1Bytes : 2 ** 15,
   l2Bytes: l2Bytes > 0 ? l2Bytes : 2 ** 20,
   // A C compiler takes a hundred times as long over each copy as a Wasm engine does.

@@ -1,10 +1,12 @@
+import { isComplex } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
-import { checkAxes, isAbsent } from "../../core/functions/arguments.js";
+import { checkAxes, isAbsent, listOf } from "../../core/functions/arguments.js";
+import { dtypeOf } from "../../core/functions/promotion.js";
 import type { ReduceOptions } from "../../core/functions/reduce.js";
 import { abs, equal, isfinite, less, logicalAnd, notEqual, onesLike, sqrt, square } from "../../core/index.js";
 import { where, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import type { Operand } from "../../core/operand.js";
+import { checkOperand, valueOf, type Operand } from "../../core/operand.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { range, showShape } from "../../core/shape.js";
 import type { Reduction } from "../../core/types/reduce.js";
@@ -105,12 +107,18 @@ function checkOrder(ord: unknown, axes: readonly number[], x: NDArray): Settings
  * @example linalg.norm(array([[1, -2], [3, 4]]), { ord: 1, axis: -1 }); // [3, 7]
  */
 export function norm<X extends Operand, const O extends NormOptions = NoOptions, G = unknown>(
-  x: Checked<X, Reduction<G, "linalg.norm", "float", X, O>>,
+  x: Checked<X, Reduction<G, "linalg.norm", "floatPart", X, O>>,
   options?: Options<G, "linalg.norm", O, NormOptions>,
-): Result<Reduction<G, "linalg.norm", "float", X, O>>;
+): Result<Reduction<G, "linalg.norm", "floatPart", X, O>>;
 export function norm(x: Operand, options?: NormOptions): NDArray {
   const { ord, axis, keepDims } = checkOptions(CALLER, options, ["ord", "axis", "keepDims"]);
-  return onFloats(CALLER, [x], (floats) => {
+  const given = checkOperand(CALLER, x);
+  // All but those of the singular values are functions of the elements' sizes.
+  const bySizes = !(
+    ord === "nuc" ||
+    (Math.abs(Number(ord)) === 2 && (isAbsent(axis) ? valueOf(given).shape : listOf(axis)).length === 2)
+  );
+  return onFloats(CALLER, [bySizes && isComplex(dtypeOf(given)) ? abs(given) : given], (floats) => {
     const axes = isAbsent(axis) ? range(floats.ndim) : checkAxes(CALLER, axis, floats.shape);
     return measure(
       { ord: checkOrder(ord, axes, floats), axes, keepDims: checkFlag(CALLER, "keepDims", keepDims) },

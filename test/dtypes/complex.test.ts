@@ -3,6 +3,7 @@ import * as c from "cotangent";
 import { array, complex, grad, jit, type NDArray } from "cotangent";
 import { describe, expect, test } from "vitest";
 import { allSteps, isKernel } from "../../backends/lower/index.js";
+import { viaSource } from "../print/printed.js";
 import { planOf } from "../lower/traffic.js";
 
 const i = complex(0, 1);
@@ -129,6 +130,30 @@ describe("complex arrays", () => {
   test("have JAX's gradient, the conjugate of the way uphill", () => {
     expect(partsOf(grad((x: NDArray) => c.square(c.abs(x)))(complex(3, 4)))).toEqual([6, -8]);
     expect(grad((t: NDArray) => c.imag(c.exp(i.mul(t))))(array(0)).item()).toBe(1);
+  });
+
+  test("have a complex derivative where that is promised", () => {
+    const holomorphic = true;
+    const cube = (x: NDArray) => x.pow(3).sum();
+    expect(partsOf(grad(cube, { holomorphic })(z))).toEqual(partsOf(c.square(z).mul(3)));
+    for (const jacobian of [c.jacfwd, c.jacrev])
+      expect(c.allclose(jacobian(c.square, { holomorphic })(z), c.diag(z.mul(2)))).toBe(true);
+    expect(c.allclose(c.hessian(cube, { holomorphic })(z), c.diag(z.mul(6)))).toBe(true);
+    expect(() => grad(c.abs, { holomorphic })(i)).toThrow("grad: holomorphic needs complex arguments and results");
+  });
+
+  test("print as source that computes the same", () => {
+    const f = grad((x: NDArray, scale: NDArray) => c.abs(c.exp(x.mul(z).mul(scale)).add(0.1).sum()));
+    const args = [c.conj(z), array(0.5)] as const;
+    expect(partsOf(viaSource(f)(...args))).toEqual(partsOf(f(...args)).map((part) => expect.closeTo(part, 3)));
+  });
+
+  test("have norms", () => {
+    expect([
+      c.linalg.norm(complex(array([3, 0]), array([0, 4]))).item(),
+      c.linalg.norm(c.diag(z), { ord: 1 }).dtype,
+    ]).toEqual([5, "float32"]);
+    expect(() => c.linalg.norm(c.diag(z), { ord: 2 })).toThrow("linalg.norm: needs real numbers");
   });
 
   test.each<[string, () => unknown]>([

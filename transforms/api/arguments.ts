@@ -1,9 +1,9 @@
 /** The arguments that a derivative is taken by. */
-import { hasTangent } from "../../core/dtype.js";
+import { hasTangent, isComplex } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { FRACTION } from "../../core/operand.js";
 import { checkFlag } from "../../core/options.js";
-import { showType } from "../../core/shape.js";
+import { showType, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { leafPaths, type TreeDef } from "../../core/tree.js";
 import { forDerivatives } from "../custom-rules.js";
@@ -35,6 +35,30 @@ export function positionsIn(caller: string, name: string, argnums: readonly numb
 export interface StrictOption {
   /** Whether every rule multiplies as IEEE does, so that 0 times an infinite slope is NaN, as in JAX, and not 0. */
   readonly strict?: boolean;
+}
+
+export interface HolomorphicOption {
+  /** A promise that a function from complex arrays to complex arrays has a complex derivative, which is then given. */
+  readonly holomorphic?: boolean;
+}
+
+/**
+ * One direction for each element tells only half of a complex derivative, unless the function is holomorphic. So the
+ * `side` that the directions lie on must be real, or else both sides complex.
+ */
+export function checkHolomorphy(
+  caller: string,
+  given: unknown,
+  side: "argument" | "result",
+  sides: Readonly<Record<"argument" | "result", readonly ArrayType[]>>,
+): void {
+  if (checkFlag(caller, "holomorphic", given)) {
+    const real = [...sides.argument, ...sides.result].find(({ dtype }) => !isComplex(dtype));
+    if (real) throw new DTypeError(`${caller}: holomorphic needs complex arguments and results, got ${showType(real)}`);
+  } else if (sides[side].some(({ dtype }) => isComplex(dtype))) {
+    const cure = "split it into real and imaginary parts, or pass { holomorphic: true }";
+    throw new DTypeError(`${caller}: needs a real ${side}; ${cure}`);
+  }
 }
 
 /** The rewrite, with the products that the option `strict` asks for. */

@@ -1,4 +1,4 @@
-import { isFloat } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { runsOf } from "../../core/mask.js";
 import { isOperand, knownNumber, valueOf, weaknessOf, wrap } from "../../core/operand.js";
@@ -14,7 +14,15 @@ import type { Arrays, Tree } from "../../core/types/tree.js";
 import type { NoOptions, Options } from "../../core/types/verdict.js";
 import type { Grad, GradFault, ValueAndGrad } from "../types/derivative.js";
 import type { Traceable, Unless } from "../types/function.js";
-import { checkArgnums, differentiated, withProducts, type Argnums, type StrictOption } from "./arguments.js";
+import {
+  checkArgnums,
+  checkHolomorphy,
+  differentiated,
+  withProducts,
+  type Argnums,
+  type HolomorphicOption,
+  type StrictOption,
+} from "./arguments.js";
 import {
   checkFunction,
   checkPair,
@@ -25,7 +33,7 @@ import {
   type TreeFunction,
 } from "./boundary.js";
 
-export interface GradOptions extends StrictOption {
+export interface GradOptions extends StrictOption, HolomorphicOption {
   /** Which argument to differentiate by, or a list of them for a list of gradients. The first, by default. */
   readonly argnums?: Argnums;
   /** Whether the function returns `[value, aux]`, where `aux` is any tree to be passed out as it is. */
@@ -40,7 +48,7 @@ function checkScalar(caller: string, value: unknown): unknown {
       `${caller}: the function should return a scalar, but returned ${found}; reduce it with sum, or use jacrev`,
     );
   }
-  if (isFloat(type.dtype)) return value;
+  if (hasTangent(type.dtype)) return value;
   throw new DTypeError(`${caller}: the function should return a float, but returned ${showType(type)}`);
 }
 
@@ -60,7 +68,7 @@ function differentiate(
   wantsValue: boolean,
 ): (...args: unknown[]) => unknown {
   checkFunction(caller, f);
-  const { argnums = 0, ...rest } = checkOptions(caller, options, ["argnums", "hasAux", "strict"]);
+  const { argnums = 0, ...rest } = checkOptions(caller, options, ["argnums", "hasAux", "strict", "holomorphic"]);
   const hasAux = checkFlag(caller, "hasAux", rest.hasAux);
   checkArgnums(caller, "argnums", argnums);
   const rewrite = withProducts(caller, rest.strict, gradientRewrite(wantsValue ? 0 : 1));
@@ -71,6 +79,7 @@ function differentiate(
       const [value, aux] = hasAux ? checkPair(caller, "[value, aux], as hasAux is set", result) : [result, null];
       return [checkScalar(caller, value), aux];
     });
+    checkHolomorphy(caller, rest.holomorphic, "result", { argument: by.leaves, result: [traced.result.leaves[0]] });
     const [gradients, outputs] = runsOf(stage(caller, traced, by.values, rewrite), by.leaves.length);
     const [value, aux] = rebuild(
       traced.result,

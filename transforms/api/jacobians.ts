@@ -1,4 +1,4 @@
-import { hasTangent, isComplex } from "../../core/dtype.js";
+import { hasTangent } from "../../core/dtype.js";
 import { DTypeError } from "../../core/errors.js";
 import { runsOf } from "../../core/mask.js";
 import { FRACTION, wrap } from "../../core/operand.js";
@@ -17,9 +17,11 @@ import type { ArgnumsOf, FittingArguments, Selected, Unless } from "../types/fun
 import {
   checkArgnums,
   checkChunkSize,
+  checkHolomorphy,
   differentiated,
   withProducts,
   type Argnums,
+  type HolomorphicOption,
   type StrictOption,
 } from "./arguments.js";
 import {
@@ -32,7 +34,7 @@ import {
   type TreeType,
 } from "./boundary.js";
 
-export interface JacobianOptions extends StrictOption {
+export interface JacobianOptions extends StrictOption, HolomorphicOption {
   /** Which argument to differentiate by, or a list of them for a list of Jacobians. The first, by default. */
   readonly argnums?: Argnums;
   /** Whether the function returns `[out, aux]`, where `aux` is any tree. The result is then `[derivative, aux]`. */
@@ -43,16 +45,11 @@ export interface JacobianOptions extends StrictOption {
 
 type Derivative = (...args: unknown[]) => unknown;
 
-function checkTypes(caller: string, mode: Mode, by: TreeType, { def, leaves }: TreeType): void {
+function checkTypes(caller: string, by: TreeType, { def, leaves }: TreeType): void {
   const stray = leaves.findIndex(({ dtype }) => !hasTangent(dtype));
   if (stray >= 0) {
     const path = leafPaths(def, "result")[stray];
     throw new DTypeError(`${caller}: ${path} should be a float, but is ${showType(leaves[stray])}`);
-  }
-  // One direction for each element would tell only half of a derivative that is not holomorphic.
-  const [side, cure] = mode === "forward" ? ["argument", "differentiate by"] : ["result", "return"];
-  if ((mode === "forward" ? by.leaves : leaves).some(({ dtype }) => isComplex(dtype))) {
-    throw new DTypeError(`${caller}: needs a real ${side}; ${cure} the real and imaginary parts, or use jvp or vjp`);
   }
   for (const out of leaves) for (const arg of by.leaves) checkSize(caller, [...out.shape, ...arg.shape]);
 }
@@ -60,7 +57,13 @@ function checkTypes(caller: string, mode: Mode, by: TreeType, { def, leaves }: T
 /** The result's tree, with the arguments' tree of blocks at each leaf. */
 function jacobian(caller: string, mode: Mode, f: TreeFunction, options: JacobianOptions | undefined): Derivative {
   checkFunction(caller, f);
-  const { argnums = 0, ...given } = checkOptions(caller, options, ["argnums", "hasAux", "chunkSize", "strict"]);
+  const { argnums = 0, ...given } = checkOptions(caller, options, [
+    "argnums",
+    "hasAux",
+    "chunkSize",
+    "strict",
+    "holomorphic",
+  ]);
   checkArgnums(caller, "argnums", argnums);
   const [hasAux, strict] = (["hasAux", "strict"] as const).map((name) => checkFlag(caller, name, given[name]));
   const chunkSize = checkChunkSize(caller, given.chunkSize);
@@ -71,7 +74,9 @@ function jacobian(caller: string, mode: Mode, f: TreeFunction, options: Jacobian
       return hasAux ? checkPair(caller, "[out, aux], as hasAux is set", result) : [result, null];
     });
     const [outType, auxType] = childTypes(traced.result);
-    checkTypes(caller, mode, by, outType);
+    checkTypes(caller, by, outType);
+    const sides = { argument: by.leaves, result: outType.leaves };
+    checkHolomorphy(caller, given.holomorphic, mode === "forward" ? "argument" : "result", sides);
     const [count, width] = [outType.leaves.length, by.leaves.length];
     const rewrite = withProducts(caller, strict, {
       key: `${mode} jacobian ${count} ${chunkSize}`,

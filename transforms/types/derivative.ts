@@ -32,7 +32,7 @@ type ScalarFault<G, R> = [R] extends [never]
   : [R] extends [Leaf]
     ? Is<Extract<AxesOf<G, R>, Run[]>, never> extends true
       ? NoScalar<ShowType<G, R>>
-      : Is<KindOf<G, R>, Discrete | "complex64" | "complex128"> extends true
+      : Is<KindOf<G, R>, Discrete> extends true
         ? Fault<`the function should return a float, but returned ${ShowType<G, R>}`>
         : never
     : Top<R> extends string

@@ -26,7 +26,9 @@ export type Operation =
   | `i32.trunc_sat_f64_${Sign}_zero`
   /** Extends the lowest elements of so many bits, one to each lane. */
   | `i32.widen_${8 | 16}_${Sign}`
-  /** The inverse, which drops each lane's high bits, and leaves the rest of the vector undefined. */
+  /** The same from float16, where `Processor.convertsHalves`. */
+  | "f32.widen_half"
+  /** The inverse of `i32.widen`, which drops each lane's high bits, and leaves the rest of the vector undefined. */
   | `i32.narrow_${8 | 16}`
   | "f64.promote_low_f32"
   | "f32.demote_f64_zero"

@@ -45,8 +45,10 @@ function gatherRepeated(fn: FunctionBuilder, bytes: number, places: readonly Pla
 /** `isRun` says that the places are neighbours, and that their number is a power of two. */
 export function loadNarrow(fn: FunctionBuilder, dtype: DType, places: readonly Place[], isRun: boolean): Local {
   const [bits, sign] = [bitsIn(dtype), isSigned(dtype) ? "s" : "u"] as const;
-  const extended = isRun
-    ? fn.op(`i32.widen_${bits}_${sign}`, fn.load("vec.load", places[0], (places.length * bits) / 8))
+  const run = isRun && fn.load("vec.load", places[0], (places.length * bits) / 8);
+  if (run && dtype === "float16" && fn.processor.convertsHalves) return fn.op("f32.widen_half", run);
+  const extended = run
+    ? fn.op(`i32.widen_${bits}_${sign}`, run)
     : fn.op(`i32.shr_${sign}`, gatherRepeated(fn, bits / 8, places), 32 - bits);
   if (dtype === "float16") return fromFloat16(fn, extended);
   return dtype === "bfloat16" ? fn.op("i32.shl", extended, 16) : extended;

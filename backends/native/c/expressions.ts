@@ -207,6 +207,7 @@ export function formsFor(isa: Isa, lanes: number): Readonly<Record<Operation | A
     "i32.widen_8_u": ([a]) => isa.widen(lanes, 8, false, a),
     "i32.widen_16_s": ([a]) => isa.widen(lanes, 16, true, a),
     "i32.widen_16_u": ([a]) => isa.widen(lanes, 16, false, a),
+    "f32.widen_half": ([a]) => isa.widenHalf!(lanes, a),
     "i32.narrow_8": ([a]) => isa.narrow(lanes, 8, a),
     "i32.narrow_16": ([a]) => isa.narrow(lanes, 16, a),
     "i64.add": viewed("W", "+"),

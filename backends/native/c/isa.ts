@@ -25,6 +25,7 @@ export interface Isa {
   /** Between 32-bit lanes, and elements of 8 or 16 bits at the start of a vector. */
   widen(lanes: number, bits: number, isSigned: boolean, a: string): string;
   narrow(lanes: number, bits: number, a: string): string;
+  widenHalf: ((lanes: number, a: string) => string) | undefined;
   blend(ifTrue: string, ifFalse: string, mask: string): string;
   anyTrue(a: string): string;
   /** Fills a vector with copies of a piece of 16 or 32 bytes, which is an lvalue. */
@@ -84,6 +85,8 @@ function x86(lanes: number, registers: number): Isa {
     demote: (width, a) => asm(`${v}cvtpd2ps %1, %${half(width)}0`, a),
     widen: (width, bits, isSigned, a) =>
       asm(`${v}pmov${isSigned ? "s" : "z"}x${bits === 8 ? "bd %x" : `wd %${half(width)}`}1, %0`, a),
+    // Every processor with AVX2 has F16C.
+    widenHalf: hasVex ? (width, a) => asm(`vcvtph2ps %${half(width)}1, %0`, a) : undefined,
     narrow(width, bits, a) {
       if (hasEvex) return asm(bits === 8 ? "vpmovdb %1, %x0" : `vpmovdw %1, %${half(width)}0`, a);
       const sources = range((32 * width) / bits).map((i) => ((i % width) * 32) / bits);
@@ -134,6 +137,7 @@ function neon(): Isa {
       return asm(`${extend} %0.4s, %1.4h`, bits === 8 ? asm(`${extend} %0.8h, %1.8b`, a) : a);
     },
     narrow: (_, bits, a) => asm(bits === 8 ? "xtn %0.4h, %1.4s\\n xtn %0.8b, %0.8h" : "xtn %0.4h, %1.4s", a),
+    widenHalf: (_, a) => asm("fcvtl %0.4s, %1.4h", a),
     blend: bitSelect,
     anyTrue: (a) => `((L)${asm("umaxp %0.4s, %1.4s, %1.4s", a)})[0] != 0`,
     repeat: (_, piece) => piece,
