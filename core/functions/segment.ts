@@ -12,6 +12,7 @@ import { checkSize } from "../typing.js";
 import { checkCount } from "./arguments.js";
 import { dtypeOption, type DTypeOptions } from "./create.js";
 import { positionsOf, type Indices } from "./indices.js";
+import { inFullPrecision } from "./formula.js";
 import { headroom } from "./moments.js";
 import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
 
@@ -75,12 +76,14 @@ export function segmentMean<X extends Operand, const I extends Indices, N extend
   count: N,
 ): Result<Segments<G, "segmentMean", "float", X, I, N>>;
 export function segmentMean(data: Operand, ids: Indices, count: number): NDArray {
-  return segmented("segmentMean", data, ids, count, (rows, join, given) => {
-    const share = headroom(sizeOf(given.shape));
-    const totals = join("sum", op.mul(asFloats(rows), share));
-    const sizes = op.mul(op.convert(join("sum", op.full(given, 1)), totals.dtype), share);
-    return op.div(totals, op.reshape(sizes, [...sizes.shape, ...repeated(totals.shape.length - 1, 1)]));
-  });
+  return segmented("segmentMean", data, ids, count, (rows, join, given) =>
+    inFullPrecision([asFloats(rows)], ([floats]) => {
+      const share = headroom(sizeOf(given.shape));
+      const totals = join("sum", op.mul(floats, share));
+      const sizes = op.mul(op.convert(join("sum", op.full(given, 1)), totals.dtype), share);
+      return op.div(totals, op.reshape(sizes, [...sizes.shape, ...repeated(totals.shape.length - 1, 1)]));
+    }),
+  );
 }
 
 /** The greatest of the rows with each id, which is the dtype's least value where there are none. */

@@ -39,10 +39,10 @@ function overBatch<R>(algorithm: Algorithm<R>, matrices: readonly NDArray[]): R 
 export const batched = <R>(algorithm: Algorithm<R>): Algorithm<R> =>
   fused((...matrices: NDArray[]) => overBatch(algorithm, matrices));
 
-/** The only argument of a call, as a stack of float matrices. */
-export function checkMatrices(caller: string, matrices: NDArray, given: IArguments): NDArray {
+/** The only argument of a call, as a stack of float matrices, or of whatever `promote` allows. */
+export function checkMatrices(caller: string, matrices: NDArray, given: IArguments, promote = floatsOf): NDArray {
   refuseExtra(caller, given, 1);
-  const [a] = floatsOf(caller, matrices);
+  const [a] = promote(caller, matrices);
   checkRank(caller, a.shape, 2);
   return a;
 }
@@ -62,8 +62,13 @@ export function batchedSolver(solver: Algorithm<NDArray>): Algorithm<NDArray> {
 }
 
 /** The two sides of `a · x = b`, in one float dtype. */
-export function checkSystem(caller: string, left: NDArray, right: NDArray): [a: NDArray, b: NDArray] {
-  const [a, b] = floatsOf(caller, left, right);
+export function checkSystem(
+  caller: string,
+  left: NDArray,
+  right: NDArray,
+  promote = floatsOf,
+): [a: NDArray, b: NDArray] {
+  const [a, b] = promote(caller, left, right);
   checkRank(caller, a.shape, 2);
   checkRank(caller, b.shape, 1);
   const [has, needs] = [b.shape.at(b.ndim === 1 ? 0 : -2), a.shape.at(-2)];

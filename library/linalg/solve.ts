@@ -1,10 +1,13 @@
+import { isComplex } from "../../core/dtype.js";
 import { refuseExtra } from "../../core/functions/arguments.js";
 import { eye } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
+import { inexactOf } from "../fused.js";
 import type { SameSquare, Solved } from "../types/linalg.js";
 import { rowScaling } from "./balance.js";
 import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem, withRule } from "./batch.js";
+import { overComplex } from "./complex.js";
 import { lu, solveFactored } from "./lu.js";
 
 /** dx = A⁻¹ (db - dA x), by the same factors. */
@@ -28,12 +31,15 @@ export const inverse: (a: NDArray) => NDArray = withRule(
   },
 );
 
-const solutions = batchedSolver((a, b) => {
+const balancedSolution = overComplex((a, b) => {
   const { scale } = rowScaling(a);
   return solution(a.mul(scale), b.mul(scale));
 });
 
+const solutions = batchedSolver(balancedSolution);
+
 export const inverses = batched((a) => {
+  if (isComplex(a.dtype)) return balancedSolution(a, eye(a.shape[0], { dtype: a.dtype }));
   const { scale } = rowScaling(a);
   return inverse(a.mul(scale)).mul(scale.T);
 });
@@ -48,7 +54,7 @@ export function solve<A extends NDArray, B extends NDArray, G = unknown>(
 ): Result<Solved<G, "linalg.solve", A, B>>;
 export function solve(a: NDArray, b: NDArray): NDArray {
   refuseExtra("linalg.solve", arguments, 2);
-  const [left, right] = checkSystem("linalg.solve", a, b);
+  const [left, right] = checkSystem("linalg.solve", a, b, inexactOf);
   return solutions(checkSquare("linalg.solve", left), right);
 }
 
@@ -57,5 +63,5 @@ export function inv<A extends NDArray, G = unknown>(
   a: Checked<A, SameSquare<G, "linalg.inv", A>>,
 ): Result<SameSquare<G, "linalg.inv", A>>;
 export function inv(a: NDArray): NDArray {
-  return inverses(checkSquare("linalg.inv", checkMatrices("linalg.inv", a, arguments)));
+  return inverses(checkSquare("linalg.inv", checkMatrices("linalg.inv", a, arguments, inexactOf)));
 }

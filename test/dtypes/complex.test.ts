@@ -148,6 +148,14 @@ describe("complex arrays", () => {
     expect(partsOf(viaSource(f)(...args))).toEqual(partsOf(f(...args)).map((part) => expect.closeTo(part, 3)));
   });
 
+  test("solve and invert, in stacks", () => {
+    const a = c.stack([c.outer(z, c.conj(c.flip(z))).add(c.diag(z)), c.diag(z)]);
+    const [identity, near] = [c.eye(2), { atol: 1e-5 }];
+    expect(c.allclose(c.linalg.inv(a).matmul(a), identity, near)).toBe(true);
+    expect(c.allclose(c.einsum("bij,bj->bi", a, c.linalg.solve(a, z)), z, near)).toBe(true);
+    expect(c.allclose(c.linalg.solve(identity.mul(2), z), z.div(2))).toBe(true);
+  });
+
   test("have norms", () => {
     expect([
       c.linalg.norm(complex(array([3, 0]), array([0, 4]))).item(),
