@@ -4,6 +4,7 @@ import { maskKey } from "./mask.js";
 import type { Mask } from "./mask.js";
 import { subgraphsOf, type Op } from "./primitive.js";
 import type { ArrayType, Shape } from "./shape.js";
+import { VariableMap } from "./variable-map.js";
 
 let variableCount = 0;
 
@@ -71,17 +72,23 @@ export class Graph {
 }
 
 /** The nodes of a graph and of the graphs inside it, each holder before what it holds. */
-export function allNodes(graph: Graph, found: Node[] = []): Node[] {
-  for (const node of graph.nodes) {
+export function allNodes(graph: Graph): Node[] {
+  const found: Node[] = [];
+  const visit = (node: Node): void => {
     found.push(node);
-    for (const inner of subgraphsOf(node.op)) allNodes(inner, found);
-  }
+    subgraphsOf(node.op).forEach(visitAll);
+  };
+  const visitAll = ({ nodes }: Graph): void => nodes.forEach(visit);
+  visitAll(graph);
   return found;
 }
 
 /** The node that computes each variable. */
-export const producersOf = (graph: Graph): Map<Variable, Node> =>
-  new Map(graph.nodes.flatMap((node) => node.outputs.map((output) => [output, node] as const)));
+export function producersOf(graph: Graph): VariableMap<Node> {
+  const producers = new VariableMap<Node>();
+  graph.nodes.forEach((node) => node.outputs.forEach((output) => producers.set(output, node)));
+  return producers;
+}
 
 /** `compute`, run once for each graph. */
 export function perGraph<T>(compute: (graph: Graph) => T): (graph: Graph) => T {

@@ -3,7 +3,7 @@ import { Graph, perMask, type Node, type Variable } from "./graph.js";
 import { countOf, fixpoint, keep, union, type Mask } from "./mask.js";
 import { loopOperands, loopResults, type Loop } from "./parts.js";
 import { mapSubgraphs, subgraphsOf, type Op } from "./primitive.js";
-import { repeated } from "./shape.js";
+import { repeated, sameItems } from "./shape.js";
 import { VariableSet } from "./variable-map.js";
 
 export const withInputs = ({ nodes, outputs }: Graph, inputs: readonly Variable[]): Graph =>
@@ -56,10 +56,9 @@ function pruneBranches(op: Op<"cond" | "checkpoint">, wanted: Mask): Remains {
 function pruneNode(node: Node, live: VariableSet): Node {
   const { op, inputs, outputs, origin } = node;
   if (op.name !== "scan" && op.name !== "while" && op.name !== "cond" && op.name !== "checkpoint") return node;
-  const wanted = outputs.map((output) => live.has(output));
+  const wanted = outputs.map(live.has);
   const [pruned, operands, results] = "carries" in op ? pruneLoop(op, wanted) : pruneBranches(op, wanted);
-  const graphs = subgraphsOf(op);
-  if (subgraphsOf(pruned).every((graph, i) => graph === graphs[i])) return node;
+  if (sameItems(subgraphsOf(pruned), subgraphsOf(op))) return node;
   return { op: pruned, inputs: keep(inputs, operands), outputs: keep(outputs, results), origin };
 }
 

@@ -29,11 +29,13 @@ export function range(count: number, start = 0): number[] {
 
 export const repeated = <T>(count: number, item: T): T[] => range(count).map(() => item);
 
-export function sameShape(a: Shape, b: Shape): boolean {
+export function sameItems<T>(a: readonly T[], b: readonly T[]): boolean {
   if (a.length !== b.length) return false;
-  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
   return true;
 }
+
+export const sameShape = (a: Shape, b: Shape): boolean => a === b || sameItems(a, b);
 
 export const sameType = (a: ArrayType, b: ArrayType): boolean => a.dtype === b.dtype && sameShape(a.shape, b.shape);
 

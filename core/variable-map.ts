@@ -16,6 +16,10 @@ export class VariableMap<T> {
     return this.#pageOf(serial)?.[serial % PAGE_SIZE];
   }
 
+  has(variable: Variable): boolean {
+    return this.get(variable) !== undefined;
+  }
+
   set({ serial }: Variable, value: T): void {
     let page = this.#pageOf(serial);
     // oxlint-disable-next-line unicorn/no-new-array
@@ -40,7 +44,7 @@ export class VariableSet {
     this.addAll(variables);
   }
 
-  readonly has = (variable: Variable): boolean => this.#members.get(variable) === true;
+  readonly has = (variable: Variable): boolean => this.#members.has(variable);
 
   addAll(variables: readonly Variable[]): void {
     for (let i = 0; i < variables.length; i++) this.#members.set(variables[i], true);

@@ -1,6 +1,7 @@
 /** Finds chains of kernels that hand each other large arrays, or read the same one, and can all be cut along one axis. */
 import { producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
 import { sizeOf } from "../../core/shape.js";
+import type { VariableMap } from "../../core/variable-map.js";
 import type { Fusion } from "./fuse.js";
 import { cutsFor, tilingsOf, UNCUT, type Cut, type Tiling } from "./tile-axes.js";
 
@@ -35,7 +36,7 @@ function tileSize(extent: number, wanted: number): number {
 /** The kernels of a fused graph. A reduction or contraction counts as one of its own, before the work that it is fused with. */
 export class Kernels {
   readonly nodes: readonly Node[];
-  readonly #producers: ReadonlyMap<Variable, Node>;
+  readonly #producers: VariableMap<Node>;
   readonly #stored: ReadonlySet<Variable>;
   readonly #fusion: Fusion;
   readonly #sources = new Map<Variable, readonly Variable[]>();

@@ -9,6 +9,7 @@ import { prune, withOutputs } from "../../core/prune.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { sameShape, sizeOf, type ArrayType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
+import type { VariableMap } from "../../core/variable-map.js";
 
 /** The factors that a loop stacks may take this many elements, or this many times what it reads from stacks already. */
 const MOST_STACKED = { elements: 2 ** 22, growth: 4 };
@@ -109,7 +110,7 @@ function deferProducts(op: Op<"scan">, inputs: readonly Variable[]): Rewrite | u
 }
 
 /** A few updates of zeros, added to another array, are updates of that array. */
-function scatterOntoSum({ inputs }: Node, sole: Sole, producers: ReadonlyMap<Variable, Node>): Rewrite | undefined {
+function scatterOntoSum({ inputs }: Node, sole: Sole, producers: VariableMap<Node>): Rewrite | undefined {
   const isZero = (x: Variable): boolean => {
     const { op, inputs: [source] = [] } = producers.get(x) ?? {};
     return op?.name === "broadcast" ? isZero(source) : op?.name === "literal" && op.value === 0;

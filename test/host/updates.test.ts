@@ -188,6 +188,18 @@ describe.each(["reference", "wasm"])("on %s", (backend) => {
   });
 });
 
+test("the native backend, which works on the typed arrays themselves, puts an argument back", () => {
+  const names = ["one row twice, and one out of range", "in a loop of computed length"];
+  const f = (x, i, v) => names.reduce((y, name) => UPDATES[name][0](y, i, v), x);
+  const [native, reference] = ["native", "reference"].map((backend) => {
+    const [update, versions] = [ct.jit(f, { backend }), [start()]];
+    for (const [from, i] of [0, 1, 2, 1, 0].entries()) versions.push(update(versions[i], int(from + 2), ct.array(3)));
+    return versions.map((x) => x.dataSync().join());
+  });
+  expect(native).toEqual(reference);
+  expect(native[0]).toBe(start().dataSync().join());
+});
+
 describe("old versions", () => {
   const size = 2 ** 16;
   const updated = (x, i) => x.updated({ starts: [i % size], values: Float32Array.of(i + 1) });

@@ -2,6 +2,7 @@
 import type { Graph, Node, Variable } from "../../core/graph.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
+import type { VariableMap } from "../../core/variable-map.js";
 import type { Control } from "../nesting.js";
 import type { Block } from "./block.js";
 import type { Names } from "./names.js";
@@ -17,7 +18,7 @@ export interface Surroundings {
 /** The pattern that takes a call's results apart, and the call. */
 type Printed = readonly [pattern: string, text: string];
 
-export type Producers = ReadonlyMap<Variable, Node>;
+export type Producers = VariableMap<Node>;
 
 /** Where a node is a scan that `foriLoop` can say, as it stacks nothing and reads at most a run of integers: the first. */
 export function firstIndexOf({ op, inputs, outputs }: Node, producers: Producers): number | undefined {

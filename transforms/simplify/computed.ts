@@ -2,6 +2,7 @@
 import type { Variable } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
 import type { Op } from "../../core/primitive.js";
+import { sameItems } from "../../core/shape.js";
 import { VariableMap } from "../../core/variable-map.js";
 
 interface Entry<T> {
@@ -47,6 +48,3 @@ export class Computed<T> {
     return results;
   }
 }
-
-const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
-  a.length === b.length && a.every((item, i) => item === b[i]);

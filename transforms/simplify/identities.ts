@@ -94,7 +94,7 @@ export function simpler(context: Context, op: Op, operands: readonly Value[], ou
     case "contract":
       return pickingProduct(context, op, operands, out);
     case "gather":
-      return readOfRead(context, op, operands, out);
+      return inside(context, "gather", x) && readOfRead(context, op, operands, out);
     case "transpose": {
       const inner = context.definitionOf(x);
       if (op.axes.every((axis, i) => axis === i)) return x;

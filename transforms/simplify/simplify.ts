@@ -1,11 +1,13 @@
 /** Removes dead and repeated work, folds constants, and moves invariant work out of loops. */
 import { isNested } from "../../core/analysis.js";
 import { isEffectful } from "../../core/effects.js";
-import { perGraph, type Graph, type Variable } from "../../core/graph.js";
+import { Graph, perGraph, Variable, type Node } from "../../core/graph.js";
+import { originFor } from "../../core/origin.js";
 import { branchAt, condOperands } from "../../core/parts.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
-import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { sameItems } from "../../core/shape.js";
+import { buildGraph, interpret, type Value } from "../../core/trace.js";
 import { resultTypes } from "../../core/typing.js";
 import { VariableMap } from "../../core/variable-map.js";
 import { Computed } from "./computed.js";
@@ -20,11 +22,17 @@ export interface Settings extends Partial<Pick<Context, "isZeroAbsorbing">> {
   readonly keeps?: (op: Op<"call">) => boolean;
 }
 
-/** All of its values are variables of the trace that it opens. */
+/**
+ * It opens no trace, and all of its values are variables. A node whose operation stays keeps its results, and is itself
+ * kept if its operands stay too, so a graph in which little changes is not built again.
+ */
 function rewrite(graph: Graph, settings: Settings, simplifyInner: (inner: Graph) => Graph): Graph {
   const { keeps = () => true, isZeroAbsorbing = false } = settings;
   const definitions = new VariableMap<Definition>();
   const computed = new Computed<Values>();
+  const nodes: Node[] = [];
+  /** The node of `graph` that is being rewritten, with its new operands. */
+  let current: Node | undefined;
   const context: Context = {
     isZeroAbsorbing,
     definitionOf: (value) => definitions.get(value as Variable),
@@ -37,13 +45,26 @@ function rewrite(graph: Graph, settings: Settings, simplifyInner: (inner: Graph)
       )[0],
   };
 
-  function simplifyPlain(op: Op, operands: Values): Values {
-    const types = resultTypes(op, operands);
-    const replacement = simpler(context, op, operands, types[0]);
-    const results = replacement ? [replacement] : bind(op, operands, types);
-    if (!replacement) definitions.set(results[0] as Variable, { op, operands });
-    return results;
+  function nodeFor(op: Op, operands: Values): Node {
+    if (op === current?.op && operands === current.inputs) return current;
+    const outputs = resultTypes(op, operands).map((type) => new Variable(type));
+    return { op, inputs: operands as Variable[], outputs, origin: originFor(op) };
   }
+
+  function add(node: Node): Values {
+    nodes.push(node);
+    return node.outputs;
+  }
+
+  function simplifyPlain(op: Op, operands: Values): Values {
+    const node = nodeFor(op, operands);
+    const replacement = simpler(context, op, operands, node.outputs[0]);
+    if (replacement) return [replacement];
+    if (node.outputs.length > 0) definitions.set(node.outputs[0], { op, operands });
+    return add(node);
+  }
+
+  const bind = (op: Op, operands: Values): Values => add(nodeFor(op, operands));
 
   function simplifyNested(op: Op, operands: Values): Values {
     if (op.name === "call" && !keeps(op)) return interpret(op.body, operands, step);
@@ -61,7 +82,11 @@ function rewrite(graph: Graph, settings: Settings, simplifyInner: (inner: Graph)
   }
 
   const step = ({ op }: { readonly op: Op }, operands: Values): Values => emit(op, operands);
-  return buildGraph(graph.inputs, (inputs) => interpret<Value>(graph, inputs, step));
+  const outputs = interpret<Variable>(graph, graph.inputs, (node, inputs) => {
+    current = sameItems(inputs, node.inputs) ? node : { ...node, inputs };
+    return emit(node.op, current.inputs) as Variable[];
+  });
+  return new Graph(graph.inputs, nodes, outputs);
 }
 
 export function simplifier(settings: Settings): (graph: Graph) => Graph {
