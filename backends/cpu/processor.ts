@@ -17,6 +17,8 @@ export interface Processor {
   readonly speculates: boolean;
   /** The least work that repays handing it to other threads, in the units of `Routine.work`. */
   readonly parallelWork: number;
+  /** That of a tile: enough to hide the cost of taking one, and little enough that no thread waits long for another. */
+  readonly tileWork: number;
   /** It bears on how work is shared, and never on a result. */
   readonly threads: number;
 }

@@ -50,8 +50,9 @@ export const processorFor = (
   // A C compiler takes a hundred times as long over each copy as a Wasm engine does.
   interleave: 2,
   speculates: false,
-  // About 10 µs. Handing over takes one, but the other cores must then fetch the operands.
-  parallelWork: 2 ** 18,
+  // A few microseconds, of which handing over takes one. An array that is shared out in every kernel stays in the same caches.
+  parallelWork: 2 ** 16,
+  tileWork: 2 ** 15,
   threads,
 });
 

@@ -5,16 +5,17 @@ import type { Address, ContractKernel, Role } from "../../lower/index.js";
 import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
 import { cheapest, vectoringsOf, workPerPoint } from "./cost.js";
 import { countTiles, endingIn, growTile, productOf, stepsOf, type Sizes, type Vectoring } from "./loops.js";
-import { TILE_WORK } from "./routine.js";
 import { cut, ENOUGH_TILES, type Cuts } from "./segments.js";
 
 /** The terms that a block takes in before it stores its totals. A strip of that length stays in the L1 cache. */
 const CHUNK = 256;
+/** A wide panel flushes that cache anyway, so for each byte of its width it takes this many terms, up to the longest. */
+const [TERMS_PER_BYTE, LONGEST_CHUNK] = [4, 1024];
 /** The chunk where the wide operand is used too little to be packed, and its rows are read side by side. */
 const STREAMED_CHUNK = 8;
-/** The most rows of a tile: enough that packing its panels is a small part of its work. */
+/** The most rows of a tile whose tall operand is packed: enough that packing the wide one is a small part of its work. */
 const TILE_ROWS = 256;
-/** The share of the L2 cache that a tile's panels fill. */
+/** The share of the L2 cache that a tile's panels fill, at the usual chunk. */
 const PANELS_SHARE = 1 / 4;
 /** Enough that a thread which starts late leaves the others something to take over. */
 const TILES_PER_THREAD = 4;
@@ -22,8 +23,8 @@ const TILES_PER_THREAD = 4;
 const MOST_BLOCK_ROWS = 8;
 /** Multiply-adds must be this many to keep two units busy through a latency of four cycles. */
 const PIPELINED = 8;
-/** The cost of a block's load, and of one more shape of block to compile, beside that of the multiply-adds. */
-const [LOAD_COST, RAGGED_COST] = [0.35, 0.03];
+/** The cost of a broadcast, of a load from a panel, and of one more shape of block to compile, beside that of the multiply-adds. */
+const [LOAD_COST, PANEL_COST, RAGGED_COST] = [0.35, 1, 0.03];
 /** The costs, beside a multiply-add, of a total stored against the grain and of an operand read against it. */
 const [STRIDED_STORE_COST, STRIDED_READ_COST] = [32, 6];
 /** A sum is split among threads only into segments of this many terms, with this many partial results in all. */
@@ -92,7 +93,9 @@ function chooseBlock(
     [[step, Math.floor(extent / step)] as const, [extent % step, 1] as const].filter(([size]) => size > 0);
   return cheapest(blocks, ([rows, vectors]) => {
     const costs = pieces(height, rows).flatMap(([r, down]) =>
-      pieces(width, vectors).map(([v, across]) => down * across * (Math.max(r * v, PIPELINED) + LOAD_COST * (r + v))),
+      pieces(width, vectors).map(
+        ([v, across]) => down * across * (Math.max(r * v, PIPELINED) + LOAD_COST * r + PANEL_COST * v),
+      ),
     );
     return costs.reduce((a, b) => a + b) * (1 + RAGGED_COST * costs.length);
   });
@@ -100,7 +103,7 @@ function chooseBlock(
 
 export function tileContraction({ extents }: ContractKernel, roles: Roles, processor: Processor): ContractTiling {
   const { lanes, batch, rows, columns, inner, tall, wide } = roles;
-  const { threads, l1Bytes, l2Bytes, parallelWork } = processor;
+  const { threads, l1Bytes, l2Bytes, parallelWork, tileWork } = processor;
   const [height, width, depth] = [rows, columns, inner].map((axes) => productOf(extents, axes));
   const bytes = bytesPerElement(computeDTypeOf(wide.buffer.dtype));
   const perRegister = (4 * lanes) / bytes;
@@ -122,24 +125,27 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
   const isNear = width * depth * bytes <= l1Bytes || (isNarrow && wide.strides[lastOf(inner)] === width);
   const isStreamed = isContiguous && !isNear && height <= Math.max(blockRows, MOST_BLOCK_ROWS);
   const packsWide = isContiguous ? !isNear && !isStreamed : height > blockRows || !isNear;
-  const packsTall = Math.abs(tall.strides[lastOf(inner)]) * bytes >= CACHE_LINE && !isNarrow && depth > 16;
+  const packsTall =
+    Math.abs(tall.strides[lastOf(inner)]) * bytes >= CACHE_LINE && !isNarrow && height * depth * bytes > l1Bytes;
 
   // A tile of a cache line's width can afford a longer chunk, which reads the tall operand in longer runs.
-  const length = isStreamed ? STREAMED_CHUNK : width * bytes <= CACHE_LINE ? 4 * CHUNK : CHUNK;
+  const longer = width * bytes <= CACHE_LINE ? LONGEST_CHUNK : Math.min(LONGEST_CHUNK, TERMS_PER_BYTE * panel * bytes);
+  const length = isStreamed ? STREAMED_CHUNK : packsTall ? CHUNK : Math.max(CHUNK, longer);
   const least = steps.map((step, axis) => Math.min(step, extents[axis]));
   const chunk = growTile(extents, least, inner, length);
   const sizesFor = (tileRows: number, tileColumns: number): Sizes => {
     const sizes = growTile(extents, growTile(extents, chunk, rows, tileRows), columns, tileColumns);
-    return growTile(extents, sizes, batch, TILE_WORK / (productOf(sizes, [...rows, ...columns]) * depth));
+    return growTile(extents, sizes, batch, tileWork / (productOf(sizes, [...rows, ...columns]) * depth));
   };
 
   // Segments change the order of a sum, so they go by the shape. Tiles do not, and shrink to suit the threads.
   const results = sizeOf(extents) / depth;
-  const most = Math.min(MOST_PARTIALS / results, depth / LEAST_SEGMENT, work / TILE_WORK, ENOUGH_TILES);
+  const most = Math.min(MOST_PARTIALS / results, depth / LEAST_SEGMENT, work / tileWork, ENOUGH_TILES);
   const cuts = cut(countTiles(extents, chunk, inner), work < parallelWork ? 1 : most);
-  const wanted = threads === 1 || work < parallelWork ? 1 : Math.min(TILES_PER_THREAD * threads, work / TILE_WORK);
-  let tileRows = Math.min(height, Math.max(TILE_ROWS, TILE_WORK / (width * depth)));
-  let tileColumns = Math.min(width, ((isStreamed ? 8 : 1) * PANELS_SHARE * l2Bytes) / CHUNK / bytes);
+  const wanted = threads === 1 || work < parallelWork ? 1 : Math.min(TILES_PER_THREAD * threads, work / tileWork);
+  let tileRows = Math.min(height, Math.max((packsTall ? 1 : 4) * TILE_ROWS, tileWork / (width * depth)));
+  const terms = isStreamed ? CHUNK / 8 : Math.max(CHUNK, productOf(chunk, inner) / 2);
+  let tileColumns = Math.min(width, (PANELS_SHARE * l2Bytes) / terms / bytes);
   const kept = [...batch, ...rows, ...columns];
   while (cuts.segments * countTiles(extents, sizesFor(tileRows, tileColumns), kept) < wanted) {
     // Each tile reads, and perhaps packs, its share of both operands. Halve the side that adds less of that.

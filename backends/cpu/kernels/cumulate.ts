@@ -11,7 +11,7 @@ import { Accumulator } from "../vector/accumulator.js";
 import { cheapest, vectoringsOf, workPerPoint } from "./cost.js";
 import { readView, siteOf, viewOf, writeView, type View } from "./evaluate.js";
 import { cornerOf, countTiles, firstTile, growTile, moveTile, stepsOf, vectorsOf, walk } from "./loops.js";
-import { TILE_WORK, type Routine } from "./routine.js";
+import type { Routine } from "./routine.js";
 
 const [OUTER, ALONG, INNER] = [0, 1, 2];
 /** The work at one point, which is mostly that of waiting for the total before it. */
@@ -29,7 +29,7 @@ export function cumulateRoutine(
   );
   const steps = stepsOf(3, [axis, axis === INNER ? 4 * MIN_LANES : lanes]);
   const least = steps.map((step, each) => (each === ALONG ? length : Math.min(step, extents[each])));
-  const sizes = growTile(extents, least, [OUTER, INNER], TILE_WORK / COST / length);
+  const sizes = growTile(extents, least, [OUTER, INNER], processor.tileWork / COST / length);
   const dtype = isFloat(source.dtype) ? "float64" : source.dtype;
   const walked = { offset: reverse ? (length - 1) * inner : 0, strides: [length * inner, reverse ? -inner : inner, 1] };
   return {

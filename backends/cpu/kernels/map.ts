@@ -19,7 +19,7 @@ import {
   type Sizes,
   type Vectoring,
 } from "./loops.js";
-import { TILE_WORK, type Context, type Routine } from "./routine.js";
+import type { Context, Routine } from "./routine.js";
 
 /** The side of a tile in which reads and writes run different ways. Its cache lines all stay at hand. */
 const TRANSPOSED_TILE = 64;
@@ -62,7 +62,9 @@ export function mapRoutine({ extents, target, value }: MapKernel, processor: Pro
     return Math.min(extents[each], isSide ? TRANSPOSED_TILE : step);
   });
   const sizes =
-    sizeOf(least) >= TRANSPOSED_TILE ** 2 ? least : growTile(extents, least, axes, (TILE_WORK * points) / work);
+    sizeOf(least) >= TRANSPOSED_TILE ** 2
+      ? least
+      : growTile(extents, least, axes, (processor.tileWork * points) / work);
 
   const mapTile = (context: Context, index: Value, stored: Expr, by: Sizes, watch?: NaNWatch): void => {
     const tile = moveTile(context.fn, firstTile(extents, sizes), axes, index);

@@ -4,7 +4,6 @@ import type { ReduceKernel } from "../../lower/index.js";
 import { MIN_LANES, type Processor } from "../processor.js";
 import { addressesIn, cheapest, exprCost, unrolling, vectoringsOf, workPerPoint } from "./cost.js";
 import { countTiles, endingIn, growTile, NO_AXIS, productOf, stepsOf, type Sizes, type Vectoring } from "./loops.js";
-import { TILE_WORK } from "./routine.js";
 import { cut, ENOUGH_TILES, type Cuts } from "./segments.js";
 
 /** The most terms that one lane of one register takes in, which bounds the rounding error of a float32 sum. */
@@ -67,12 +66,12 @@ export function tileReduction({ extents, kept: rank, term, value }: ReduceKernel
   const chunkSizes = growTile(extents, least, reduced, chunk);
   const chunks = countTiles(extents, chunkSizes, reduced);
 
-  const fitting = (TILE_WORK * results) / work;
+  const fitting = (processor.tileWork * results) / work;
   const order = resultAxis === NO_AXIS ? kept : endingIn(kept, resultAxis);
   const tileResults = isAcross && chunks > 1 ? Math.min(TILE_RESULTS, Math.max(fitting, extents[axis])) : fitting;
   const sizes = growTile(extents, chunkSizes, order, tileResults);
   const tiles = countTiles(extents, sizes, kept);
-  const most = Math.min(ENOUGH_TILES / tiles, work / TILE_WORK / tiles, points / results / LEAST_SEGMENT);
+  const most = Math.min(ENOUGH_TILES / tiles, work / processor.tileWork / tiles, points / results / LEAST_SEGMENT);
   const cuts = cut(chunks, work < processor.parallelWork ? 1 : most);
   return { ...vectoring, ...cuts, kept, reduced, resultAxis, steps, sizes, work };
 }

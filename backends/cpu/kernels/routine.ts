@@ -37,6 +37,3 @@ export interface Schedule {
 }
 
 export const WORK_PER_MICROSECOND = 30_000;
-
-/** Enough to hide the cost of taking a tile, and little enough that no thread waits long for another. */
-export const TILE_WORK = 2 ** 18;

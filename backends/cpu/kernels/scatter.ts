@@ -2,16 +2,16 @@
 import { bytesPerElement } from "../../../core/dtype.js";
 import { range, sizeOf } from "../../../core/shape.js";
 import { bytesIn, copyKernel, type Buffer, type Expr, type MapKernel, type ScatterKernel } from "../../lower/index.js";
-import type { Value } from "../code/function.js";
-import { MIN_LANES, type Processor } from "../processor.js";
+import type { Place, Value } from "../code/function.js";
+import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
 import { spread } from "../vector/shuffle.js";
 import { cheapest, exprCost, unrolling, vectoringsOf, workPerPoint } from "./cost.js";
 import { Evaluator, variesAlong } from "./evaluate.js";
 import { HOT, hotRowsBytes } from "./hot-rows.js";
-import { cornerOf, countTiles, firstTile, growTile, moveTile, NO_AXIS, productOf, stepsOf } from "./loops.js";
-import { vectorsOf, walk, type Sizes, type Tile } from "./loops.js";
+import { cornerOf, countTiles, firstTile, growTile, moveTile, NO_AXIS, productOf, roundUp, stepsOf } from "./loops.js";
+import { vectorsOf, walk, type Block, type Sizes, type Tile } from "./loops.js";
 import { mapRoutine } from "./map.js";
-import { TILE_WORK, type Context, type Routine, type Schedule } from "./routine.js";
+import type { Context, Routine, Schedule } from "./routine.js";
 import { rowSpacing, RowWriter } from "./row-writer.js";
 
 /** Threads that share a row take at least this many elements of it each. */
@@ -21,6 +21,9 @@ const LEAST_OWNED_ROW = 32;
 const MOST_OWNERS = 8;
 /** Each owner has this many runs of the target, which evens out indices that cluster. */
 const RUNS_PER_OWNER = 16;
+/** The rows that an owner sifts at a time, and the scratch that lists them. */
+const BATCH = 256;
+const LIST_BYTES = 4 * BATCH;
 /** The cost of applying a vector of updates to a row, and to scattered elements. */
 const [ROW_COST, ELEMENTS_COST] = [8, 48];
 /** Fewer points than this are not worth the code of an unrolled loop. */
@@ -45,23 +48,48 @@ function scatterElements(context: Context, kernel: ScatterKernel, tile: Tile, st
   });
 }
 
-/** Applies entire rows: those that pass the guard, and whose address `isOwned`. */
-function scatterRows(
+/** Applies an entire row, if it passes the guard. */
+function scatterRow(context: Context, { target, value, guard }: ScatterKernel, writer: RowWriter, row: Block): void {
+  const { fn } = context;
+  const start = new Evaluator(context, vectorsOf(fn, row, NO_AXIS)[0]);
+  const [{ base, delta }] = start.places(target);
+  const write = (): void =>
+    writer.apply(row, fn.add(base, delta), (vector) => new Evaluator(context, vector).value(value));
+  if (guard) fn.when(start.lane(guard, 0), write);
+  else write();
+}
+
+/**
+ * Visits the rows whose target `isOwned`. A branch on that would be mispredicted half of the time, and so keep the
+ * processor from fetching several rows at once. Each batch is therefore first sifted, without branches, into `list`.
+ */
+function eachOwnedRow(
   context: Context,
-  { extents, target, value, guard }: ScatterKernel,
+  { extents, target }: ScatterKernel,
   tile: Tile,
-  writer: RowWriter,
-  isOwned?: (address: Value) => Value,
+  list: Value,
+  isOwned: (address: Value) => Value,
+  body: (row: Block) => void,
 ): void {
   const { fn } = context;
-  walk(fn, tile, range(extents.length - 1), stepsOf(extents.length), cornerOf(tile), (row) => {
-    const start = new Evaluator(context, vectorsOf(fn, row, NO_AXIS)[0]);
-    const [{ base, delta }] = start.places(target);
-    const address = fn.add(base, delta);
-    const [test, other] = [guard && start.lane(guard, 0), isOwned?.(address)].filter((each) => each !== undefined);
-    const write = (): void => writer.apply(row, address, (vector) => new Evaluator(context, vector).value(value));
-    if (test === undefined) write();
-    else fn.when(other === undefined ? test : fn.op("int.and", test, other), write);
+  const axis = extents.length - 2;
+  const entry = (i: Value): Place => ({ base: fn.add(list, fn.times(i, 4)), delta: 0 });
+  const steps = stepsOf(extents.length, [axis, BATCH]);
+  walk(fn, tile, range(axis + 1), steps, cornerOf(tile), ({ at, widths }) => {
+    const rowAt = (index: Value): Block => ({ at: at.with(axis, index), widths: widths.with(axis, 1) });
+    const batch = firstTile(widths, widths);
+    const count = fn.variable(0);
+    walk(fn, batch, [axis], stepsOf(extents.length, [axis, MIN_LANES]), cornerOf(batch), (some) => {
+      const first = fn.add(at[axis], some.at[axis]);
+      const [vector] = vectorsOf(fn, { ...rowAt(first), widths: some.widths }, axis);
+      new Evaluator(context, vector).places(target).forEach(({ base, delta }, lane) => {
+        const listed = count.get();
+        fn.store(entry(listed), fn.add(first, lane));
+        count.set(fn.add(listed, isOwned(fn.add(base, delta))));
+      });
+    });
+    const listed = count.get();
+    fn.when(listed, () => fn.loop(0, listed, 1, (i) => body(rowAt(fn.fence(() => fn.load("int.load", entry(i)))))));
   });
 }
 
@@ -98,7 +126,7 @@ function scatterRoutine(kernel: ScatterKernel, processor: Processor): Routine {
   const least = extents.map((extent, each) =>
     free.includes(each) ? Math.min(extent, each === axis ? LEAST_ROW_SHARE : 1) : extent,
   );
-  const sizes = growTile(extents, least, free, (TILE_WORK * productOf(extents, free)) / work);
+  const sizes = growTile(extents, least, free, (processor.tileWork * productOf(extents, free)) / work);
   const tiles = countTiles(extents, sizes, axes);
 
   const length = sizes[rowAxis] ?? 1;
@@ -107,26 +135,30 @@ function scatterRoutine(kernel: ScatterKernel, processor: Processor): Routine {
   const hot = mayCrowd ? { updates: sizeOf(sizes) / length, rows, length } : undefined;
 
   // Each owner takes the rows that start in every so many runs of the target.
-  const isShared = length >= LEAST_OWNED_ROW && work >= processor.parallelWork;
-  const owners = isShared ? Math.min(Math.ceil(processor.threads / tiles), MOST_OWNERS) : 1;
+  const isShared =
+    length >= LEAST_OWNED_ROW && axis > 0 && sizes[axis - 1] === extents[axis - 1] && work >= processor.parallelWork;
+  const owners = isShared ? Math.min(2 ** Math.floor(Math.log2(Math.ceil(processor.threads / tiles))), MOST_OWNERS) : 1;
   const rowBytes = length * bytesPerElement(target.buffer.dtype);
-  const runBytes = Math.max(rowBytes, Math.floor(bytesIn(target.buffer) / owners / RUNS_PER_OWNER));
+  const runBits = Math.floor(Math.log2(Math.max(rowBytes, bytesIn(target.buffer) / owners / RUNS_PER_OWNER)));
+  const hotBytes = hot ? roundUp(hotRowsBytes(hot), CACHE_LINE) : 0;
   return {
     lanes,
     tiles: tiles * owners,
     work,
-    scratchBytes: hot ? hotRowsBytes(hot) : 0,
+    scratchBytes: hotBytes + (owners > 1 ? LIST_BYTES : 0),
     emit(context, index) {
       const { fn, pointerOf } = context;
       const number = owners > 1 ? fn.op("int.div_u", index, owners) : index;
       const tile = moveTile(fn, firstTile(extents, sizes), axes, number);
       const isOwned = (address: Value): Value => {
-        const run = fn.op("int.div_u", fn.op("int.sub", address, pointerOf(target.buffer)), runBytes);
-        return fn.op("int.eq", fn.op("int.rem_u", run, owners), fn.op("int.rem_u", index, owners));
+        const run = fn.op("int.shr_u", fn.op("int.sub", address, pointerOf(target.buffer)), runBits);
+        return fn.op("int.eq", fn.op("int.and", fn.op("int.xor", run, index), owners - 1), 0);
       };
       const writer = new RowWriter(context, kernel, tile, rowAxis, steps, hot);
+      const applyRow = (row: Block): void => scatterRow(context, kernel, writer, row);
       if (rowAxis === NO_AXIS) scatterElements(context, kernel, tile, steps, writer);
-      else scatterRows(context, kernel, tile, writer, owners > 1 ? isOwned : undefined);
+      else if (owners === 1) walk(fn, tile, range(axis), steps, cornerOf(tile), applyRow);
+      else eachOwnedRow(context, kernel, tile, fn.add(context.scratch, hotBytes), isOwned, applyRow);
       writer.finish();
     },
   };

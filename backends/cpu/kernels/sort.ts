@@ -13,7 +13,7 @@ import { loadLanes, storeLanes } from "../vector/memory.js";
 import { shuffle } from "../vector/shuffle.js";
 import { siteOf } from "./evaluate.js";
 import { roundUp } from "./loops.js";
-import { TILE_WORK, type Context, type Routine } from "./routine.js";
+import type { Context, Routine } from "./routine.js";
 
 /** Comparing every pair beats the passes of a radix sort in rows of up to this many vectors. */
 const MOST_RANKED_VECTORS = 24;
@@ -152,9 +152,9 @@ function sortRow(context: Context, { extents: [, length], source, values, order 
   });
 }
 
-export function sortRoutine(kernel: SortKernel, { lanes }: Processor): Routine {
+export function sortRoutine(kernel: SortKernel, { lanes, tileWork }: Processor): Routine {
   const [rows, length] = kernel.extents;
-  const tileRows = Math.min(rows, Math.ceil(TILE_WORK / COST / length));
+  const tileRows = Math.min(rows, Math.ceil(tileWork / COST / length));
   return {
     lanes: length > MIN_LANES && length <= MOST_RANKED_VECTORS * lanes ? lanes : MIN_LANES,
     tiles: Math.ceil(rows / tileRows),

@@ -42,13 +42,17 @@ enum { OPEN = 1 << 30 };
 /* How long a worker stays awake after a job, as the next often follows at once, and how long before it offers its core. */
 enum { LINGER_NS = 1000000, YIELD_NS = 20000 };
 
-static struct { _Alignas(128) atomic_long next; long end; } queues[${MAX_THREADS}];
-static _Alignas(128) atomic_long bell, state; /* The state is OPEN while workers may join, plus the number that have. */
+static struct Thread {
+  _Alignas(128) atomic_long next; /* Its queue of tiles. */
+  long end;
+  _Alignas(128) atomic_long bell, asleep;
+  pthread_mutex_t bed;
+  pthread_cond_t rung;
+} pool[${MAX_THREADS}];
+static _Alignas(128) atomic_long state; /* OPEN while workers may join, plus the number that have. */
 static Job job;
-static _Alignas(128) atomic_long sleepers;
+static _Alignas(128) pthread_mutex_t owner = PTHREAD_MUTEX_INITIALIZER;
 static long workers;
-static pthread_mutex_t owner = PTHREAD_MUTEX_INITIALIZER, bed = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t rung = PTHREAD_COND_INITIALIZER;
 
 static long now(void) {
   struct timespec time;
@@ -66,24 +70,32 @@ static long idle(long since) {
 static void work(long thread) {
   for (long distance = 0; distance < job.threads; distance++) {
     long from = (thread + distance) % job.threads;
-    for (long tile; (tile = queues[from].next++) < queues[from].end;)
+    for (long tile; (tile = pool[from].next++) < pool[from].end;)
       job.routine(tile, job.scratch + thread * job.scratch_bytes, job.rest);
   }
 }
 
-static void *serve(void *number) {
-  for (long thread = (long)number;;) {
-    long heard = bell;
-    if ((state++ & OPEN) && thread < job.threads) work(thread);
+static void *serve(void *argument) {
+  for (struct Thread *self = argument;;) {
+    long heard = self->bell;
+    if ((state++ & OPEN) && self - pool < job.threads) work(self - pool);
     state--;
-    for (long since = now(); bell == heard && idle(since) < LINGER_NS;);
-    if (bell != heard) continue;
-    pthread_mutex_lock(&bed);
-    for (sleepers++; bell == heard;) pthread_cond_wait(&rung, &bed);
-    sleepers--;
-    pthread_mutex_unlock(&bed);
+    for (long since = now(); self->bell == heard && idle(since) < LINGER_NS;);
+    if (self->bell != heard) continue;
+    pthread_mutex_lock(&self->bed);
+    for (self->asleep = 1; self->bell == heard;) pthread_cond_wait(&self->rung, &self->bed);
+    self->asleep = 0;
+    pthread_mutex_unlock(&self->bed);
   }
   return 0;
+}
+
+static void ring(struct Thread *worker) {
+  worker->bell++;
+  if (!worker->asleep) return;
+  pthread_mutex_lock(&worker->bed);
+  pthread_mutex_unlock(&worker->bed);
+  pthread_cond_signal(&worker->rung);
 }
 
 /* Workers take no signals, which are Node's to handle. */
@@ -91,7 +103,12 @@ static void hire(long threads) {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  for (pthread_t id; workers + 1 < threads && !pthread_create(&id, 0, serve, (void *)(workers + 1));) workers++;
+  for (pthread_t id; workers + 1 < threads; workers++) {
+    struct Thread *worker = pool + workers + 1;
+    pthread_mutex_init(&worker->bed, 0);
+    pthread_cond_init(&worker->rung, 0);
+    if (pthread_create(&id, 0, serve, worker)) break;
+  }
   pthread_sigmask(SIG_SETMASK, &before, 0);
 }
 
@@ -103,16 +120,11 @@ static void share(Job given) {
   if (workers + 1 < given.threads) hire(given.threads);
   job = given;
   for (long thread = 0; thread < job.threads; thread++) {
-    queues[thread].next = job.tiles * thread / job.threads;
-    queues[thread].end = job.tiles * (thread + 1) / job.threads;
+    pool[thread].next = job.tiles * thread / job.threads;
+    pool[thread].end = job.tiles * (thread + 1) / job.threads;
   }
   state |= OPEN;
-  bell++;
-  if (sleepers) {
-    pthread_mutex_lock(&bed);
-    pthread_cond_broadcast(&rung);
-    pthread_mutex_unlock(&bed);
-  }
+  for (long thread = 1; thread < job.threads; thread++) ring(pool + thread);
   work(0);
   state &= ~OPEN;
   for (long since = state ? now() : 0; state;) idle(since);

@@ -17,6 +17,7 @@ const ENGINE: Processor = {
   speculates: true,
   // About 35 µs, which covers a round trip through JavaScript.
   parallelWork: 2 ** 20,
+  tileWork: 2 ** 18,
   threads: 1,
 };
 
