@@ -1,4 +1,5 @@
 /** Programs of the kinds that people write, with their inputs. `programs.ts` and `peers/field.py` have them by name. */
+import { eigenvaluesAndProduct, singularValuesAndProduct } from "../workloads/answers.js";
 import type { Workload } from "../workloads/index.js";
 import type { Input, Inputs } from "../workloads/inputs.js";
 
@@ -68,3 +69,25 @@ export const FIELD = {
 } satisfies Record<string, Workload>;
 
 export type FieldName = keyof typeof FIELD;
+
+const definite = (n: number, ...draws: Draw[]): Workload => ({
+  ...double([n]),
+  inputs: (make) => [make.positiveDefinite(n), ...draws.map((draw) => drawn(make, draw))],
+});
+const table = (rows: number, columns: number): Workload => single([rows, columns], [[rows, columns], 5]);
+
+/** For `algorithms.ts`. Attention, a recurrent weight, a stencil and pairwise forces are among the programs above. */
+export const ALGORITHMS = {
+  largeSolve: definite(2025, [[2025]]),
+  largeCholesky: definite(800),
+  largeQr: double([800], [[800, 800]]),
+  largeEigh: { ...definite(800), essence: eigenvaluesAndProduct },
+  largeSvd: { ...double([800], [[800, 800]]), essence: singularValuesAndProduct },
+  solveLoop: { ...definite(500, [[500]]), sizes: [100, 500] },
+  softmax: table(4096, 4096),
+  logsumexp: table(4096, 4096),
+  meanVariance: table(4096, 4096),
+  topK: table(64, 50_257),
+} satisfies Record<string, Workload>;
+
+export type AlgorithmName = keyof typeof ALGORITHMS;

@@ -28,6 +28,7 @@ import {
   dot,
   type NDArray,
 } from "cotangent";
+import { ALGORITHM_PROGRAMS } from "../field/algorithms.js";
 import { FIELD_PROGRAMS } from "../field/programs.js";
 import type { ProgramOf } from "../process/protocol.js";
 import { HEAD, LEARNING_RATE, type Case, type ProgramName, type Sizes } from "../workloads/index.js";
@@ -134,4 +135,4 @@ const programsAt = (sizes: Sizes): Record<ProgramName, Program> => ({
 });
 
 export const programOf = (program: Case["program"], sizes: Sizes): Program =>
-  ({ ...programsAt(sizes), ...FIELD_PROGRAMS })[program];
+  ({ ...programsAt(sizes), ...FIELD_PROGRAMS, ...ALGORITHM_PROGRAMS })[program];

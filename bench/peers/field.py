@@ -134,3 +134,17 @@ FIELD_PROGRAMS = {
     "graphNetwork": grad(graph_energy),
     "principalAxes": grad(lambda x: jnp.sqrt(jnp.linalg.eigh(x.T @ x + jnp.eye(x.shape[1]))[0]).sum()),
 }
+
+# Those of field/algorithms.ts.
+ALGORITHM_PROGRAMS = {
+    "largeSolve": jnp.linalg.solve,
+    "largeCholesky": jnp.linalg.cholesky,
+    "largeQr": lambda a: tuple(jnp.linalg.qr(a)),
+    "largeEigh": jnp.linalg.eigh,
+    "largeSvd": lambda a: jnp.linalg.svd(a, full_matrices=False),
+    "solveLoop": grad(lambda a, start: lax.fori_loop(0, 100, lambda _, h: jnp.linalg.solve(a, h) + start, start).sum()),
+    "softmax": nn.softmax,
+    "logsumexp": lambda x: nn.logsumexp(x, 1),
+    "meanVariance": lambda x: (x.mean(1), x.var(1)),
+    "topK": lambda x: lax.top_k(x, 10)[0],
+}

@@ -13,7 +13,7 @@ import numpy as np
 from jax import grad, lax, nn
 
 sys.dont_write_bytecode = True
-from field import FIELD_PROGRAMS
+from field import ALGORITHM_PROGRAMS, FIELD_PROGRAMS
 
 LEARNING_RATE = 0.01
 HEAD = 32
@@ -169,7 +169,7 @@ def measure(job, exported=None):
     emit("started")
     start = now()
     args = [jax.device_put(x, device) for x in inputs]
-    plain = {**programs_at(job["sizes"]), **FIELD_PROGRAMS}[job["program"]]
+    plain = {**programs_at(job["sizes"]), **FIELD_PROGRAMS, **ALGORITHM_PROGRAMS}[job["program"]]
     if exported:
         sys.path.append(str(Path(__file__).parents[2] / "python"))
         from cotangent_jax import load

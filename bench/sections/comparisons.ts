@@ -1,5 +1,5 @@
 /** The sections that run the same cases in several libraries. */
-import { FIELD, type FieldName } from "../field/cases.js";
+import { ALGORITHMS, FIELD, type AlgorithmName, type FieldName } from "../field/cases.js";
 import type { LibraryId } from "../libraries/index.js";
 import { comparison, type Layout, type Rivalry } from "../report/comparison.js";
 import type { Result } from "../session.js";
@@ -75,6 +75,14 @@ export const field = sectionOf("field", "Field programs", {
   rivalries: [NATIVE],
   isForCpu: true,
   cases: (Object.keys(FIELD) as FieldName[]).map((name) => ({ ...FIELD[name], name, program: name })),
+});
+
+export const algorithms = sectionOf("algorithms", "Algorithms", {
+  ...WITH_PEERS,
+  libraries: ["cotangent", "warm", "jax"],
+  rivalries: [NATIVE],
+  isForCpu: true,
+  cases: (Object.keys(ALGORITHMS) as AlgorithmName[]).map((name) => ({ ...ALGORITHMS[name], name, program: name })),
 });
 
 export const loops = sectionOf("loops", "An indexed loop", {

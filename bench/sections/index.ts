@@ -1,4 +1,4 @@
-import { calls, exported, field, library, loops, workloads } from "./comparisons.js";
+import { algorithms, calls, exported, field, library, loops, workloads } from "./comparisons.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { sizes } from "./sizes.js";
@@ -7,6 +7,7 @@ import { updates } from "./updates.js";
 export const SECTIONS: readonly Section[] = [
   workloads,
   field,
+  algorithms,
   loops,
   updates,
   library,

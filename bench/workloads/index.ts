@@ -1,5 +1,5 @@
 /** What is measured: each workload's sizes and inputs. Every library has its own program for it, under its name. */
-import type { FieldName } from "../field/cases.js";
+import type { AlgorithmName, FieldName } from "../field/cases.js";
 import { eigenvaluesAndProduct, moments, movement, singularValuesAndProduct, type Essence } from "./answers.js";
 import { product, type Input, type Inputs } from "./inputs.js";
 
@@ -167,7 +167,7 @@ export const WORKLOADS: Readonly<Record<ProgramName, Workload>> = TABLE;
 /** One row of a table: a workload at some sizes. */
 export interface Case extends Workload {
   readonly name: string;
-  readonly program: ProgramName | FieldName;
+  readonly program: ProgramName | FieldName | AlgorithmName;
 }
 
 export const caseOf = (program: ProgramName, changes: Partial<Case> = {}): Case => ({
