@@ -1,7 +1,7 @@
 /** Elementwise activations, each written so that its value and its derivatives hold at 0 and far from it. */
 import { ShapeError } from "../../core/errors.js";
 import { asNumbers, onValue } from "../../core/functions/promotion.js";
-import { abs, exp, expm1, less, lessEqual, logaddexp, where } from "../../core/index.js";
+import { abs, exp, expm1, less, lessEqual, logaddexp, square, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap, type Operand } from "../../core/operand.js";
 import { absorb } from "../../core/operations.js";
@@ -9,30 +9,64 @@ import { checkFlag, checkOptions, unlessIndex, type IndexIn, type Items } from "
 import { broadcastsTo, showShape } from "../../core/shape.js";
 import type { Mapped } from "../../core/types/broadcast.js";
 import type { Result } from "../../core/types/verdict.js";
+import { named } from "../../transforms/api/named.js";
 import { fused, onFloats } from "../fused.js";
 import { erfc } from "../special/normal.js";
 
 /** `x · gate`, which is 0 where the gate is shut even if `x` is infinite. */
 const gated = (x: NDArray, gate: NDArray): NDArray => wrap(absorb(valueOf(x), valueOf(gate)));
 
+type Elementwise = (x: NDArray) => NDArray;
+
+/** Reverse mode then keeps one array, the slope, in place of each intermediate value of the formula. */
+function withSlope(name: string, value: Elementwise, slope: Elementwise): Elementwise {
+  const call: (settings: null, x: NDArray) => NDArray = named<null, [NDArray], NDArray>(name, {
+    body: (_, x) => value(x),
+    jvp: (_, [x], [tangent]) => [call(null, x), gated(tangent, slope(x))],
+    isVectorised: true,
+  });
+  return fused((x: NDArray) => call(null, x));
+}
+
 /** Only exp(-|x|) is formed, so nothing overflows and both tails keep their relative accuracy. */
-const logistic = fused((x: NDArray): NDArray => {
-  const small = exp(abs(x).neg());
-  return where(less(x, 0), small, 1).div(small.add(1));
-});
+const decay: Elementwise = (x) => exp(abs(x).neg());
+const gateOf: Elementwise = (x) => where(less(x, 0), decay(x), 1).div(decay(x).add(1));
+const gateSlope: Elementwise = (x) => decay(x).div(square(decay(x).add(1)));
+
+/** x σ(u), where u has this slope. */
+const gatedBy = (name: string, u: Elementwise, slope: (x: NDArray) => NDArray | number): Elementwise =>
+  withSlope(
+    name,
+    (x) => gated(x, gateOf(u(x))),
+    (x) => gateOf(u(x)).add(gated(x.mul(slope(x)), gateSlope(u(x)))),
+  );
+
+const logistic = withSlope("nn.sigmoid", gateOf, gateSlope);
 
 const rectified = fused((x: NDArray): NDArray => where(lessEqual(x, 0), 0, x));
 const leaky = fused((x: NDArray, slope: NDArray): NDArray => where(less(x, 0), x.mul(slope), x));
 const saturating = fused((x: NDArray, alpha: NDArray): NDArray => where(less(0, x), x, expm1(x).mul(alpha)));
-const swish = fused((x: NDArray): NDArray => gated(x, logistic(x)));
+const swish = gatedBy(
+  "nn.silu",
+  (x) => x,
+  () => 1,
+);
 const logLogistic = fused((x: NDArray): NDArray => logaddexp(x.neg(), 0).neg());
 const exactGelu = fused((x: NDArray): NDArray => gated(x, erfc(x.mul(-Math.SQRT1_2)).mul(0.5)));
 
+const [GELU_SCALE, GELU_CUBIC] = [2 * Math.sqrt(2 / Math.PI), 0.044715];
+
 /** (1 + tanh u) / 2 is the logistic function of 2u, which does not cancel for negative u. */
-const tanhGelu = fused((x: NDArray): NDArray => {
-  const cubic = x.mul(x).mul(0.044715).add(1).mul(x);
-  return gated(x, logistic(cubic.mul(2 * Math.sqrt(2 / Math.PI))));
-});
+const tanhGelu = gatedBy(
+  "nn.gelu",
+  (x) => x.mul(x).mul(GELU_CUBIC).add(1).mul(x).mul(GELU_SCALE),
+  (x) =>
+    x
+      .mul(x)
+      .mul(3 * GELU_CUBIC)
+      .add(1)
+      .mul(GELU_SCALE),
+);
 
 /** An activation with a parameter, which may be an array that broadcasts against `x`. */
 const withParameter = (caller: string, x: Operand, parameter: Operand, formula: typeof leaky): NDArray =>
