@@ -115,3 +115,11 @@ export function searchFor(isSought: (op: Op) => boolean): (op: Op) => boolean {
   const inOp = (op: Op): boolean => isSought(op) || subgraphsOf(op).some(inGraph);
   return inOp;
 }
+
+/** Whether just one operand or output of a graph is this variable. */
+export function readOnceIn(graph: Graph): (variable: Variable) => boolean {
+  const reads = new Map<Variable, number>();
+  for (const { inputs } of [...graph.nodes, { inputs: graph.outputs }])
+    for (const variable of inputs) reads.set(variable, (reads.get(variable) ?? 0) + 1);
+  return (variable) => reads.get(variable) === 1;
+}

@@ -3,7 +3,7 @@
  * backwards, so that all the readers of a value are known when its turn comes.
  */
 import { computeDTypeOf } from "../../core/dtype.js";
-import { producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
+import { producersOf, readOnceIn, type Graph, type Node, type Variable } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
 import { basesIn, overwrittenIn } from "../../core/order.js";
 import { isRearrangement } from "../../core/primitive.js";
@@ -96,7 +96,7 @@ function operandUse(node: Node, i: number, use: Use): Use {
 
 export function fuse(graph: Graph, target: Target): Fusion {
   const patterns = findPatterns(graph, target);
-  const baseOf = basesIn(graph);
+  const [baseOf, isReadOnce] = [basesIn(graph), readOnceIn(graph)];
   const overwritten = overwrittenIn(graph);
   const [roots, anchors] = [new Set<Node>(), new Map<Node, Node>()];
   const [producers, fused, regions] = [producersOf(graph), new Map<Variable, Node>(), new Map<Node, Region[]>()];
@@ -152,6 +152,15 @@ export function fuse(graph: Graph, target: Target): Fusion {
     return found;
   }
 
+  /** Whether storing this node would spare storing a contraction or reduction that only it reads. */
+  function followsAnchor({ op, inputs, outputs }: Node, depth = 0): boolean {
+    if (op.name !== "elementwise" || depth === MOST_COPIED_DEPTH || countOf(outputs[0]) === 1) return false;
+    return inputs.some((input) => {
+      const producer = isReadOnce(input) && countOf(input) === countOf(outputs[0]) ? producers.get(input) : undefined;
+      return producer !== undefined && (isAnchor(producer) || followsAnchor(producer, depth + 1));
+    });
+  }
+
   function isWorthFusing(node: Node, readers: readonly Use[]): boolean {
     // Fused, a read could drift past the write that follows it, which would then need a copy of the whole array.
     const isPartRead = node.op.name === "gather" || node.op.name === "slice";
@@ -166,6 +175,7 @@ export function fuse(graph: Graph, target: Target): Fusion {
     if (!isPointwise(node) || readers.some(({ manner }) => manner === "strided")) return false;
     if (readers.some(({ manner }) => manner === "repeats") && !isNegligible(node)) return false;
     const depth = copiedDepths.get(node.outputs[0]) ?? 0;
+    if (readers.length > 1 && followsAnchor(node)) return false;
     return readers.length === 1 || (isCheap(node) && readers.length <= MOST_COPIES && depth < MOST_COPIED_DEPTH);
   }
 

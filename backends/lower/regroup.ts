@@ -1,6 +1,6 @@
 /** Regroups sums, so that their terms are added where that is cheapest. Only the rounding changes. */
 import { scan } from "../../core/control.js";
-import { perGraph, producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
+import { perGraph, producersOf, readOnceIn, type Graph, type Node, type Variable } from "../../core/graph.js";
 import { add, contract, scatter } from "../../core/operations.js";
 import { inheritingOrigin } from "../../core/origin.js";
 import { loopOperands, loopResults } from "../../core/parts.js";
@@ -25,12 +25,9 @@ type Sole = (variable: Variable) => Node | undefined;
 const total = (types: readonly ArrayType[]): number => types.reduce((sum, { shape }) => sum + sizeOf(shape), 0);
 const applies = ({ op }: Node, fn: ScalarFunction): boolean => op.name === "elementwise" && op.fn === fn;
 
-function readersIn(graph: Graph): [sole: Sole, isReadOnce: (variable: Variable) => boolean] {
-  const [producers, reads] = [producersOf(graph), new Map<Variable, number>()];
-  for (const { inputs } of [...graph.nodes, { inputs: graph.outputs }])
-    for (const variable of inputs) reads.set(variable, (reads.get(variable) ?? 0) + 1);
-  const isReadOnce = (variable: Variable): boolean => reads.get(variable) === 1;
-  return [(variable) => (isReadOnce(variable) ? producers.get(variable) : undefined), isReadOnce];
+function soleIn(graph: Graph): Sole {
+  const [producers, isReadOnce] = [producersOf(graph), readOnceIn(graph)];
+  return (variable) => (isReadOnce(variable) ? producers.get(variable) : undefined);
 }
 
 /** The terms of a sum whose partial sums nothing else reads. */
@@ -74,7 +71,7 @@ function summed({ op, after }: Product, [a, b]: readonly Value[]): Value {
  * whole at each step. Instead the loop stacks the factors, and one contraction follows it.
  */
 function deferProducts(op: Op<"scan">, inputs: readonly Variable[]): Rewrite | undefined {
-  const [sole, isReadOnce] = readersIn(op.body);
+  const [sole, isReadOnce] = [soleIn(op.body), readOnceIn(op.body)];
   const [given, made] = [loopOperands(op, op.body.inputs), loopResults(op, op.body.outputs)];
   let room = Math.max(MOST_STACKED.elements / op.length, MOST_STACKED.growth * total(given.rows));
   const sums = made.carry.map((sum, i) => {
@@ -135,7 +132,7 @@ function contractTransposed({ axes }: Op<"transpose">, producer: Node | undefine
 }
 
 export const regroupSums: (graph: Graph) => Graph = perGraph((graph: Graph): Graph => {
-  const [[sole], producers] = [readersIn(graph), producersOf(graph)];
+  const [sole, producers] = [soleIn(graph), producersOf(graph)];
   const rewrites = graph.nodes.map((node): Rewrite | undefined => {
     if (node.op.name === "transpose") return contractTransposed(node.op, sole(node.inputs[0]));
     if (applies(node, "add")) return scatterOntoSum(node, sole, producers);

@@ -7,7 +7,7 @@ import { arange, at, minimum, outer, take, zeros } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { scan } from "../../transforms/index.js";
 import * as tree from "../tree/leaves.js";
-import { fromPanels, isBlocked, type Pair } from "./blocks.js";
+import { fromPanels, isBlocked, PANEL_WIDTH, type Pair } from "./blocks.js";
 
 /** Each step reads all that its panel has put off, so these panels are narrower than those of LU. */
 const PANEL_STEPS = 16;
@@ -80,7 +80,7 @@ export function reduceInStages<Y extends Records>(step: Step<Y>, a: NDArray, who
   const [size] = a.shape;
   if (!isBlocked(size)) return [runAtOnce(step, a, size)[1] as Y];
   const isLast = size <= LAST_STAGE.size || (size / whole) ** 3 <= LAST_STAGE.work;
-  const count = isLast ? size : PANEL_STEPS * Math.floor((size * STAGE_SHARE) / PANEL_STEPS);
+  const count = isLast ? size : PANEL_WIDTH * Math.round((size * STAGE_SHARE) / PANEL_WIDTH);
   const [rest, records] = runInPanels(step, a, count);
   return [records as Y, ...(isLast ? [] : reduceInStages(step, rest.slice([count, null], [count, null]), whole))];
 }

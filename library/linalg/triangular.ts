@@ -1,6 +1,7 @@
 import { arange, at, concatenate, diagonal, flip, tril, triu, zerosLike } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
+import { range } from "../../core/shape.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { named } from "../../transforms/api/named.js";
 import { scan } from "../../transforms/index.js";
@@ -10,6 +11,16 @@ import { cutColumns, cutRows, fromPanels, inPanels, isBlocked, PANEL_WIDTH, stri
 import { withDiagonal, type Pair } from "./blocks.js";
 
 type Solver = (a: NDArray, b: NDArray) => NDArray;
+
+/** So few right-hand sides make no matrix product, and panels would only add kernels. */
+const NARROW_SIDES = 2;
+/** Their strips only spare reading the zeros above the diagonal, which a few long ones do well enough. */
+const NARROW_STRIPS = { width: 256, most: 4 };
+
+function narrowStripsOf(size: number): number[] {
+  const count = Math.min(Math.ceil(size / NARROW_STRIPS.width), NARROW_STRIPS.most);
+  return range(count).map((i) => Math.floor((size + i) / count));
+}
 
 function substituteRows(l: NDArray, b: NDArray): NDArray {
   const rows = { index: arange(l.shape[0]), row: tril(l, { k: -1 }), pivot: diagonal(l), target: b };
@@ -41,10 +52,14 @@ function substitutePanels(l: NDArray, b: NDArray): NDArray {
 export function substitute(l: NDArray, b: NDArray, isUnit = false): NDArray {
   if (b.size === 0) return b;
   let [triangle, targets] = [l, b];
-  const parts = stripsOf(l.shape[0]).map((width) => {
+  const isNarrow = b.shape[1] <= NARROW_SIDES;
+  const parts = (isNarrow ? narrowStripsOf : stripsOf)(l.shape[0]).map((width) => {
     const [strip, rest] = cutColumns(triangle, width);
     const [[corner, below], [first, later]] = [cutRows(strip, width), cutRows(targets, width)];
-    const x = (isBlocked(width) ? substitutePanels : substituteRows)(isUnit ? withDiagonal(corner, 1) : corner, first);
+    const x = (isBlocked(width) && !isNarrow ? substitutePanels : substituteRows)(
+      isUnit ? withDiagonal(corner, 1) : corner,
+      first,
+    );
     [triangle, targets] = [cutRows(rest, width)[1], later.sub(below.matmul(x))];
     return x;
   });

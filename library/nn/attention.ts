@@ -1,7 +1,7 @@
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkRank } from "../../core/functions/arguments.js";
 import { scalarPosition } from "../../core/functions/indices.js";
-import { checkedValue } from "../../core/functions/promotion.js";
+import { checkedValue, isWeak } from "../../core/functions/promotion.js";
 import { arange, minimum } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueAs, wrap, type Operand } from "../../core/operand.js";
@@ -11,8 +11,7 @@ import { broadcastsTo, padRank, showShape, type Shape } from "../../core/shape.j
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Attention } from "../types/nn.js";
-import * as tree from "../tree/leaves.js";
-import { attended, type Layout, type Operands } from "./attend.js";
+import { attended, type Layout } from "./attend.js";
 
 const CALLER = "nn.attention";
 
@@ -29,12 +28,30 @@ export interface AttentionOptions {
   readonly bias?: number | NDArray | undefined;
 }
 
-const attend = specialised((layout: Layout, operands: Operands, scale: NDArray, offset?: NDArray): NDArray => {
-  const [queries, keys] = layout.scores.slice(-2);
-  const horizon = offset && { horizon: arange(queries).reshape([queries, 1]).add(minimum(offset, keys)) };
-  const matrices = tree.map((x: NDArray): NDArray => x.reshape(padRank(x.shape, Math.max(x.ndim, 2))), operands);
-  return attended(layout, { ...matrices, ...horizon, q: operands.q.mul(scale) });
-});
+/** The arrays come one by one, so that halves among them are widened. */
+const attend = specialised(
+  (
+    layout: Layout,
+    q: NDArray,
+    k: NDArray,
+    v: NDArray,
+    scale: Operand,
+    bias?: Operand,
+    mask?: NDArray,
+    offset?: NDArray,
+  ): NDArray => {
+    const [queries, keys] = layout.scores.slice(-2);
+    const asMatrix = (x: NDArray): NDArray => x.reshape(padRank(x.shape, Math.max(x.ndim, 2)));
+    return attended(layout, {
+      q: q.mul(scale),
+      k,
+      v,
+      ...(bias !== undefined && { bias: asMatrix(wrap(valueAs(CALLER, bias, q.dtype))) }),
+      ...(mask && { mask: asMatrix(mask) }),
+      ...(offset && { horizon: arange(queries).reshape([queries, 1]).add(minimum(offset, keys)) }),
+    });
+  },
+);
 
 /** The shape `[..., queries, keys]` of the scores. */
 function scoresShape(q: Shape, k: Shape, v: Shape): Shape {
@@ -65,10 +82,13 @@ function checkMask(mask: NDArray, scores: Shape): NDArray {
   return checkFits("mask", wrap(value), scores);
 }
 
-function checkFloats(name: string, x: Operand, { dtype }: NDArray, shape: Shape): NDArray {
-  if (checkedValue(CALLER, x).dtype === "bool")
+/** Plain numbers stay so, or the dtype of halves would round them. */
+function checkFloats(name: string, x: Operand, { dtype }: NDArray, shape: Shape): Operand {
+  const value = checkedValue(CALLER, x);
+  if (value.dtype === "bool")
     throw new DTypeError(`${CALLER}: the ${name} must be numbers, got bool; to hide keys, pass a mask`);
-  return checkFits(name, wrap(valueAs(CALLER, x, dtype)), shape);
+  checkFits(name, wrap(value), shape);
+  return isWeak(x) ? x : wrap(valueAs(CALLER, x, dtype));
 }
 
 /**
@@ -88,15 +108,10 @@ export function attention(q: NDArray, k: NDArray, v: NDArray, options?: Attentio
   const [queries, keys, values] = floatsOf(CALLER, q, k, v);
   const scores = scoresShape(queries.shape, keys.shape, values.shape);
   const [isCausal, first] = [checkFlag(CALLER, "causal", causal), wrap(scalarPosition(CALLER, offset))];
-  const operands: Operands = {
-    q: queries,
-    k: keys,
-    v: values,
-    ...(mask === undefined ? {} : { mask: checkMask(mask, scores) }),
-    ...(bias === undefined ? {} : { bias: checkFloats("bias", bias, queries, scores) }),
-  };
+  const added = bias === undefined ? bias : checkFloats("bias", bias, queries, scores);
+  const seen = mask === undefined ? mask : checkMask(mask, scores);
   const factor = checkFloats("scale", scale ?? 1 / Math.sqrt(Math.max(queries.shape.at(-1)!, 1)), queries, []);
   // An offset that changes from call to call must not compile each time, so only the default one shapes the work.
   const layout = { scores, isTriangular: isCausal && offset === 0 };
-  return attend(layout, operands, factor, isCausal ? first : undefined);
+  return attend(layout, queries, keys, values, factor, added, seen, isCausal ? first : undefined);
 }

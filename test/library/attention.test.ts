@@ -75,3 +75,10 @@ test.each<[object, typeof ShapeError | typeof DTypeError, string]>([
   expect(call).toThrow(kind);
   expect(call).toThrow(message);
 });
+
+test("halves are attended to in float32, and rounded once", () => {
+  const [q, k, v] = [0, 1, 2].map((seed) => noise(seed, 5, 3).astype("float16"));
+  const [narrow, wide] = [nn.attention(q, k, v), nn.attention(q.astype("float32"), k, v).astype("float16")];
+  expect(narrow.dtype).toBe("float16");
+  expectClose(narrow, wide, 0);
+});

@@ -43,6 +43,19 @@ describe("the gradient of a scan's weight", () => {
   });
 });
 
+test("cheap work that several kernels read is done in the contraction that it follows", () => {
+  const f = (a, b) => {
+    const rest = sub(b, matmul(a, a));
+    return [sum(rest, { axis: 0 }), sum(rest, { axis: 1 })];
+  };
+  expect(planOf(f, [ones([8, 8]), ones([8, 8])]).steps.map((step) => loadsOf(step).length)).toEqual([3, 1, 1]);
+});
+
+test.each(["sigmoid", "silu", "gelu"])("a loop keeps one residual of %s", (name) => {
+  const f = grad((x) => sum(ct.foriLoop(0, 5, (_, y) => nn[name](y), x)));
+  expect(planOf(f, [ones([8])]).steps.find(({ kind }) => kind === "repeat").writes).toHaveLength(1);
+});
+
 describe("a map of padded and concatenated arrays", () => {
   const stencils = {
     roll: (u) => [0, 1].flatMap((axis) => [1, -1].map((by) => roll(u, by, { axis }))).reduce((a, b) => add(a, b)),
