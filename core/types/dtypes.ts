@@ -119,9 +119,11 @@ type BesideNarrow<N, K> = N extends HalfDType
     ? N
     : K extends "weak"
       ? DefaultFloat
-      : [N, K] extends ["int8", "uint8" | "uint32"] | ["uint8", "int8"]
-        ? "mixed"
-        : K;
+      : [N, K] extends ["int8", "uint32"]
+        ? "mixed int8"
+        : K extends "int8" | "uint8"
+          ? "mixed bytes"
+          : K;
 
 type Rarer<A, B> = [Extract<A | B, ComplexDType>] extends [never]
   ? A extends NarrowDType
@@ -204,7 +206,13 @@ interface Rules<K> {
 
 export type Rule = keyof Rules<unknown>;
 
-type Applied<R extends Rule, K> = K extends "mixed" ? Fault<"int32 and uint32 have no common dtype"> : Rules<K>[R];
+interface Mixtures {
+  mixed: "int32 and uint32";
+  "mixed int8": "int8 and uint32";
+  "mixed bytes": "int8 and uint8";
+}
+
+type Applied<R extends Rule, K> = K extends keyof Mixtures ? Fault<`${Mixtures[K]} have no common dtype`> : Rules<K>[R];
 type Outcomes<R extends Rule, Among> = Among extends unknown
   ? [Among, Among extends "any" ? Among : Applied<R, Among>]
   : never;

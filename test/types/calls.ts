@@ -20,7 +20,10 @@ const code = (parts: TemplateStringsArray, ...holes: readonly unknown[]): Text =
 
 const size = mostly(pick(2, 3, 4), pick(0, 1, 1, 1, 6, 12));
 const anyShape = mostly(several(size, 1, 3), several(size, 0, 4));
-const dtype = pick("float32", "float32", "float64", "int32", "uint32", "bool");
+const dtype = mostly(
+  pick("float32", "float32", "float64", "int32", "uint32", "bool"),
+  pick("complex64", "complex128", "float16", "bfloat16", "int8", "uint8"),
+);
 const plain = pick("2", "0.5", "true", "sqrt(2)");
 
 const of = (shape: Shape, type: Text = mostly(pick("float32"), dtype)): Text =>
