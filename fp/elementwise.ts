@@ -30,16 +30,16 @@ export const div: Binary<"div", "float"> = dataLast(core.div);
 export const pow: Binary<"pow", "counting"> = dataLast(core.pow);
 
 /** The remainder of `x / b`, with the sign of `b`. */
-export const mod: Binary<"mod", "counting"> = dataLast(core.mod);
+export const mod: Binary<"mod", "realCounting"> = dataLast(core.mod);
 
 /** The remainder of `x / b`, with the sign of `x`. */
-export const fmod: Binary<"fmod", "counting"> = dataLast(core.fmod);
+export const fmod: Binary<"fmod", "realCounting"> = dataLast(core.fmod);
 
 /** The magnitude of `x` with the sign of `b`. */
-export const copysign: Binary<"copysign", "float"> = dataLast(core.copysign);
+export const copysign: Binary<"copysign", "realFloat"> = dataLast(core.copysign);
 
 /** `x / b`, rounded down. */
-export const floorDiv: Binary<"floorDiv", "counting"> = dataLast(core.floorDiv);
+export const floorDiv: Binary<"floorDiv", "realCounting"> = dataLast(core.floorDiv);
 
 /** The greater of `x` and `b`. */
 export const maximum: Binary<"maximum", "ordered"> = dataLast(core.maximum);
@@ -48,13 +48,13 @@ export const maximum: Binary<"maximum", "ordered"> = dataLast(core.maximum);
 export const minimum: Binary<"minimum", "ordered"> = dataLast(core.minimum);
 
 /** `atan2(x, b)`. */
-export const atan2: Binary<"atan2", "float"> = dataLast(core.atan2);
+export const atan2: Binary<"atan2", "realFloat"> = dataLast(core.atan2);
 
 /** `sqrt(x² + b²)`. */
-export const hypot: Binary<"hypot", "float"> = dataLast(core.hypot);
+export const hypot: Binary<"hypot", "realFloat"> = dataLast(core.hypot);
 
 /** `log(exp(x) + exp(b))`. */
-export const logaddexp: Binary<"logaddexp", "float"> = dataLast(core.logaddexp);
+export const logaddexp: Binary<"logaddexp", "realFloat"> = dataLast(core.logaddexp);
 
 /** Whether `x == b`. */
 export const equal: Binary<"equal", "test"> = dataLast(core.equal);

@@ -56,7 +56,7 @@ export const segmentSum: Segmenting<"segmentSum", "counting"> = dataLast(core.se
 export const segmentMean: Segmenting<"segmentMean", "float"> = dataLast(core.segmentMean);
 
 /** The greatest of the rows with each id. */
-export const segmentMax: Segmenting<"segmentMax", "same"> = dataLast(core.segmentMax);
+export const segmentMax: Segmenting<"segmentMax", "ordered"> = dataLast(core.segmentMax);
 
 /** Adds a last axis of size `count`, with 1 at each id in the data. */
 export const oneHot: <N extends number, const O extends DTypeOptions = NoOptions>(

@@ -27,7 +27,7 @@ import type { FromData } from "../types/create.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkDType, checkReshape, isList } from "./arguments.js";
-import { checkReal, inexact, isWeak, joinDTypes } from "./promotion.js";
+import { checkReal, dtypeOf, inexact, isWeak, joinDTypes } from "./promotion.js";
 
 /** A typed array of numbers. */
 export type NumericArray = Elements | Uint8ClampedArray | Int16Array | BigInt64Array | BigUint64Array;
@@ -135,6 +135,7 @@ function castNumber(caller: string, number: number, dtype: DType): number {
 export function castValue(caller: string, x: Operand, dtype: DType): Value {
   const known = knownNumber(x);
   if (known !== undefined) return literal(castNumber(caller, known, dtype), dtype);
+  if (!isComplex(dtype) && dtype !== "bool") checkReal(caller, dtypeOf(x));
   checkNumber(x, (number) => castNumber(caller, number, dtype));
   return asData(converted(valueOf(x), dtype));
 }

@@ -43,11 +43,11 @@ export const pow = ((a: Operand, b: Operand): NDArray => {
 }) as Binary<"counting", "pow">;
 
 /** The remainder of `floorDiv`, which has the sign of `b`. An integer divisor of 0 gives 0. */
-export const mod = ((a: Operand, b: Operand) => elementwise("mod", "mod", [a, b])) as Binary<"counting", "mod">;
+export const mod = ((a: Operand, b: Operand) => elementwise("mod", "mod", [a, b])) as Binary<"realCounting", "mod">;
 
 /** `a / b`, rounded down. An integer divisor of 0 gives 0. */
 export const floorDiv = ((a: Operand, b: Operand) => elementwise("floorDiv", "floorDiv", [a, b])) as Binary<
-  "counting",
+  "realCounting",
   "floorDiv"
 >;
 
@@ -64,14 +64,20 @@ export const minimum = ((a: Operand, b: Operand) => elementwise("minimum", "mini
 >;
 
 /** The angle of the point `(x, y)` = `(b, a)`, in radians from -π to π. */
-export const atan2 = ((a: Operand, b: Operand) => elementwise("atan2", "atan2", [a, b])) as Binary<"float", "atan2">;
+export const atan2 = ((a: Operand, b: Operand) => elementwise("atan2", "atan2", [a, b])) as Binary<
+  "realFloat",
+  "atan2"
+>;
 
 /** `sqrt(a² + b²)`, with no overflow on the way. */
-export const hypot = ((a: Operand, b: Operand) => elementwise("hypot", "hypot", [a, b])) as Binary<"float", "hypot">;
+export const hypot = ((a: Operand, b: Operand) => elementwise("hypot", "hypot", [a, b])) as Binary<
+  "realFloat",
+  "hypot"
+>;
 
 /** `log(exp(a) + exp(b))`, with no overflow on the way. */
 export const logaddexp = ((a: Operand, b: Operand) => elementwise("logaddexp", "logaddexp", [a, b])) as Binary<
-  "float",
+  "realFloat",
   "logaddexp"
 >;
 

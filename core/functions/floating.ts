@@ -41,7 +41,7 @@ const sincOf = /* @__PURE__ */ formula(([x]) => {
  * `sin(πx) / (πx)`, which is 1 at 0 and exactly 0 at the other integers.
  * @example sinc(array([0, 0.5, 1]));
  */
-export const sinc = ((x: Operand) => onFloats("sinc", [x], sincOf)) as Unary<"float">;
+export const sinc = ((x: Operand) => onFloats("sinc", [x], sincOf)) as Unary<"realFloat", "sinc">;
 
 /** Only its reciprocal tells -0 from 0. */
 const withSignOf = /* @__PURE__ */ formula(([x, sign]) => {
@@ -57,7 +57,7 @@ export const copysign = ((a: Operand, b: Operand) =>
   onFloats("copysign", [a, b], (values) => {
     checkBroadcast("copysign", values);
     return withSignOf(values);
-  })) as Binary<"float", "copysign">;
+  })) as Binary<"realFloat", "copysign">;
 
 const truncatedRemainder = /* @__PURE__ */ formula(([a, b]) => {
   const isAgainst = op.apply("xor", op.less(a, 0), op.less(b, 0));
@@ -75,7 +75,7 @@ export const fmod = ((a: Operand, b: Operand) =>
   onPromoted("fmod", [a, b], (values) => {
     checkBroadcast("fmod", values);
     return truncatedRemainder(values.map((value) => asOrdered("fmod", value)));
-  })) as Binary<"counting", "fmod">;
+  })) as Binary<"realCounting", "fmod">;
 
 const partsOf = (x: Value): Value[] => (isComplex(x.dtype) ? [op.realPart(x), op.imagPart(x)] : [x]);
 

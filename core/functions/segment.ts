@@ -14,7 +14,7 @@ import { dtypeOption, type DTypeOptions } from "./create.js";
 import { positionsOf, type Indices } from "./indices.js";
 import { inFullPrecision } from "./formula.js";
 import { headroom } from "./moments.js";
-import { asFloats, asNumbers, onValue, viaNumbers } from "./promotion.js";
+import { asFloats, asNumbers, asOrdered, onValue, viaNumbers } from "./promotion.js";
 
 function idsBelow(caller: string, ids: Indices, count: number): Value {
   return positionsOf(caller, ids, (id) => {
@@ -89,12 +89,14 @@ export function segmentMean(data: Operand, ids: Indices, count: number): NDArray
 /** The greatest of the rows with each id, which is the dtype's least value where there are none. */
 export function segmentMax<X extends Operand, const I extends Indices, N extends number, G = unknown>(
   data: X,
-  ids: Checked<I, Segments<G, "segmentMax", "same", X, I, N>>,
+  ids: Checked<I, Segments<G, "segmentMax", "ordered", X, I, N>>,
   count: N,
-): Result<Segments<G, "segmentMax", "same", X, I, N>>;
+): Result<Segments<G, "segmentMax", "ordered", X, I, N>>;
 export function segmentMax(data: Operand, ids: Indices, count: number): NDArray {
   return segmented("segmentMax", data, ids, count, (rows, join) =>
-    rows.dtype === "bool" ? viaNumbers(rows, (flags) => join("sum", flags)) : join("max", rows),
+    rows.dtype === "bool"
+      ? viaNumbers(rows, (flags) => join("sum", flags))
+      : join("max", asOrdered("segmentMax", rows)),
   );
 }
 

@@ -48,7 +48,7 @@ export const sqrt = ((x: Operand) => unary("sqrt", x)) as Unary<"float">;
  * The real cube root, which has the sign of `x`.
  * @example cbrt(array([-8, 27])); // [-2, 3]
  */
-export const cbrt = ((x: Operand) => unary("cbrt", x)) as Unary<"float">;
+export const cbrt = ((x: Operand) => unary("cbrt", x)) as Unary<"realFloat", "cbrt">;
 
 /** `1 / x`. */
 export const reciprocal = ((x: Operand) => elementwise("reciprocal", "div", [1, x])) as Unary<"float">;
@@ -108,10 +108,10 @@ export const acosh = ((x: Operand) => unaryOr(forms.acosh, "acosh", x)) as Unary
 export const atanh = ((x: Operand) => unaryOr(forms.atanh, "atanh", x)) as Unary<"float">;
 
 /** The error function. */
-export const erf = ((x: Operand) => unary("erf", x)) as Unary<"float">;
+export const erf = ((x: Operand) => unary("erf", x)) as Unary<"realFloat", "erf">;
 
 /** The logarithm of the absolute value of the gamma function. */
-export const lgamma = ((x: Operand) => unary("lgamma", x)) as Unary<"float">;
+export const lgamma = ((x: Operand) => unary("lgamma", x)) as Unary<"realFloat", "lgamma">;
 
 /** Rounds down. */
 export const floor = ((x: Operand) => rounding("floor", x)) as Unary<"ordered", "floor">;

@@ -191,6 +191,8 @@ interface Rules<K> {
   summing: K extends "bool" | "int8" ? "int32" : K extends "uint8" ? "uint32" : Settled<K>;
   float: Inexact<K>;
   ordered: Real<K, Settled<K>>;
+  realFloat: Real<K, Inexact<K>>;
+  realCounting: K extends "bool" ? "int32" : Real<K, Settled<K>>;
   comparison: Real<K, "bool">;
   /** The real part of a complex number, or its modulus. */
   part: Part<Settled<K>>;

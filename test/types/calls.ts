@@ -20,10 +20,8 @@ const code = (parts: TemplateStringsArray, ...holes: readonly unknown[]): Text =
 
 const size = mostly(pick(2, 3, 4), pick(0, 1, 1, 1, 6, 12));
 const anyShape = mostly(several(size, 1, 3), several(size, 0, 4));
-const dtype = mostly(
-  pick("float32", "float32", "float64", "int32", "uint32", "bool"),
-  pick("complex64", "complex128", "float16", "bfloat16", "int8", "uint8"),
-);
+const dtype = pick("float32", "float32", "float64", "int32", "uint32", "bool");
+const anyDType = fc.oneof(dtype, pick("complex64", "complex128", "float16", "bfloat16", "int8", "uint8"));
 const plain = pick("2", "0.5", "true", "sqrt(2)");
 
 const of = (shape: Shape, type: Text = mostly(pick("float32"), dtype)): Text =>
@@ -105,8 +103,8 @@ const FAMILIES: Readonly<Record<string, (s: Shape, x: Text, rank: number) => Tex
       code`linspace(${plain}, ${beside(s)}, ${between(-1, 5)})`,
       code`eye(${between(-1, 4)}, { dtype: "${dtype}" })`,
     ),
-  unary: (s) => code`${UNARY}(${mostly(of(s, dtype), plain)})`,
-  binary: (s) => code`${BINARY}(${mostly(of(s, dtype), plain)}, ${beside(s)})`,
+  unary: (s) => code`${UNARY}(${mostly(of(s, anyDType), plain)})`,
+  binary: (s) => code`${BINARY}(${mostly(of(s, anyDType), plain)}, ${fc.oneof(beside(s), of(s, anyDType))})`,
   select: (s, x) => code`${words("where clip")}(${x}, ${beside(s)}, ${beside(s)})`,
   reduce: (s, _, r) =>
     code`${REDUCTION}(${of(s, dtype)}, { axis: ${mostly(axesOf(r), pick("null"))}, keepDims: ${fc.boolean()} })`,

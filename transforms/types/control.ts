@@ -144,7 +144,7 @@ export type Operands<G, Given> = AsList<G, MapLeaves<G, Given, OrScalar>>;
 
 type Disagreeing<D> =
   D extends Difference<infer Path extends string, infer A extends string, infer B extends string>
-    ? Fault<`${Path} is ${A} in the true branch and ${B} in the false one`>
+    ? Fault<`${Path} is ${A} in the true branch and ${B} in the false branch`>
     : D extends Fault<infer Reason extends string>
       ? Fault<`the false branch's ${Reason}`>
       : never;

@@ -43,7 +43,7 @@ shown = cond(true, total, zero); // is NDArray<[], "float32">
 shown = cond(true, zero, zero); // is NDArray<[], Weak>
 const scale = (x: F32<[3]>, s: NDArray<[]>) => mul(x, s);
 shown = cond(true, (x) => x, scale, v, 2); // is NDArray<[3], "float32">
-cond(true, c.sin, (x) => sum(x), v); // refused: cond: result is float32[3] in the true branch and float32[] in the false one
+cond(true, c.sin, (x) => sum(x), v); // refused: cond: result is float32[3] in the true branch and float32[] in the false branch
 cond(less(v, 0), c.sin, c.cos, v); // refused: cond: pred should be a scalar, but is bool[3]
 
 // A plain number stays weak, and an array keeps its shape, whatever a parameter's annotation says.
