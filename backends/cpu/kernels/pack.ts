@@ -25,9 +25,15 @@ const packedStrides = (sizes: Sizes, axes: readonly number[], unit: number): num
 const paddedSizes = ({ sizes, steps }: ContractTiling, axis: number): Sizes =>
   sizes.with(axis, roundUp(sizes[axis], steps[axis]));
 
-export function packedBytes(tiling: ContractTiling, { operand, axes }: Side): number {
-  const elements = productOf(paddedSizes(tiling, lastOf(axes)), [...axes, ...tiling.inner]);
-  return roundUp(elements * bytesPerElement(computeDTypeOf(operand.buffer.dtype)), CACHE_LINE);
+const elementBytes = ({ buffer }: Address): number => bytesPerElement(computeDTypeOf(buffer.dtype));
+
+/** The terms that a panel has room for. A spare cache line keeps panels that are filled together out of one cache set. */
+const termsIn = ({ sizes, steps, inner }: ContractTiling, { operand, axes }: Side): number =>
+  productOf(sizes, inner) + Math.ceil(CACHE_LINE / (steps[lastOf(axes)] * elementBytes(operand)));
+
+export function packedBytes(tiling: ContractTiling, side: Side): number {
+  const width = productOf(paddedSizes(tiling, lastOf(side.axes)), side.axes);
+  return roundUp(width * termsIn(tiling, side) * elementBytes(side.operand), CACHE_LINE);
 }
 
 /** Gives the panels, which start at `address`. */
@@ -43,7 +49,7 @@ export function pack(
   const { sizes, steps, inner } = tiling;
   const axis = lastOf(axes);
   const inPanel = packedStrides(sizes, inner, steps[axis]);
-  const ofPanel = packedStrides(paddedSizes(tiling, axis), axes, productOf(sizes, inner));
+  const ofPanel = packedStrides(paddedSizes(tiling, axis), axes, termsIn(tiling, { operand, axes }));
   const strides = inPanel.map((stride, each) => stride + ofPanel[each]);
   const panels = {
     ...viewFrom(fn, tile, address, computeDTypeOf(operand.buffer.dtype), strides),
