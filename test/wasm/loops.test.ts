@@ -28,6 +28,21 @@ describe("loops agree with the reference backend", () => {
     },
   );
 
+  test("with large rows that are read, passed on, carried, stacked twice, and used by inner loops", () => {
+    const step = (carry: NDArray, x: NDArray): [NDArray, NDArray[]] => {
+      const inner = ct.scan((total, row) => [fold(ct.add(total, row)), ct.mul(total, row)], ct.slice(x, 0), x)[1];
+      const long = ct.foriLoop(0, 1100, (_, y) => fold(ct.add(y, x)), inner);
+      const next = ct.cond(ct.greater(ct.sum(x), 0), ct.neg, (y) => ct.at(y, 1).set(2), fold(ct.add(carry, long)));
+      return [next, [x, carry, next, long, long, ct.at(x, 0).set(1)]];
+    };
+    for (const reverse of [false, true]) {
+      expectAgreement(
+        (xs) => ct.scan(step, ct.slice(xs, 0), xs, { reverse }).flat(),
+        [wholeNumbers([4, 3, 70], "float32")],
+      );
+    }
+  });
+
   test.each([1023, 1024, 1025, 2048])("for a while loop of %i turns", (turns) => {
     const count = (start: NDArray): NDArray[] =>
       ct.whileLoop(

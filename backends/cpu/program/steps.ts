@@ -75,9 +75,10 @@ export class StepWriter {
   repeatBetween({ count, reverse, reads, body, writes }: RepeatStep, first: Value, end: Value): void {
     this.fn.loop(first, end, 1, (iteration) => {
       const position = reverse ? this.fn.op("int.sub", count - 1, iteration) : iteration;
-      this.copyRows(reads, position, readRow);
+      const [toRead, toWrite] = [reads, writes].map((rows) => this.pointAtRows(rows, position));
+      this.copyRows(toRead, position, readRow);
       this.sequence(body);
-      this.copyRows(writes, position, writeRow);
+      this.copyRows(toWrite, position, writeRow);
     });
   }
 
@@ -104,11 +105,20 @@ export class StepWriter {
     this.#whileAnd(step, () => 1);
   }
 
+  /** May leave some of the rows in their stacks. Gives the others, which are to be copied. */
+  protected pointAtRows(rows: readonly Rows[], _position: Value): readonly Rows[] {
+    return rows;
+  }
+
+  protected rowAddress({ stack, row }: Rows, position: Value): Value {
+    return this.fn.add(this.pointerOf(stack), this.fn.times(position, bytesIn(row)));
+  }
+
   protected copyRows(rows: readonly Rows[], position: Value, copy: RowCopy): void {
     for (const { stack, row } of rows) {
       // A stack of one row is addressed as itself, as it may have a cell.
       const inStack = stack.size === row.size ? stack : { ...row };
-      const address = this.fn.add(this.pointerOf(stack), this.fn.times(position, bytesIn(row)));
+      const address = this.rowAddress({ stack, row }, position);
       this.kernel(copy(inStack, row), (buffer) => (buffer === inStack ? address : this.pointerOf(buffer)));
     }
   }

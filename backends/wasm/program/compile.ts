@@ -9,6 +9,7 @@ import { countSteps, ITERATIONS_PER_CALL, smallRoutine, StepWriter } from "../..
 import type { PointerOf, RowCopy } from "../../cpu/program/steps.js";
 import {
   bytesIn,
+  type Buffer,
   type Kernel,
   type Plan,
   type RepeatStep,
@@ -67,12 +68,19 @@ function addressOf(fn: FunctionBuilder, { slot, offset }: Location): Value {
 class FunctionWriter extends StepWriter {
   readonly #unit: Unit;
   readonly #inlines: boolean;
+  /** The addresses of the rows of the loops in this function. Other functions find them in their slots. */
+  readonly #rows: Map<Buffer, Value>;
 
   constructor(unit: Unit, params: readonly ValueType[], loop?: Step, isShort = false) {
     const fn = new FunctionBuilder(unit.processor, params);
     const fits = loop !== undefined && countSteps([loop]) <= MOST_STEPS;
-    super(fn, (buffer) => addressOf(fn, unit.layout.locations.get(buffer)!), fits ? loop : undefined);
-    [this.#unit, this.#inlines] = [unit, fits || isShort];
+    const rows = new Map<Buffer, Value>();
+    super(
+      fn,
+      (buffer) => rows.get(buffer) ?? addressOf(fn, unit.layout.locations.get(buffer)!),
+      fits ? loop : undefined,
+    );
+    [this.#unit, this.#inlines, this.#rows] = [unit, fits || isShort, rows];
   }
 
   override sequence(steps: readonly Step[]): void {
@@ -115,6 +123,16 @@ class FunctionWriter extends StepWriter {
     const inner = new FunctionWriter(this.#unit, [], step);
     inner.fn.return(inner.whileForOneCall(step));
     this.fn.doWhile(() => this.fn.call(inner.fn));
+  }
+
+  protected override pointAtRows(rows: readonly Rows[], position: Value): readonly Rows[] {
+    const { locations, inPlace } = this.#unit.layout;
+    for (const each of rows.filter((one) => inPlace.has(one))) {
+      const address = this.rowAddress(each, position);
+      this.#rows.set(each.row, address);
+      this.fn.store({ base: locations.get(each.row)!.slot!, delta: 0 }, address);
+    }
+    return rows.filter((one) => !inPlace.has(one));
   }
 
   protected override copyRows(rows: readonly Rows[], position: Value, copy: RowCopy): void {

@@ -1,12 +1,15 @@
 /** Where each of a plan's buffers lies while it runs. */
 import { BackendError } from "../../../core/errors.js";
-import { bytesIn, planMemory, readsOf, timelineOf, type Buffer, type Plan } from "../../lower/index.js";
+import { rowsInPlace } from "../../cpu/program/rows.js";
+import { bytesIn, planMemory, readsOf, timelineOf, type Buffer, type Plan, type Rows } from "../../lower/index.js";
 import { roundUp } from "../../cpu/kernels/loops.js";
 import { CACHE_LINE } from "../../cpu/processor.js";
 import { FRAME, HEAP } from "../runtime/address-map.js";
 
 /** An argument or result of this size has a block of the heap, where it can stay between calls. */
 const LARGE_BYTES = 2 ** 15;
+/** A loop's row of this size costs more to copy than a constant address saves. */
+const LARGE_ROW_BYTES = 2 ** 8;
 
 /** Holds the address of the workspace: the temporaries that the frame cannot hold, then the kernels' scratch. */
 export const WORKSPACE_SLOT = FRAME;
@@ -27,6 +30,8 @@ export interface Port {
 
 export interface Placement {
   readonly locations: ReadonlyMap<Buffer, Location>;
+  /** The rows that stay in their stacks. Each has a slot, which its loop sets. */
+  readonly inPlace: ReadonlySet<Rows>;
   /** The bytes of the workspace that temporaries take. */
   readonly temporaryBytes: number;
   readonly smallInputs: readonly Port[];
@@ -63,6 +68,13 @@ export function placeBuffers(plan: Plan): Placement {
     if (buffer.size === 1 && !locations.has(buffer) && fits(8)) locations.set(buffer, { offset: claim(8, 8) });
   }
 
+  const inPlace = new Set<Rows>();
+  for (const rows of rowsInPlace(plan)) {
+    if (bytesIn(rows.row) < LARGE_ROW_BYTES || !fits(4)) continue;
+    locations.set(rows.row, { slot: claim(4, 4), offset: 0 });
+    inPlace.add(rows);
+  }
+
   const placed = [...plan.inputs, ...locations.keys()];
   const { offsets, peakBytes } = planMemory({ inputs: placed, steps: plan.steps, outputs: [] }, CACHE_LINE);
   const base = fits(peakBytes) ? claim(peakBytes, CACHE_LINE) : undefined;
@@ -84,5 +96,5 @@ export function placeBuffers(plan: Plan): Placement {
     return index === undefined ? { from: "result", index: resultIndices.get(buffer)! } : { from: "input", index };
   });
   const temporaryBytes = base === undefined ? peakBytes : 0;
-  return { locations, temporaryBytes, smallInputs, largeInputs, smallResults, largeResults, outputs };
+  return { locations, inPlace, temporaryBytes, smallInputs, largeInputs, smallResults, largeResults, outputs };
 }
