@@ -5,4 +5,5 @@ export * as nn from "./nn/index.js";
 export * as optim from "./optim/index.js";
 export * as random from "./random/index.js";
 export * as special from "./special/index.js";
+export * as stats from "./stats/index.js";
 export * as tree from "./tree/index.js";

@@ -33,7 +33,7 @@ type IndexInto<G, I, E, P> = number extends P
   ? IndexAxes<G, I>
   : After<OffAxis<FirstAmong<I, Stray<Used<G, I>, EntryAt<E, P>>>, EntryAt<E, P>, P, E>, IndexAxes<G, I>>;
 
-type TakenAt<E, P, Own> = Own extends Entries
+export type TakenAt<E, P, Own> = Own extends Entries
   ? number extends P
     ? Blurred<Dropped<Concatenated<Blurred<E>, Own>, IsRanked<E> extends true ? [0] : []>>
     : Replaced<E, P, Own>

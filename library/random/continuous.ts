@@ -3,7 +3,7 @@ import { defaultFloat } from "../../core/default-float.js";
 import type { FloatDType } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkShape } from "../../core/functions/arguments.js";
-import { maximum, rightShift } from "../../core/index.js";
+import { div, isfinite, log, maximum, onesLike, rightShift, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOperand, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -11,14 +11,14 @@ import { broadcastsTo, showShape, type Shape } from "../../core/shape.js";
 import type { Filled } from "../../core/types/create.js";
 import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
 import { specialised } from "../fused.js";
-import { EPSILON } from "../precision.js";
+import { EPSILON, TINY } from "../precision.js";
 import { checkChoice } from "../settings.js";
-import { inverseErf } from "./inverse-erf.js";
+import { inverseErf } from "../special/inverse-erf.js";
 import { checkKey, type Key } from "./keys.js";
 import { wordPairs, words } from "./threefry.js";
 
 export interface NormalOptions {
-  /** `"float32"` by default. The two dtypes draw different numbers from one key. */
+  /** `"float32"` by default, or that of a distribution's parameters. The two dtypes draw different numbers from one key. */
   readonly dtype?: FloatDType | undefined;
 }
 
@@ -34,13 +34,13 @@ export interface Draw {
   readonly dtype: FloatDType;
 }
 
-const checkDraw = (caller: string, shape: unknown, dtype: unknown = defaultFloat()): Draw => ({
+export const checkDraw = (caller: string, shape: unknown, dtype: unknown = defaultFloat()): Draw => ({
   shape: checkShape(caller, shape),
   dtype: checkChoice(caller, "dtype", dtype, ["float32", "float64"]),
 });
 
 /** Throws unless a distribution's parameter broadcasts to the shape that is drawn. */
-export function checkFits(caller: string, parameter: NDArray, shape: Shape): NDArray {
+export function checkFits<P extends { readonly shape: Shape }>(caller: string, parameter: P, shape: Shape): P {
   if (broadcastsTo(parameter.shape, shape)) return parameter;
   throw new ShapeError(
     `${caller}: cannot broadcast ${showShape(parameter.shape)} to ${showShape(shape)}; give the shape of the whole draw`,
@@ -58,12 +58,18 @@ export function fractions({ shape, dtype }: Draw, key: NDArray): NDArray {
     .mul(EPSILON[dtype]);
 }
 
-const drawUniform = specialised((draw: Draw, key: NDArray, min: NDArray, max: NDArray): NDArray =>
-  maximum(min, fractions(draw, key).mul(max.sub(min)).add(min)),
-);
+export const gumbels = (draw: Draw, key: NDArray): NDArray =>
+  log(log(maximum(fractions(draw, key), TINY[draw.dtype])).neg()).neg();
+
+const drawUniform = specialised((draw: Draw, key: NDArray, min: NDArray, max: NDArray): NDArray => {
+  // Where the span overflows, half of it does not.
+  const unit = where(isfinite(max.sub(min)), onesLike(min), 0.5);
+  const least = min.mul(unit);
+  return maximum(min, fractions(draw, key).mul(max.mul(unit).sub(least)).add(least).mul(div(1, unit)));
+});
 
 /**
- * Uniform values from `min` up to `max`. They are differentiable in both.
+ * Uniform values from `min` up to `max`, which rounding can reach, as in JAX. They are differentiable in both.
  * @example random.uniform(random.key(0), [2, 3], { min: -1, max: 1 });
  */
 export function uniform<const S extends Shape | number = [], const O extends UniformOptions = NoOptions, G = unknown>(
@@ -80,7 +86,7 @@ export function uniform(key: Key, shape: Shape | number = [], options?: UniformO
   return drawUniform(draw, checkKey(caller, key), bound("min", min), bound("max", max));
 }
 
-const drawNormal = specialised((draw: Draw, key: NDArray): NDArray => {
+export const drawNormal = specialised((draw: Draw, key: NDArray): NDArray => {
   const nextAfterMinusOne = EPSILON[draw.dtype] / 2 - 1;
   return inverseErf(fractions(draw, key).mul(2).add(nextAfterMinusOne)).mul(Math.SQRT2);
 });

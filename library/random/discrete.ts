@@ -3,17 +3,17 @@ import { defaultFloat } from "../../core/default-float.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxis, checkCount, checkShape, refuseExtra } from "../../core/functions/arguments.js";
 import { dtypeOf, isWeak } from "../../core/functions/promotion.js";
-import { arange, argmax, argsort, astype, equal, less, log, logicalOr } from "../../core/index.js";
-import { maximum, minimum, mod, take, where } from "../../core/index.js";
+import { arange, argmax, argsort, astype, equal, less, logicalOr } from "../../core/index.js";
+import { minimum, mod, take, where } from "../../core/index.js";
 import { NDArray } from "../../core/ndarray.js";
 import { checkOperand, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
 import { broadcastsTo, showShape, type Shape } from "../../core/shape.js";
 import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
-import { floatDTypeOf, TINY } from "../precision.js";
+import { floatDTypeOf } from "../precision.js";
 import type { Bernoulli, Categorical, Drawn } from "../types/random.js";
-import { checkFits, fractions } from "./continuous.js";
+import { checkFits, fractions, gumbels } from "./continuous.js";
 import { checkKey, wordOf, type Key } from "./keys.js";
 import { derivedKeys, words } from "./threefry.js";
 
@@ -57,7 +57,8 @@ const drawInteger = specialised((shape: Shape, key: NDArray, lo: NDArray, hi: ND
 });
 
 /**
- * Uniform int32 values from `lo` up to but not including `hi`, or `lo` where that range is empty.
+ * Uniform int32 values from `lo` up to but not including `hi`, or `lo` where that range is empty. As in JAX, a range
+ * wider than 2¹⁶ favours its low values, by up to a share of width / 2³².
  * @example random.randint(random.key(0), [5], 1, 7);
  */
 export function randint<const S extends Shape | number, G = unknown>(
@@ -92,8 +93,8 @@ export interface CategoricalOptions {
 const drawClass = specialised(
   ({ axis, shape }: { axis: number; shape: Shape }, key: NDArray, logits: NDArray): NDArray => {
     const [dtype, place] = [floatDTypeOf(logits), axis + shape.length + 1 - logits.ndim];
-    const chances = fractions({ shape: shape.toSpliced(place, 0, logits.shape[axis]), dtype }, key);
-    return argmax(logits.sub(log(log(maximum(chances, TINY[dtype])).neg())), { axis: place });
+    const noise = gumbels({ shape: shape.toSpliced(place, 0, logits.shape[axis]), dtype }, key);
+    return argmax(logits.add(noise), { axis: place });
   },
 );
 

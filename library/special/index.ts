@@ -1,2 +1,6 @@
 /** Special functions, as in `scipy.special`. */
-export { erfc } from "./normal.js";
+export { i0e, i1e } from "./bessel.js";
+export { betaln, digamma } from "./gamma.js";
+export { gammainc, gammaincc } from "./incomplete-gamma.js";
+export { logit, xlog1py, xlogy } from "./logarithms.js";
+export { erfc, erfinv, logNdtr, ndtr, ndtri } from "./normal.js";

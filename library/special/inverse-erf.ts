@@ -1,6 +1,7 @@
 /** The inverse error function on (-1, 1), by the polynomials of Giles, "Approximating the erfinv function" (2010). */
 import { less, log1p, sqrt, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
+import { polynomial } from "./pieces.js";
 
 /** With w = -log(1 - x²), erfinv(x) / x is a polynomial in w - centre on the first piece, and in √w - centre on the others. */
 interface Piece {
@@ -64,14 +65,12 @@ const DOUBLE: readonly Piece[] = [
   },
 ];
 
-function evaluate({ centre, coefficients: [leading, next, ...rest] }: Piece, at: NDArray): NDArray {
-  const t = at.sub(centre);
-  return rest.reduce((total: NDArray, coefficient) => total.mul(t).add(coefficient), t.mul(leading).add(next));
-}
+const evaluate = ({ centre, coefficients }: Piece, at: NDArray): NDArray =>
+  polynomial(at.sub(centre), coefficients.toReversed());
 
-export function inverseErf(x: NDArray): NDArray {
+/** A caller may know `w` to more digits than `x` gives. */
+export function inverseErf(x: NDArray, w: NDArray = log1p(x.mul(x).neg()).neg()): NDArray {
   const [middle, ...tails] = x.dtype === "float64" ? DOUBLE : SINGLE;
-  const w = log1p(x.mul(x).neg()).neg();
   const root = sqrt(w);
   const ratio = tails.reduce(
     (inner: NDArray, tail) => where(less(w, tail.from), inner, evaluate(tail, root)),
