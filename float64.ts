@@ -9,7 +9,7 @@ export * from "cotangent";
 export const {
   abs, acos, acosh, add, all, allclose, angle, any, arange, argmax, argmin, argsort, array, asin, asinh, astype, at,
   atSlice, atan, atan2, atanh, bincount, bitwiseAnd, bitwiseNot, bitwiseOr, bitwiseXor, broadcastTo, cbrt, ceil, clip,
-  complex, compress, concatenate, conj, convolve, copysign, corrcoef, correlate, cos, cosh, cov, cross, cumprod, cumsum,
+  complex, compress, concatenate, conj, convolve, copysign, corrcoef, correlate, cos, cosh, cov, cross, cummax, cummin, cumprod, cumsum,
   diag, diagonal, diff, div, dot, dynamicSlice, dynamicUpdateSlice, einsum, equal, erf, exp, exp2, expandDims, expm1,
   eye, flip, floor, floorDiv, fmod, full, fullLike, greater, greaterEqual, hstack, hypot, imag, inner, interp, isclose,
   isfinite, isinf, isnan, kron, leftShift, less, lessEqual, lgamma, linspace, log, log10, log1p, log2, logaddexp,

@@ -32,22 +32,8 @@ export { argsort, searchsorted, sort, topK } from "./functions/order.js";
 export { pad } from "./functions/pad.js";
 export { convolve, correlate, cross, inner, kron, polyval, vdot } from "./functions/products.js";
 export { arange, linspace, logspace } from "./functions/ranges.js";
-export {
-  all,
-  any,
-  argmax,
-  argmin,
-  cumprod,
-  cumsum,
-  logsumexp,
-  max,
-  mean,
-  min,
-  prod,
-  std,
-  sum,
-  variance,
-} from "./functions/reduce.js";
+export { all, any, argmax, argmin, logsumexp, max, mean, min, prod, std, sum, variance } from "./functions/reduce.js";
+export { cummax, cummin, cumprod, cumsum } from "./functions/running.js";
 export { oneHot, segmentMax, segmentMean, segmentSum } from "./functions/segment.js";
 export { clip, where } from "./functions/select.js";
 export { bincount, compress, nonzero, unique } from "./functions/selection.js";

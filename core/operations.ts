@@ -132,7 +132,7 @@ export const keepAxes = (reduced: Value, shape: Shape, axes: readonly number[]):
     shape.map((extent, axis) => (axes.includes(axis) ? 1 : extent)),
   );
 
-export const cumulate = (combine: "sum" | "prod", x: Value, axis: number, reverse = false): Value =>
+export const cumulate = (combine: Reduction, x: Value, axis: number, reverse = false): Value =>
   single({ name: "cumulate", combine, axis, reverse }, [x]);
 
 /** The sorted values, and where each came from. */

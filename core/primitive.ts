@@ -63,8 +63,8 @@ export interface Primitives {
   concatenate: { readonly axis: number };
   /** Drops the axes, given in rising order. */
   reduce: { readonly combine: Reduction; readonly axes: readonly number[] };
-  /** Inclusive running sums or products, from the far end if `reverse`. */
-  cumulate: { readonly combine: "sum" | "prod"; readonly axis: number; readonly reverse: boolean };
+  /** Inclusive running reductions, from the far end if `reverse`. */
+  cumulate: { readonly combine: Reduction; readonly axis: number; readonly reverse: boolean };
   /** Sorts the last axis, stably and with NaN last. Gives the values, and the int32 position that each came from. */
   sort: object;
   /** `(x, ...indices)`. An index out of range reads `fill`. */

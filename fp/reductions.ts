@@ -71,6 +71,12 @@ export const cumsum: Sweeping<"cumsum", "counting", null> = optionsFirst("cumsum
 /** Running products. */
 export const cumprod: Sweeping<"cumprod", "counting", null> = optionsFirst("cumprod", core.cumprod);
 
+/** The greatest element so far. */
+export const cummax: Sweeping<"cummax", "ordered", null> = optionsFirst("cummax", core.cummax);
+
+/** The least element so far. */
+export const cummin: Sweeping<"cummin", "ordered", null> = optionsFirst("cummin", core.cummin);
+
 /** Sorts an axis into rising order. */
 export const sort: Sweeping<"sort", "ordered", -1> = optionsFirst("sort", core.sort);
 

@@ -97,7 +97,7 @@ export interface ScatterKernel extends LoopNest {
 /** Inclusive running totals along the middle axis of `[outer, length, inner]`. */
 export interface CumulateKernel {
   readonly kind: "cumulate";
-  readonly combine: "sum" | "prod";
+  readonly combine: Reduction;
   readonly reverse: boolean;
   readonly extents: readonly [outer: number, length: number, inner: number];
   readonly source: Buffer;

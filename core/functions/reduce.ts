@@ -1,4 +1,4 @@
-/** Reductions, and running reductions. */
+/** Reductions. */
 import { isComplex, isFloat } from "../dtype.js";
 import { ShapeError } from "../errors.js";
 import type { NDArray } from "../ndarray.js";
@@ -8,7 +8,7 @@ import { checkFlag, checkOptions } from "../options.js";
 import { showShape, sizeOf } from "../shape.js";
 import type { Value } from "../trace.js";
 import type { Rule } from "../types/dtypes.js";
-import type { Reduction, Swept } from "../types/reduce.js";
+import type { Reduction } from "../types/reduce.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkAxesOrAll, checkAxis, checkStatic, isAbsent, type Axes } from "./arguments.js";
 import { countOf, deviationOf, logSumExpOf, meanOf, varianceOf } from "./moments.js";
@@ -173,26 +173,3 @@ export const argmin = ((x: Operand, options?: PositionOptions) => position("argm
   "argmin",
   PositionOptions
 >;
-
-function running(caller: string, combine: "sum" | "prod", x: Operand, options: AxisOptions | undefined): NDArray {
-  const { axis } = checkOptions(caller, options, ["axis"]);
-  return onValue(caller, x, (value) => op.cumulate(combine, ...alongAxis(caller, asNumbers(value), axis)));
-}
-
-/** Running sums along an axis, or along the flattened array. */
-export function cumsum<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
-  x: Checked<X, Swept<G, "cumsum", "counting", X, O, null>>,
-  options?: Options<G, "cumsum", O, AxisOptions>,
-): Result<Swept<G, "cumsum", "counting", X, O, null>>;
-export function cumsum(x: Operand, options?: AxisOptions): NDArray {
-  return running("cumsum", "sum", x, options);
-}
-
-/** Running products along an axis, or along the flattened array. */
-export function cumprod<X extends Operand, const O extends AxisOptions = NoOptions, G = unknown>(
-  x: Checked<X, Swept<G, "cumprod", "counting", X, O, null>>,
-  options?: Options<G, "cumprod", O, AxisOptions>,
-): Result<Swept<G, "cumprod", "counting", X, O, null>>;
-export function cumprod(x: Operand, options?: AxisOptions): NDArray {
-  return running("cumprod", "prod", x, options);
-}

@@ -14,7 +14,7 @@ const ENTRIES = {
 const GROUPS: readonly (readonly [heading: string, file: RegExp])[] = [
   ["Arrays", /core\/(ndarray|functions\/(array|create|ranges|assert))/],
   ["Elementwise", /functions\/(unary|binary|floating|select\.|compare)/],
-  ["Reductions", /functions\/(reduce|order)/],
+  ["Reductions", /functions\/(reduce|running|order)/],
   ["Series and statistics", /functions\/(series|statistics|gaps)/],
   ["Indexing", /functions\/(gather|slice|window|segment|selection)/],
   ["Products", /functions\/(contract|einsum|products)/],

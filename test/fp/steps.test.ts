@@ -15,7 +15,7 @@ const CALLS = [
   ...each("equal notEqual less lessEqual greater greaterEqual logicalAnd logicalOr matmul dot outer", x, row),
   ...each("bitwiseAnd bitwiseOr bitwiseXor leftShift rightShift", ints, 2),
   ...each("sum prod mean max min any all logsumexp variance std argmax argmin", x, { axis: 1 }),
-  ...each("cumsum cumprod sort argsort flip", x, { axis: 0 }),
+  ...each("cumsum cumprod cummax cummin sort argsort flip", x, { axis: 0 }),
   ...each("transpose squeeze tril triu", x),
   ...each("concatenate stack", [x, x], { axis: 1 }),
   ...each("where clip", x, 0, 1),

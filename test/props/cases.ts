@@ -43,6 +43,7 @@ const STRUCTURED: Record<string, Case["f"]> = {
   pad: (x, y) => c.pad(x, [1, 2], { value: first(y) }),
   concatenate: (x, y) => c.concatenate([x, c.slice(y, [], [1, null]), x], { axis: 1 }),
   sum: (x) => c.sum(x, { axis: 0 }),
+  cummax: (x) => c.cummax(x, { axis: 1 }),
   prod: (x) => c.prod(x, { axis: -1 }),
   max: (x) => c.max(x, { axis: [0, 1] }),
   min: (x) => c.min(x, { axis: 1 }),

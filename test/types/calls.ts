@@ -108,7 +108,7 @@ const FAMILIES: Readonly<Record<string, (s: Shape, x: Text, rank: number) => Tex
   select: (s, x) => code`${words("where clip")}(${x}, ${beside(s)}, ${beside(s)})`,
   reduce: (s, _, r) =>
     code`${REDUCTION}(${of(s, dtype)}, { axis: ${mostly(axesOf(r), pick("null"))}, keepDims: ${fc.boolean()} })`,
-  along: (_, x, r) => code`${words("argmax cumsum cumprod sort argsort flip")}(${x}${along(r)})`,
+  along: (_, x, r) => code`${words("argmax cumsum cumprod cummax sort argsort flip")}(${x}${along(r)})`,
   reshape: (s, x) =>
     code`reshape(${x}, ${fc.oneof(
       near(s).map((own) => list(own.toReversed())),

@@ -4,7 +4,7 @@ import { TraceError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
 import { keep, merge, runsOf, type Mask } from "../../core/mask.js";
 import { broadcast, contract, convert, div, equal, gather, keepAxes } from "../../core/operations.js";
-import { leadingIndices, reduce, scatter, select } from "../../core/operations.js";
+import { cumulate, leadingIndices, reduce, scatter, select } from "../../core/operations.js";
 import { inheritingOrigin, originFor } from "../../core/origin.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
@@ -84,11 +84,15 @@ export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
     const hits = indicator(x, keepAxes(out, x.shape, op.axes));
     return times(reduce("sum", times(tangent!, hits), op.axes), div(1, reduce("sum", hits, op.axes)));
   }),
-  cumulate: fromResults((op, [x], [tangent]) =>
-    op.combine === "sum"
-      ? applied(op, [x], [tangent])
-      : through((input) => runningProductByPairs(input, op.axis, op.reverse), x, tangent),
-  ),
+  cumulate: fromResults((op, [x], [tangent], [out]) => {
+    if (op.combine === "sum") return applied(op, [x], [tangent]);
+    if (op.combine === "prod") return through((input) => runningProductByPairs(input, op.axis, op.reverse), x, tangent);
+    // A running extreme moves with the latest element that equals it.
+    const places = leadingIndices(x.shape, x.shape.length);
+    const hits = select(equal(x, out), places[op.axis], op.reverse ? x.shape[op.axis] - 1 : 0);
+    const latest = cumulate(op.reverse ? "min" : "max", hits, op.axis, op.reverse);
+    return gather(tangent!, places.with(op.axis, latest), { inBounds: true, unique: false });
+  }),
   sort: fromResults((_, [{ shape }], [tangent], [, order]) =>
     gather(tangent!, [...leadingIndices(shape.slice(0, -1), shape.length), order], { inBounds: true, unique: true }),
   ),

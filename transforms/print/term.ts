@@ -6,7 +6,7 @@ import { showShape, type ArrayType } from "../../core/shape.js";
 /** Every name that printed source may import. */
 export const IMPORTABLE: readonly string[] = `
   abs acos acosh add any arange argsort array asin asinh astype at atan atan2 atanh bitwiseAnd bitwiseOr bitwiseXor
-  broadcastTo cbrt ceil checkpoint complex concatenate cond cos cosh cumprod cumsum debug div dot einsum equal erf exp
+  broadcastTo cbrt ceil checkpoint complex concatenate cond cos cosh cummax cummin cumprod cumsum debug div dot einsum equal erf exp
   expm1 flip floor floorDiv foriLoop full greater greaterEqual hypot imag leftShift less lessEqual lgamma log log10
   log1p log2 logaddexp logicalAnd logicalNot logicalOr matmul max maximum min minimum mod mul neg notEqual ones outer
   pad pow primitive prod real reshape rightShift round scan sign sin sinh slice sort special sqrt square stopGradient
