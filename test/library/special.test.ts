@@ -14,7 +14,8 @@ const TABLE: Record<string, Row[]> = JSON.parse(
 );
 const FORMATS = { float32: [2 ** -23, 2 ** -126], float64: [2 ** -52, 2 ** -1022] };
 
-const functionNamed = (name: string): Formula => name.split(".").reduce<any>((owner, key) => owner[key], c);
+const functionNamed = (name: string): Formula =>
+  name.split(".").reduce((owner: object, key) => Reflect.get(owner, key), c) as Formula;
 
 /** The slope of a logarithm of gamma functions is a difference of digammas, which are of about 1 + 1 / x. */
 const hasDifferences = (name: string): boolean => /betaln|logp/.test(name);
