@@ -3,7 +3,7 @@ import { ERF, ERF_SMALL, ERFC, ERFC_DOUBLE, ERFC_SINGLE, LGAMMA, SIN, STIRLING }
 import { exp, moderateExp } from "./exponential.js";
 import { log } from "./logarithm.js";
 import { horner, pairwise, rational, sigmoidal } from "./polynomial.js";
-import { residual } from "./precision.js";
+import { head } from "./precision.js";
 import type { Real } from "./real.js";
 
 export function erf(x: Real): Real {
@@ -20,8 +20,10 @@ export function erfc(x: Real): Real {
   const [fit, vanishesFrom] = x.dtype === "float32" ? [ERFC_SINGLE.float32, 10.1] : [ERFC_DOUBLE.float64, 27.3];
   const size = x.abs().atMost(vanishesFrom);
   const square = size.square().opaque();
-  const scaled = rational(size, fit);
-  const tail = scaled.mulAdd(residual(square, size, size), scaled).mul(exp(square.neg()));
+  const high = head(size, x.format.bits >> 1);
+  const excess = high.sub(size).opaque().mulAdd(high.add(size), square.sub(high.square()).opaque());
+  const scaled = pairwise(size, fit.p, square).div(pairwise(size, fit.q, square));
+  const tail = scaled.mulAdd(excess, scaled).mul(exp(square.neg()));
   return x.less(0).select(tail.subFrom(2), tail);
 }
 

@@ -1,17 +1,22 @@
 /** Elementwise activations, each written so that its value and its derivatives hold at 0 and far from it. */
 import { ShapeError } from "../../core/errors.js";
+import { checkAxis } from "../../core/functions/arguments.js";
 import { asNumbers, onValue } from "../../core/functions/promotion.js";
-import { abs, exp, expm1, less, lessEqual, logaddexp, square, where } from "../../core/index.js";
+import { abs, exp, expm1, less, lessEqual, logaddexp, split, square, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap, type Operand } from "../../core/operand.js";
 import { absorb } from "../../core/operations.js";
 import { checkFlag, checkOptions, unlessIndex, type IndexIn, type Items } from "../../core/options.js";
 import { broadcastsTo, showShape } from "../../core/shape.js";
 import type { Mapped } from "../../core/types/broadcast.js";
-import type { Result } from "../../core/types/verdict.js";
+import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
 import { named } from "../../transforms/api/named.js";
-import { fused, onFloats } from "../fused.js";
+import { fused, onFloats, specialised } from "../fused.js";
 import { erfc } from "../special/normal.js";
+import type { Glu } from "../types/nn.js";
+
+/** The constants that make a standard normal input give mean 0 and variance 1 (Klambauer et al., 2017). */
+const SELU = { alpha: 1.6732632423543772, scale: 1.0507009873554805 };
 
 /** `x · gate`, which is 0 where the gate is shut even if `x` is infinite. */
 const gated = (x: NDArray, gate: NDArray): NDArray => wrap(absorb(valueOf(x), valueOf(gate)));
@@ -51,6 +56,17 @@ const swish = gatedBy(
   (x) => x,
   () => 1,
 );
+const sixAtMost = fused((x: NDArray): NDArray => where(lessEqual(6, x), 6, rectified(x)));
+const selfNormalising = fused((x: NDArray): NDArray => where(less(0, x), x, expm1(x).mul(SELU.alpha)).mul(SELU.scale));
+const hardSwished = fused((x: NDArray): NDArray => gated(x, sixAtMost(x.add(3)).div(6)));
+
+/** tanh(softplus x) = n / (n + 2) for n = eˣ (eˣ + 2), which from 0 up is written in e⁻ˣ. */
+const mished = fused((x: NDArray): NDArray => {
+  const [small, isNegative] = [exp(abs(x).neg()), less(x, 0)];
+  const n = where(isNegative, small.mul(small.add(2)), small.mul(2).add(1));
+  return gated(x, n.div(n.add(where(isNegative, 2, small.mul(small).mul(2)))));
+});
+
 const logLogistic = fused((x: NDArray): NDArray => logaddexp(x.neg(), 0).neg());
 const exactGelu = fused((x: NDArray): NDArray => gated(x, erfc(x.mul(-Math.SQRT1_2)).mul(0.5)));
 
@@ -156,4 +172,69 @@ export function logSigmoid(x: Operand): NDArray {
 export function softplus<X extends Operand, G = unknown>(x: X): Activated<G, X>;
 export function softplus(x: Operand): NDArray {
   return onFloats("nn.softplus", [x], (floats) => logaddexp(floats, 0));
+}
+
+/**
+ * `relu`, but at most 6.
+ * @example nn.relu6(array([-1, 3, 9])); // [0, 3, 6]
+ */
+export function relu6<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function relu6(x: Operand): NDArray {
+  return onFloats("nn.relu6", [x], sixAtMost);
+}
+
+/**
+ * `elu` with the constants that keep a layer's outputs standardised.
+ * @example nn.selu(array([-1, 1]));
+ */
+export function selu<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function selu(x: Operand): NDArray {
+  return onFloats("nn.selu", [x], selfNormalising);
+}
+
+/**
+ * `x · tanh(softplus(x))`.
+ * @example nn.mish(array([-1, 1]));
+ */
+export function mish<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function mish(x: Operand): NDArray {
+  return onFloats("nn.mish", [x], mished);
+}
+
+/**
+ * `x · relu6(x + 3) / 6`.
+ * @example nn.hardSwish(array([-4, 0, 4])); // [0, 0, 4]
+ */
+export function hardSwish<X extends Operand, G = unknown>(x: X): Activated<G, X>;
+export function hardSwish(x: Operand): NDArray {
+  return onFloats("nn.hardSwish", [x], hardSwished);
+}
+
+export interface GluOptions {
+  /** The axis to halve: the last by default. */
+  readonly axis?: number | undefined;
+}
+
+const gatedByHalf = specialised((axis: number, x: NDArray): NDArray => {
+  const [values, gates] = split(x, 2, { axis });
+  return gated(values, logistic(gates));
+});
+
+/**
+ * The first half of an axis times the sigmoid of the second.
+ * @example nn.glu(ones([3, 8])); // [3, 4]
+ */
+export function glu<X extends NDArray, const O extends GluOptions = NoOptions, G = unknown>(
+  x: Checked<X, Glu<G, X, O>>,
+  options?: Options<G, "nn.glu", O, GluOptions>,
+): Result<Glu<G, X, O>>;
+export function glu(x: NDArray, options?: GluOptions): NDArray {
+  const { axis = -1 } = checkOptions("nn.glu", options, ["axis"]);
+  return onFloats("nn.glu", [x], (floats) => {
+    const along = checkAxis("nn.glu", axis, floats.shape);
+    if (floats.shape[along] % 2 === 0) return gatedByHalf(along, floats);
+    throw new ShapeError(
+      `nn.glu: size ${floats.shape[along]} does not divide into 2 equal parts, in shape ${showShape(floats.shape)}`,
+    );
+  });
 }

@@ -9,24 +9,31 @@ import { valueOf, wrap } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
 import { range, sizeOf, type Shape } from "../../core/shape.js";
 import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
+import { named } from "../../transforms/api/named.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Pool } from "../types/windows.js";
-import { slidesOver, windowsOf, type Slide, type WindowOptions } from "./windows.js";
+import { checkPadding, slidesOver, windowsOf, type Slide, type WindowOptions } from "./windows.js";
 
 const withinWindow = ({ length }: readonly Slide[]): { axis: number[] } => ({ axis: range(length, length + 1) });
 
-const greatest = specialised((slides: readonly Slide[], x: NDArray): NDArray =>
-  wrap(windowsOf(valueOf(x), slides, RANGES[x.dtype][0])).max(withinWindow(slides)),
-);
-
-const average = specialised((slides: readonly Slide[], x: NDArray): NDArray => {
-  const share = headroom(sizeOf(slides.map(({ size }) => size)));
-  const totals = (of: NDArray): NDArray =>
-    wrap(windowsOf(valueOf(of), slides, 0))
-      .mul(share)
-      .sum(withinWindow(slides));
-  return totals(x).div(totals(ones([1, ...x.shape.slice(1, -1), 1], { dtype: x.dtype })));
+const maximal = named("maxPool", {
+  body: (slides: readonly Slide[], x: NDArray): NDArray =>
+    wrap(windowsOf(valueOf(x), slides, RANGES[x.dtype][0])).max(withinWindow(slides)),
 });
+
+const averaged = named("avgPool", {
+  body: (slides: readonly Slide[], x: NDArray): NDArray => {
+    const share = headroom(sizeOf(slides.map(({ size }) => size)));
+    const totals = (of: NDArray): NDArray =>
+      wrap(windowsOf(valueOf(of), slides, 0))
+        .mul(share)
+        .sum(withinWindow(slides));
+    return totals(x).div(totals(ones([1, ...x.shape.slice(1, -1), 1], { dtype: x.dtype })));
+  },
+});
+
+const greatest = specialised(maximal);
+const average = specialised(averaged);
 
 function pool(
   caller: string,
@@ -36,7 +43,8 @@ function pool(
   formula: typeof greatest,
 ): NDArray {
   const { stride = window, padding } = checkOptions(caller, options, ["stride", "padding"]);
-  if (isList(window)) return formula(slidesOver(caller, x.shape, window, { stride, padding }), x);
+  if (isList(window))
+    return formula(slidesOver(caller, x.shape, window, { stride, padding: checkPadding(caller, padding) }), x);
   throw new DTypeError(`${caller}: the window must be a list of sizes, such as [2, 2], got ${describeValue(window)}`);
 }
 

@@ -1,7 +1,8 @@
 /** Sliding windows over the spatial axes of `[batch, ...spatial, channels]`. */
 import { ShapeError } from "../../core/errors.js";
-import { checkWhole, isList } from "../../core/functions/arguments.js";
+import { checkCount, checkWhole, isList, listOf } from "../../core/functions/arguments.js";
 import * as op from "../../core/operations.js";
+import type { Window } from "../../core/primitive.js";
 import { repeated, showShape, type Shape } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { checkChoice } from "../settings.js";
@@ -16,17 +17,20 @@ export interface WindowOptions {
   readonly padding?: "valid" | "same" | undefined;
 }
 
-/** How the windows lie along one axis. */
+/** The zeros to add at both ends of every axis, or for each axis at both ends or as `[before, after]`. */
+export type Margins = number | readonly (number | readonly number[])[];
+
+/** How `count` windows lie along an axis of `extent` elements. The first starts `before` places ahead of it. */
 export interface Slide {
+  readonly extent: number;
   readonly size: number;
   readonly stride: number;
   readonly dilation: number;
   readonly count: number;
   readonly before: number;
-  readonly after: number;
 }
 
-function checkPerAxis(caller: string, name: string, given: unknown, rank: number): number[] {
+export function checkPerAxis(caller: string, name: string, given: unknown, rank: number): number[] {
   const numbers = (isList(given) ? [...given] : repeated(rank, given)).map((each) => checkWhole(caller, name, each));
   if (numbers.length === rank && numbers.every((number) => number > 0)) return numbers;
   throw new ShapeError(
@@ -34,30 +38,52 @@ function checkPerAxis(caller: string, name: string, given: unknown, rank: number
   );
 }
 
+function checkMargins(caller: string, given: Margins, rank: number): number[][] {
+  const rows = (isList(given) ? [...given] : repeated(rank, given)).map((row) =>
+    (isList(row) ? listOf(row) : [row, row]).map((width) => checkCount(caller, "each width of padding", width)),
+  );
+  if (rows.length === rank && rows.every(({ length }) => length === 2)) return rows;
+  throw new ShapeError(
+    `${caller}: padding needs a width or [before, after] for each of ${rank} spatial axes, got ${JSON.stringify(given)}`,
+  );
+}
+
+/** The spatial sizes of an array that a window of this shape is to slide over. */
+export function spatialOf(caller: string, shape: Shape, window: Shape): Shape {
+  if (shape.length === window.length + 2) return shape.slice(1, -1);
+  throw new ShapeError(
+    `${caller}: a window of ${showShape(window)} needs ${window.length + 2} axes, got shape ${showShape(shape)}; ` +
+      "the layout is [batch, ...spatial, channels]",
+  );
+}
+
+export const checkPadding = (caller: string, padding: unknown = "valid"): "valid" | "same" =>
+  checkChoice(caller, "padding", padding, ["valid", "same"]);
+
+interface Sliding {
+  readonly stride?: PerAxis | undefined;
+  readonly dilation?: PerAxis | undefined;
+  readonly padding?: WindowOptions["padding"] | Margins;
+}
+
 export function slidesOver(
   caller: string,
   shape: Shape,
   window: Shape,
-  { stride = 1, padding = "valid", dilation = 1 }: WindowOptions & { readonly dilation?: PerAxis | undefined },
+  { stride = 1, padding, dilation = 1 }: Sliding,
 ): Slide[] {
-  const rank = window.length;
-  if (shape.length !== rank + 2) {
-    throw new ShapeError(
-      `${caller}: a window of ${showShape(window)} needs ${rank + 2} axes, got shape ${showShape(shape)}; ` +
-        "the layout is [batch, ...spatial, channels]",
-    );
-  }
-  const pads = checkChoice(caller, "padding", padding, ["valid", "same"]) === "same";
-  const [strides, dilations] = [
-    checkPerAxis(caller, "stride", stride, rank),
-    checkPerAxis(caller, "dilation", dilation, rank),
-  ];
+  const [rank, extents] = [window.length, spatialOf(caller, shape, window)];
+  const isExplicit = typeof padding === "number" || isList(padding);
+  const isSame = !isExplicit && checkPadding(caller, padding) === "same";
+  const margins = checkMargins(caller, isExplicit ? padding : 0, rank);
+  const strides = checkPerAxis(caller, "stride", stride, rank);
+  const dilations = checkPerAxis(caller, "dilation", dilation, rank);
   return checkPerAxis(caller, "the window", window, rank).map((size, axis) => {
-    const [extent, step, span] = [shape[axis + 1], strides[axis], (size - 1) * dilations[axis] + 1];
-    const count = Math.max(0, Math.ceil((pads ? extent : extent - span + 1) / step));
+    const [extent, step, span] = [extents[axis], strides[axis], (size - 1) * dilations[axis] + 1];
+    const [ahead, behind] = margins[axis];
+    const count = Math.max(0, Math.ceil((isSame ? extent : ahead + extent + behind - span + 1) / step));
     const missing = count === 0 ? 0 : Math.max(0, (count - 1) * step + span - extent);
-    const before = Math.floor(missing / 2);
-    return { size, stride: step, dilation: dilations[axis], count, before, after: missing - before };
+    return { extent, size, stride: step, dilation: dilations[axis], count, before: isSame ? missing >> 1 : ahead };
   });
 }
 
@@ -70,14 +96,19 @@ export function placesIn(batch: number, slides: readonly Slide[]): Value[] {
   return [op.iota(batch, 2 * rank), ...places];
 }
 
-/** Every window, as a view of shape `[batch, ...counts, ...sizes, channels]` that is never stored. */
+export const areDisjoint = (slides: readonly Slide[]): boolean =>
+  slides.every(({ size, stride, dilation }) => (size - 1) * dilation < stride);
+
+/** Where an array lies in one that starts with the first window and reaches at least to the end of the last. */
+export function frameOf(shape: Shape, slides: readonly Slide[]): [place: Window, frame: Shape] {
+  const reach = ({ extent, size, stride, dilation, count, before }: Slide): number =>
+    Math.max(before + extent, count === 0 ? 0 : (count - 1) * stride + (size - 1) * dilation + 1);
+  const starts = shape.map((_, axis) => slides[axis - 1]?.before ?? 0);
+  return [{ starts, steps: repeated(shape.length, 1) }, shape.toSpliced(1, slides.length, ...slides.map(reach))];
+}
+
+/** Every window, as a view of shape `[batch, ...counts, ...sizes, ...channels]` that is never stored. */
 export function windowsOf(x: Value, slides: readonly Slide[], fill: number): Value {
-  const [before, after] = [
-    [0, ...slides.map((slide) => slide.before), 0],
-    [0, ...slides.map((slide) => slide.after), 0],
-  ];
-  const shape = x.shape.map((extent, axis) => before[axis] + extent + after[axis]);
-  const padded = op.pad(x, fill, { starts: before, steps: repeated(shape.length, 1) }, shape);
-  const unique = slides.every(({ size, stride, dilation }) => (size - 1) * dilation < stride);
-  return op.gather(padded, placesIn(shape[0], slides), { inBounds: true, unique });
+  const padded = op.pad(x, fill, ...frameOf(x.shape, slides));
+  return op.gather(padded, placesIn(x.shape[0], slides), { inBounds: true, unique: areDisjoint(slides) });
 }

@@ -1,9 +1,11 @@
 /** The types of normalising, of losses and of attention. */
-import type { AxesOf, KindOf, Numbers, Option } from "../../core/types/arguments.js";
-import type { Entries, Run, Show, ShowSize, Unified, Unknown } from "../../core/types/axes.js";
+import type { AxesOf, AxisOption, KindBeside, KindOf, Numbers, Option } from "../../core/types/arguments.js";
+import type { Divide } from "../../core/types/arithmetic.js";
+import type { Entries, Known, Run, Show, ShowSize, Unified, Unknown } from "../../core/types/axes.js";
 import type { BroadcastAll, Equated } from "../../core/types/broadcast.js";
-import type { Indexable, MeetAll, Promoted } from "../../core/types/dtypes.js";
-import type { AtLeast, Concatenated, Positions } from "../../core/types/positions.js";
+import type { Indexable, Meet, MeetAll, Promoted } from "../../core/types/dtypes.js";
+import type { Resized } from "../../core/types/join.js";
+import type { AtLeast, Concatenated, EntryAt, Position, Positions } from "../../core/types/positions.js";
 import type { Proves } from "../../core/types/proof.js";
 import type { After, Fault, Verdict } from "../../core/types/verdict.js";
 import type { AsStack, Stack } from "./linalg.js";
@@ -16,6 +18,27 @@ export type Normalised<G, Caller extends string, X, O> = Verdict<
   Promoted<"float", KindOf<G, X>>
 >;
 
+export type BatchNormalised<G, X, O> = Verdict<
+  "nn.batchNorm",
+  HasAxes<AxesOf<G, X>, Numbers<G, Option<G, O, "axis">>>,
+  Promoted<"float", KindBeside<G, KindBeside<G, KindOf<G, X>, Option<G, O, "mean">>, Option<G, O, "variance">>>
+>;
+
+type HalvedAt<E, P, Extent> =
+  Divide<Extent, 2> extends [infer Half, infer Left]
+    ? 0 extends Left
+      ? Resized<E, P, Half>
+      : Fault<`size ${Extent & number} does not divide into 2 equal parts`>
+    : never;
+type Halved<E, P> = P extends number ? HalvedAt<E, P, Known<EntryAt<E, P>>> : P;
+type HalvedAlong<E, Axis> = E extends unknown ? Halved<E, Position<E, Axis>> : never;
+
+export type Glu<G, X, O> = Verdict<
+  "nn.glu",
+  HalvedAlong<AxesOf<G, X>, AxisOption<G, O, -1>>,
+  Promoted<"float", KindOf<G, X>>
+>;
+
 type Rows<Logits, Labels> = Logits extends [...infer Rest, infer Classes]
   ? Classes extends Run
     ? Labels
@@ -24,12 +47,31 @@ type Rows<Logits, Labels> = Logits extends [...infer Rest, infer Classes]
       : Rest
   : AtLeast<Logits, 1>;
 
+type SoftRows<Logits, Labels> = Logits extends [...infer Rest, infer Classes]
+  ? Equated<Logits, Labels> extends null
+    ? null
+    : Classes extends Run
+      ? Unknown
+      : Rest
+  : null;
+
+/** Float labels are probabilities, and those of an unknown dtype are taken for class numbers unless only probabilities fit. */
+type Labelled<Logits, Labels, K, Hard = After<Indexable<K>, Rows<Logits, Labels>>> = [Hard] extends [Fault]
+  ? [K] extends ["int32" | "uint32" | "bool" | "whole"]
+    ? Hard
+    : SoftRows<Logits, Labels> extends infer Soft extends Entries
+      ? Soft
+      : Hard
+  : Hard;
+
+type WithChances<K, Labels> = [Labels] extends ["float32" | "float64"] ? Meet<K, Labels> : K;
+
 export type CrossEntropy<G, X, Y> = Verdict<
   "nn.crossEntropy",
   Proves<G, Y, readonly number[]> extends true
     ? Rows<AxesOf<G, X>, [number]>
-    : After<Indexable<KindOf<G, Y>>, Rows<AxesOf<G, X>, AxesOf<G, Y>>>,
-  Promoted<"float", KindOf<G, X>>
+    : Labelled<AxesOf<G, X>, AxesOf<G, Y>, KindOf<G, Y>>,
+  Promoted<"float", WithChances<KindOf<G, X>, KindOf<G, Y>>>
 >;
 
 type Attended<Q, K, V> = [Q, K, V] extends [
