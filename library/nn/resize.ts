@@ -43,13 +43,11 @@ function resizedAlong(method: Method, x: NDArray, axis: number, size: number): N
   return picked(places.map(Math.ceil)).sub(below).mul(shares).add(below);
 }
 
-/** One axis at a time, from the one that shrinks most, so that the least is stored between them. */
+/** One axis at a time. An inner axis costs most for each element, so it goes where the array is smallest. */
 const resized = specialised(({ method, sizes }: { method: Method; sizes: Shape }, x: NDArray): NDArray => {
-  const growth = (axis: number): number => sizes[axis - 1] / x.shape[axis];
-  const axes = range(sizes.length, 1)
-    .reverse()
-    .sort((a, b) => growth(a) - growth(b));
-  return axes.reduce((image, axis) => resizedAlong(method, image, axis, sizes[axis - 1]), x);
+  const [axes, shrinks] = [range(sizes.length, 1), (axis: number): boolean => sizes[axis - 1] < x.shape[axis]];
+  const order = [...axes.filter(shrinks), ...axes.filter((axis) => !shrinks(axis)).reverse()];
+  return order.reduce((image, axis) => resizedAlong(method, image, axis, sizes[axis - 1]), x);
 });
 
 /**

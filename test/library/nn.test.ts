@@ -120,7 +120,7 @@ test.each<[() => unknown, typeof ShapeError | typeof DTypeError | typeof IndexEr
   [() => nn.conv(any(4, 4, 3), any(2, 2, 3, 5)), ShapeError, "nn.conv: a window of [2, 2] needs 4 axes"],
   [() => nn.conv(any(1, 4, 3), any(2, 3, 5), { stride: 0 }), ShapeError, "stride needs a positive number"],
   [
-    () => Reflect.apply(nn.conv, null, [any(1, 4, 3), any(2, 3, 5), { padding: 1 }]),
+    () => Reflect.apply(nn.conv, null, [any(1, 4, 3), any(2, 3, 5), { padding: "full" }]),
     DTypeError,
     "padding must be one of",
   ],
