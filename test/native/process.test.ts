@@ -68,7 +68,7 @@ describe("no compiler is run", () => {
 
   test("for small eager operations", async () => {
     const script = `await ct.useBackend("native");
-      for (let i = 0; i < 99; i++) ct.grad(ct.sum)(ct.sum(ct.exp(ct.matmul(ct.ones([9, 9]), ct.eye(9))), { axis: 0 }));`;
+      for (let i = 0; i < 99; i++) ct.grad(ct.sum)(ct.nn.softmax(ct.sum(ct.exp(ct.matmul(ct.ones([9, 9]), ct.eye(9))), { axis: 0 })));`;
     expect(await run(script)).toMatchObject({ builds: 0 });
   });
 });

@@ -9,7 +9,7 @@ import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
 import { forDerivatives, lazyRule } from "../custom-rules.js";
 import { flattenArrays, invoke, rebuild, traceTrees, valuesLike, valuesOf } from "./boundary.js";
 import type { TreeFunction, TreeType } from "./boundary.js";
-import { jit } from "./jit.js";
+import { jitOperation } from "./jit.js";
 import { tangentType } from "./linear.js";
 
 /** The parts of a named function. They close over no traced value, and depend on nothing but what they are given. */
@@ -74,7 +74,7 @@ export function named(
     };
     return rebuild(result, bind(op, valuesOf(args)));
   };
-  const compiled = jit(call, { staticArgnums: 0 }) as typeof call;
+  const compiled = jitOperation(call, { staticArgnums: 0 });
   return compiled;
 }
 
