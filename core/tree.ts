@@ -8,7 +8,22 @@ export type TreeDef =
   | { readonly kind: "leaf" }
   | { readonly kind: "empty"; readonly value: null | undefined }
   | { readonly kind: "list"; readonly children: readonly TreeDef[] }
-  | { readonly kind: "object"; readonly keys: readonly string[]; readonly children: readonly TreeDef[] };
+  | {
+      readonly kind: "object";
+      readonly keys: readonly string[];
+      readonly children: readonly TreeDef[];
+      /** The fields that belong to the structure, such as the shape of a sparse matrix. */
+      readonly statics?: Readonly<Record<string, unknown>>;
+    };
+
+const STATIC_KEYS = Symbol("static keys");
+
+/** `fields` and `statics` as one object, of which only `fields` are subtrees. `statics` hold plain data. */
+export const withStatics = <F extends object, S extends object>(fields: F, statics: S): F & S => ({
+  ...statics,
+  ...fields,
+  [STATIC_KEYS]: Object.keys(statics),
+});
 
 const LEAF: TreeDef = { kind: "leaf" };
 const MAX_DEPTH = 1000;
@@ -22,8 +37,10 @@ function collect(tree: unknown, leaves: unknown[], depth: number): TreeDef {
     leaves.push(tree);
     return LEAF;
   }
-  const keys = Object.keys(tree).toSorted();
-  return { kind: "object", keys, children: keys.map((key) => collect(tree[key], leaves, depth + 1)) };
+  const staticKeys = (tree as { [STATIC_KEYS]?: readonly string[] })[STATIC_KEYS];
+  const keys = (staticKeys ? Object.keys(tree).filter((key) => !staticKeys.includes(key)) : Object.keys(tree)).sort();
+  const def = { kind: "object", keys, children: keys.map((key) => collect(tree[key], leaves, depth + 1)) } as const;
+  return staticKeys ? { ...def, statics: Object.fromEntries(staticKeys.map((key) => [key, tree[key]])) } : def;
 }
 
 /** The leaves in order, with keys sorted, and the structure. */
@@ -39,7 +56,8 @@ export function unflatten(def: TreeDef, leaves: readonly unknown[]): unknown {
     if (node.kind === "leaf") return leaves[next++];
     if (node.kind === "empty") return node.value;
     if (node.kind === "list") return node.children.map(build);
-    return Object.fromEntries(node.keys.map((key, i) => [key, build(node.children[i])]));
+    const fields = Object.fromEntries(node.keys.map((key, i) => [key, build(node.children[i])]));
+    return node.statics ? withStatics(fields, node.statics) : fields;
   };
   return build(def);
 }
@@ -58,18 +76,21 @@ function stepTo(def: TreeDef, child: number): string {
 export const leafPaths = (def: TreeDef, root: string): string[] =>
   def.kind === "leaf" ? [root] : childrenOf(def).flatMap((child, i) => leafPaths(child, root + stepTo(def, i)));
 
+const showFields = ({ keys, statics }: TreeDef & { readonly kind: "object" }): string =>
+  JSON.stringify(keys) + (statics ? ` and ${JSON.stringify(statics)}` : "");
+
 /** Equal for equal structures. */
 export function treeKey(def: TreeDef): string {
   if (def.kind === "leaf") return "*";
   if (def.kind === "empty") return String(def.value);
-  return `${def.kind === "object" ? JSON.stringify(def.keys) : ""}(${def.children.map(treeKey).join()})`;
+  return `${def.kind === "object" ? showFields(def) : ""}(${def.children.map(treeKey).join()})`;
 }
 
 /** The top level of a structure, in words. Equal words mean equal top levels. */
 function describeTop(def: TreeDef): string {
   if (def.kind === "leaf") return "an array";
   if (def.kind === "empty") return "null";
-  return def.kind === "list" ? `a list of ${def.children.length}` : `an object with keys ${JSON.stringify(def.keys)}`;
+  return def.kind === "list" ? `a list of ${def.children.length}` : `an object with keys ${showFields(def)}`;
 }
 
 /** Throws, naming the path to the first difference, unless the structures are equal. */
@@ -90,9 +111,7 @@ export function spreadPrefix(caller: string, path: string, prefix: unknown, def:
   }
   const parts: readonly unknown[] = Array.isArray(prefix)
     ? prefix
-    : Object.keys(prefix)
-        .toSorted()
-        .map((key) => prefix[key]);
+    : (top as TreeDef & { readonly kind: "object" }).keys.map((key) => prefix[key]);
   return childrenOf(def).flatMap((child, i) => spreadPrefix(caller, path + stepTo(def, i), parts[i], child));
 }
 

@@ -15,9 +15,14 @@ const keyText = (key: string): string =>
   key === "__proto__" ? `[${quoted(key)}]` : isIdentifier(key) ? key : quoted(key);
 
 /** A tree's source, from that of each child. */
-function treeText(def: TreeDef & { readonly kind: "list" | "object" }, children: readonly string[]): string {
+function treeText(
+  def: TreeDef & { readonly kind: "list" | "object" },
+  children: readonly string[],
+  statics: object = {},
+): string {
   if (def.kind === "list") return list(children);
   const fields = def.keys.map((key, i) => (keyText(key) === children[i] ? key : `${keyText(key)}: ${children[i]}`));
+  fields.push(...Object.entries(statics).map(([key, value]) => `${keyText(key)}: ${JSON.stringify(value)}`));
   return fields.length === 0 ? "{}" : `{ ${fields.join(", ")} }`;
 }
 
@@ -29,7 +34,7 @@ export function treeExpression(root: TreeDef, leaves: readonly string[]): string
       ? leaves[next++]
       : def.kind === "empty"
         ? String(def.value)
-        : treeText(def, def.children.map(build));
+        : treeText(def, def.children.map(build), def.kind === "object" ? def.statics : undefined);
   return build(root);
 }
 
