@@ -67,12 +67,30 @@ export function revolve(
     return whileLoop((carry) => less(add(carry[2 + width], 1), left), step, first, maxSteps);
   }
 
+  /**
+   * Goes back from a step for as long as the one before it is stored. As a loop of its own, this lets the examples of a
+   * batch make their runs forward together: out of step, each run would be paid for by all.
+   */
+  function backward(top: Value, stacks: Values, last: Values, first: Values): Values {
+    const step = ([, slot, ...rest]: Values): Values => {
+      const [[time, ...state], carry] = runsOf(rest, width);
+      const isSpent = equal(gather(stacks[0], [slot], SLOT), time);
+      const below = apply("maximum", sub(slot, convert(isSpent, "int32")), 0);
+      return [time, below, ...stacks.map((stack) => gather(stack, [below], SLOT)), ...back(state, carry)];
+    };
+    const isStored = ([left, , time]: Values): Value => equal(add(time, 1), left);
+    const [place, , carry] = runsOf(
+      whileLoop(isStored, step, [add(last[0], 1), top, ...last, ...first], slots + 1),
+      2,
+      width,
+    );
+    return [...place, ...stacks, ...carry];
+  }
+
   const step = ([left, top, ...rest]: Values): Values => {
     const [stacks, carry] = runsOf(rest, width);
-    const [[slot], held, [time, ...state]] = runsOf(forward(left, top, stacks), 2, width);
-    const isSpent = equal(gather(held[0], [slot], SLOT), time);
-    const below = apply("maximum", sub(slot, convert(isSpent, "int32")), 0);
-    return [time, below, ...held, ...back(state, carry)];
+    const [[slot], held, last] = runsOf(forward(left, top, stacks), 2, width);
+    return backward(slot, held, last, carry);
   };
   const stacks = [zero, ...start].map((x) =>
     scatter("set", zeros({ shape: [slots, ...x.shape], dtype: x.dtype }), x, [zero], SLOT),
