@@ -19,6 +19,9 @@ export function sizeOf(shape: Shape): number {
   return size;
 }
 
+export const totalSize = (types: readonly Pick<ArrayType, "shape">[]): number =>
+  types.reduce((total, { shape }) => total + sizeOf(shape), 0);
+
 export const bytesOf = ({ shape, dtype }: ArrayType): number => sizeOf(shape) * bytesPerElement(dtype);
 
 export function range(count: number, start = 0): number[] {

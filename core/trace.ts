@@ -129,3 +129,11 @@ export const inline = (graph: Graph, args: readonly Value[]): Value[] => interpr
 
 /** Tells the innermost open trace from every other. */
 export const innermostScope = (): symbol | undefined => open.at(-1)?.scope;
+
+/** How a live variable is computed, from what its trace has captured and from that trace's parameters, which are left free. */
+export function traceSoFar(variable: Variable): Closure | undefined {
+  const trace = open.findLast(({ scope }) => scope === variable.scope);
+  if (!trace) return undefined;
+  const graph = new Graph([...trace.foreign.values()], [...trace.nodes], [variable]);
+  return { graph, captured: [...trace.foreign.keys()] };
+}

@@ -2,7 +2,7 @@
 import { allNodes } from "../core/graph.js";
 import { runsOf } from "../core/mask.js";
 import { absorb, add, convert, equal, iota, moveAxis, reduce, reshape, sliceAlong, sub } from "../core/operations.js";
-import { MAX_SIZE, range, repeated, sizeOf, type ArrayType } from "../core/shape.js";
+import { MAX_SIZE, range, repeated, sizeOf, totalSize, type ArrayType } from "../core/shape.js";
 import { inline, traceClosure, type Closure, type Value } from "../core/trace.js";
 import { batched, shared, spread } from "./batch/batched.js";
 import { runInChunks } from "./batch/chunks.js";
@@ -18,8 +18,6 @@ export type Jacobian = (closure: Closure, args: Values, count: number, chunkSize
 
 /** Where all the directions at once would be too many elements to index, a chunk has about this many in any array. */
 const ELEMENTS_PER_CHUNK = 2 ** 22;
-
-const totalSize = (types: readonly ArrayType[]): number => types.reduce((total, { shape }) => total + sizeOf(shape), 0);
 
 const dot = (as: Values, bs: Values): Value =>
   as.map((a, i) => convert(reduce("sum", absorb(a, bs[i]), range(a.shape.length)), as[0].dtype)).reduce(add);

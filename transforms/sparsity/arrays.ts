@@ -1,0 +1,59 @@
+/** Unions over arrays of sets. */
+import { range, sizeOf, type Shape } from "../../core/shape.js";
+import type { Tensor } from "../../core/tensor.js";
+import { elementsOf, integers, permuted, stretched } from "./facts.js";
+import type { Sets } from "./sets.js";
+
+/** The elementwise union of the arrays that are present, broadcast to `shape`. */
+export function joined(sets: Sets, parts: readonly (Tensor | undefined)[], shape: Shape): Tensor | undefined {
+  const present = parts.flatMap((part) => (part ? [stretched(part, shape)] : []));
+  if (present.length === 0) return undefined;
+  return present.reduce((total, part) => {
+    if (total.storage === part.storage) return total;
+    const [a, b] = [elementsOf(total), elementsOf(part)];
+    const result = new Int32Array(a.length);
+    for (let i = 0; i < a.length; i++) result[i] = sets.union(a[i], b[i]);
+    return integers(shape, result);
+  });
+}
+
+/** The union along some axes, which stay with size 1. */
+export function unionAlong(sets: Sets, x: Tensor, axes: readonly number[]): Tensor {
+  if (axes.length === 0) return x;
+  const elements = elementsOf(permuted(x, [...range(x.shape.length).filter((axis) => !axes.includes(axis)), ...axes]));
+  const shape = x.shape.map((extent, axis) => (axes.includes(axis) ? 1 : extent));
+  const count = sizeOf(axes.map((axis) => x.shape[axis]));
+  return integers(
+    shape,
+    new Int32Array(sizeOf(shape)).map((_, i) => sets.unionOf(elements.subarray(i * count, (i + 1) * count))),
+  );
+}
+
+export function runningUnion(sets: Sets, x: Tensor, axis: number, reverse: boolean): Tensor {
+  const [result, stride, extent] = [elementsOf(x).slice(), sizeOf(x.shape.slice(axis + 1)), x.shape[axis]];
+  for (let count = 0; count < result.length; count++) {
+    const i = reverse ? result.length - 1 - count : count;
+    if (Math.floor(count / stride) % extent > 0)
+      result[i] = sets.union(result[reverse ? i + stride : i - stride], result[i]);
+  }
+  return integers(x.shape, result);
+}
+
+/**
+ * `[batch, rows, inner]` of sets times `[batch, columns, inner]` of flags: each element of `[batch, rows, columns]` is the
+ * union of the sets whose flag is set.
+ */
+export function maskedProduct(sets: Sets, x: Tensor, flags: Tensor): Tensor {
+  const [[batch, rows, inner], columns] = [x.shape, flags.shape[1]];
+  const [elements, isSet] = [elementsOf(x), elementsOf(flags)];
+  const [result, terms] = [new Int32Array(batch * rows * columns), new Int32Array(inner)];
+  for (let line = 0; line < batch * columns; line++) {
+    const places = range(inner).filter((k) => isSet[line * inner + k]);
+    const first = Math.floor(line / columns) * rows;
+    for (let row = first; row < first + rows; row++) {
+      for (let k = 0; k < places.length; k++) terms[k] = elements[row * inner + places[k]];
+      result[row * columns + (line % columns)] = sets.unionOf(terms.subarray(0, places.length));
+    }
+  }
+  return integers([batch, rows, columns], result);
+}
