@@ -3,6 +3,7 @@ export { cholesky, choSolve } from "./cholesky.js";
 export { det, slogdet } from "./det.js";
 export { eigh, eigvalsh } from "./eigh.js";
 export { luFactor, luSolve } from "./factored.js";
+export { cg, gmres, type CgOptions, type GmresOptions, type LinearOperator } from "./iterative.js";
 export { lstsq, pinv } from "./lstsq.js";
 export { norm } from "./norm.js";
 export { expm, matrixPower } from "./powers.js";

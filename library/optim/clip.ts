@@ -7,7 +7,7 @@ import { stopGradient } from "../../transforms/index.js";
 import { fused } from "../fused.js";
 import { checkSetting, POSITIVE } from "../settings.js";
 import type { Arrays } from "../../core/types/tree.js";
-import { flattenFloats } from "./parameters.js";
+import { flattenFloats } from "../ravel.js";
 
 /** The norm is taken of ratios to the largest element, as the gradients that need clipping are the ones whose squares overflow. */
 const clipped = fused((leaves: readonly NDArray[], maxNorm: NDArray | number): NDArray[] => {

@@ -1,4 +1,5 @@
-/** L-BFGS (Nocedal and Wright, chapter 7). */
+/** L-BFGS (Nocedal and Wright, chapter 7), on the parameters that are not pressed against a bound. */
+import { without, type Box } from "./box.js";
 import { searchLine, type Evaluate, type Point } from "./line-search.js";
 import { converged, failed, type Ending, type Solver } from "./run.js";
 import { judgeStall } from "./stall.js";
@@ -43,14 +44,27 @@ interface Descent {
   idleSteps: number;
 }
 
-export function limitedMemoryBfgs(
-  evaluate: Evaluate,
-  start: Point,
-  epsilon: number,
-  tolerance: number,
-  history: number,
-): Solver {
-  const flatEnough = tolerance * Math.min(1, largest(start.gradient));
+/** The secants as the free parameters see them. */
+function restricted(secants: readonly Secant[], pinned: readonly number[]): readonly Secant[] {
+  if (pinned.length === 0) return secants;
+  return secants.flatMap((secant) => {
+    const [step, change] = [without(secant.step, pinned), without(secant.change, pinned)];
+    const curvature = dot(step, change);
+    return curvature > 0 ? [{ step, change, curvature }] : [];
+  });
+}
+
+export interface Problem {
+  readonly evaluate: Evaluate;
+  readonly box: Box;
+  readonly epsilon: number;
+  readonly tolerance: number;
+  readonly history: number;
+}
+
+export function limitedMemoryBfgs({ evaluate, box, epsilon, tolerance, history }: Problem, start: Point): Solver {
+  const slopeAt = ({ x, gradient }: Point): number => largest(box.freeGradient(x, gradient));
+  const flatEnough = tolerance * Math.min(1, slopeAt(start));
   let current = start;
   let [leastValue, leastSlope, restarts] = [Infinity, Infinity, 0];
 
@@ -66,8 +80,8 @@ export function limitedMemoryBfgs(
   const noise = (): number => epsilon ** (2 / 3) * Math.abs(current.value);
 
   async function gradientAt(x: Float64Array): Promise<Float64Array> {
-    const { value, gradient } = await evaluate(x);
-    return Number.isFinite(value) ? gradient : gradient.fill(NaN);
+    const { value, gradient } = await evaluate(box.clamp(x));
+    return Number.isFinite(value) ? box.freeGradient(x, gradient) : gradient.fill(NaN);
   }
 
   function restart(): Promise<Ending | undefined> {
@@ -79,12 +93,10 @@ export function limitedMemoryBfgs(
 
   async function step(): Promise<Ending | undefined> {
     if (descent.idleSteps >= MOST_IDLE_STEPS) return restart();
-    const next = await searchLine(
-      evaluate,
-      current,
-      directionFrom(current.gradient, descent.secants, descent.units),
-      noise(),
-    );
+    const { x, gradient } = current;
+    const pinned = box.blocking(x, gradient, -1);
+    const direction = directionFrom(without(gradient, pinned), restricted(descent.secants, pinned), descent.units);
+    const next = await searchLine(evaluate, box, current, without(direction, box.blocking(x, direction, 1)), noise());
     if (!next) return restart();
     const [moved, change] = [plusScaled(next.x, -1, current.x), plusScaled(next.gradient, -1, current.gradient)];
     const curvature = dot(moved, change);
@@ -94,7 +106,7 @@ export function limitedMemoryBfgs(
   }
 
   async function assess(): Promise<Ending | undefined> {
-    const slope = largest(current.gradient);
+    const slope = slopeAt(current);
     if (!Number.isFinite(slope)) return failed("the gradient is not finite at x");
     descent.idleSteps = current.value < leastValue || slope < leastSlope ? 0 : descent.idleSteps + 1;
     [leastValue, leastSlope] = [Math.min(leastValue, current.value), Math.min(leastSlope, slope)];

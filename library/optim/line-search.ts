@@ -1,4 +1,5 @@
 /** A search along a line for a step that meets the strong Wolfe conditions (Nocedal and Wright, chapter 3). */
+import { without, type Box } from "./box.js";
 import type { Iterate } from "./run.js";
 import { dot, plusScaled } from "./vectors.js";
 
@@ -37,6 +38,7 @@ function between(low: Trial, high: Trial): number {
  */
 export async function searchLine(
   evaluate: Evaluate,
+  box: Box,
   start: Point,
   direction: Float64Array,
   noise: number,
@@ -46,10 +48,14 @@ export async function searchLine(
   let low: Trial = { point: start, step: 0, slope: descent };
   let high: Trial | undefined;
   for (let count = 0, step = 1; count < MOST_TRIALS; count += high ? 1 : 0) {
-    const point = await evaluate(plusScaled(start.x, step, direction));
-    const trial = { point, step, slope: dot(point.gradient, direction) };
-    const decreases = isFinite(trial) && point.value <= start.value + SUFFICIENT_DECREASE * step * descent + noise;
-    if (decreases && Math.abs(trial.slope) <= -FLATTENING * descent) return point;
+    const point = await evaluate(box.clamp(plusScaled(start.x, step, direction)));
+    // The path bends at each bound, and its minimum may lie on such a kink, where no slope is flat.
+    const stopped = box.blocking(point.x, direction, 1);
+    const trial = { point, step, slope: dot(without(point.gradient, stopped), direction) };
+    const promised =
+      stopped.length === 0 ? step * descent : Math.min(0, dot(start.gradient, plusScaled(point.x, -1, start.x)));
+    const decreases = isFinite(trial) && point.value <= start.value + SUFFICIENT_DECREASE * promised + noise;
+    if (decreases && (stopped.length > 0 ? trial.slope : -Math.abs(trial.slope)) >= FLATTENING * descent) return point;
     if (decreases && trial.slope < 0) low = trial;
     else high = trial;
     step = high ? between(low, high) : step * GROWTH;

@@ -1,21 +1,22 @@
-import { checkOperand, valueOf, type Operand } from "../../core/operand.js";
-import { checkOptions } from "../../core/options.js";
-import { showType } from "../../core/shape.js";
-import { ShapeError, DTypeError } from "../../core/errors.js";
-import { isFloat } from "../../core/dtype.js";
 import { conj } from "../../core/index.js";
+import { valueOf, wrap, type Operand } from "../../core/operand.js";
+import { checkFlag, checkOptions } from "../../core/options.js";
 import { mapTrees } from "../../core/tree.js";
-import { invoke, type TreeFunction } from "../../transforms/api/boundary.js";
-import { valueAndGrad } from "../../transforms/index.js";
+import type { Arrays } from "../../core/types/tree.js";
+import { checkPair, invoke, type TreeFunction } from "../../transforms/api/boundary.js";
+import { forDerivatives } from "../../transforms/custom-rules.js";
+import { jacfwd, valueAndGrad } from "../../transforms/index.js";
+import { goesForward, traceAt } from "../derivatives.js";
 import { fused } from "../fused.js";
 import { EPSILON } from "../precision.js";
+import { coarsestOf } from "../ravel.js";
 import { checkSetting, POSITIVE_COUNT } from "../settings.js";
-import type { Arrays } from "../../core/types/tree.js";
+import { boxOf } from "./box.js";
 import { limitedMemoryBfgs } from "./lbfgs.js";
 import type { Evaluate } from "./line-search.js";
-import { Layout, readVector } from "./parameters.js";
-import { checkSolverCall, run, SOLVER_OPTIONS } from "./run.js";
-import type { Solution, SolverOptions } from "./run.js";
+import { checkObjective } from "./objective.js";
+import { Parameters, readVector } from "./parameters.js";
+import { checkSolverCall, run, SOLVER_OPTIONS, type Solution, type SolverOptions } from "./run.js";
 
 const CALLER = "optim.minimize";
 
@@ -30,47 +31,75 @@ export interface MinimizeOptions<X> extends SolverOptions<X> {
   readonly history?: number | undefined;
 }
 
-function checkObjective(result: unknown): Operand {
-  const objective = checkOperand(CALLER, result, "the function's result");
-  const { shape, dtype } = valueOf(objective);
-  if (shape.length === 0 && isFloat(dtype)) return objective;
-  const message = `${CALLER}: the function should return a float scalar, but returned ${showType({ shape, dtype })}`;
-  throw shape.length === 0 ? new DTypeError(message) : new ShapeError(`${message}; sum it, or use leastSquares`);
+type Objective = (x: unknown) => readonly [value: Operand, aux: unknown];
+
+/** From a tree to `[[value, gradient], aux]`, in reverse mode if the function allows it. */
+function withGradient(objective: Objective, parameters: Parameters): (x: unknown) => readonly [unknown, unknown] {
+  const ofVector = (x: Operand): Operand => objective(parameters.unravel(wrap(valueOf(x))))[0];
+  const vector = { shape: [parameters.size], dtype: parameters.finest };
+  if (
+    goesForward(
+      CALLER,
+      traceAt((x) => wrap(valueOf(ofVector(x))), vector),
+      false,
+    )
+  ) {
+    const gradient = jacfwd(ofVector) as (x: Operand) => unknown;
+    return fused((x: unknown) => {
+      const [value, aux] = objective(x);
+      return [[value, gradient(parameters.ravel(x))], aux];
+    });
+  }
+  const both = valueAndGrad(objective as never, { hasAux: true }) as (x: unknown) => [ReturnType<Objective>, unknown];
+  return fused((x: unknown) => {
+    const [[value, aux], gradient] = both(x);
+    // The way uphill is the conjugate of a complex gradient.
+    return [[value, mapTrees((leaf) => conj(leaf as Operand), gradient)], aux];
+  });
 }
 
 /**
  * A local minimum of a smooth scalar function of a tree, by L-BFGS. The function and its gradient are compiled once.
- * @example const { x } = await optim.minimize((p) => sum(square(sub(p, 3))), zeros([2])); // [3, 3]
+ * With `hasAux` the function gives `[value, aux]`, and the result has the `aux` of its `x`.
+ * @example const { x } = await optim.minimize((p) => sum(square(sub(p, 3))), zeros([2]), { bounds: [0, 2] }); // [2, 2]
  */
+export function minimize<X, Aux, G = unknown>(
+  f: (x: Arrays<G, X>) => readonly [Operand, Aux],
+  x0: X,
+  options: MinimizeOptions<Arrays<G, X>> & { readonly hasAux: true },
+): Promise<Solution<Arrays<G, X>> & { readonly aux: Arrays<G, Aux> }>;
 export function minimize<X, G = unknown>(
   f: (x: Arrays<G, X>) => Operand,
   x0: X,
-  options?: MinimizeOptions<Arrays<G, X>>,
+  options?: MinimizeOptions<Arrays<G, X>> & { readonly hasAux?: false | undefined },
 ): Promise<Solution<Arrays<G, X>>>;
 export async function minimize(
   f: TreeFunction,
   x0: unknown,
-  options?: MinimizeOptions<never>,
+  options?: MinimizeOptions<never> & { readonly hasAux?: boolean | undefined },
 ): Promise<Solution<unknown>> {
-  const given = checkOptions(CALLER, options, [...SOLVER_OPTIONS, "history"]);
+  const given = checkOptions(CALLER, options, [...SOLVER_OPTIONS, "history", "hasAux"]);
   checkSolverCall(CALLER, f, given);
   const history = checkSetting(CALLER, "history", given.history ?? 10, POSITIVE_COUNT);
-  const layout = new Layout(CALLER, "x0", x0);
-  let precision = layout.coarsest;
-  const objective = (x: unknown): Operand => {
-    const value = checkObjective(invoke(CALLER, f, [x]));
-    if (valueOf(value).dtype === "float32") precision = "float32";
-    return value;
-  };
-  // The way uphill is the conjugate of a complex gradient.
-  const compiled = fused((x: unknown) =>
-    mapTrees((leaf) => conj(leaf as Operand), valueAndGrad(objective)(x as never)),
-  );
+  const hasAux = checkFlag(CALLER, "hasAux", given.hasAux);
+  const parameters = new Parameters(CALLER, "x0", x0);
+  const box = await boxOf(CALLER, given.bounds, parameters);
+  let precision = parameters.coarsest;
+  const objective: Objective = fused((x: unknown) => {
+    const result = forDerivatives(1, () => invoke(CALLER, f, [x]));
+    const [first, aux] = hasAux ? checkPair(CALLER, "[value, aux], as hasAux is set", result) : [result, null];
+    const value = checkObjective(CALLER, first);
+    if (coarsestOf([valueOf(value)]) === "float32") precision = "float32";
+    return [value, aux];
+  });
+  const compiled = withGradient(objective, parameters);
   const evaluate: Evaluate = async (x) => {
-    const results = await readVector(compiled(layout.treeOf(layout.round(x))));
-    return { x, value: results[0], gradient: results.subarray(1) };
+    const [numbers, aux] = compiled(parameters.treeOf(parameters.round(x)));
+    const results = await readVector(numbers);
+    return { x, value: results[0], gradient: results.subarray(1), extras: hasAux ? { aux } : {} };
   };
-  const start = await evaluate(await readVector(x0));
+  const start = await evaluate(box.clamp(await readVector(x0)));
   const tolerance = given.tolerance ?? (precision === "float32" ? 1e-6 : 1e-8);
-  return run(CALLER, limitedMemoryBfgs(evaluate, start, EPSILON[precision], tolerance, history), layout, given);
+  const solver = limitedMemoryBfgs({ evaluate, box, epsilon: EPSILON[precision], tolerance, history }, start);
+  return run(CALLER, solver, parameters, given);
 }

@@ -12,7 +12,7 @@ import { rebuild, valuesLike, valuesOf, type TreeType } from "../../transforms/a
 import { fused } from "../fused.js";
 import { checkSetting, NON_NEGATIVE } from "../settings.js";
 import type { Arrays } from "../../core/types/tree.js";
-import { flattenFloats } from "./parameters.js";
+import { flattenFloats } from "../ravel.js";
 import type { Schedule } from "./schedules.js";
 
 /** A tree of arrays, so it can be a loop's carry, an argument of `jit`, or saved. */

@@ -3,7 +3,8 @@ import { describeValue, DTypeError, TraceError } from "../../core/errors.js";
 import { checkFunction } from "../../core/functions/arguments.js";
 import { isTracing } from "../../core/trace.js";
 import { checkSetting, COUNT, NON_NEGATIVE } from "../settings.js";
-import type { Layout } from "./parameters.js";
+import type { Bounds } from "./box.js";
+import type { Parameters } from "./parameters.js";
 
 /** Where a solver has got to. */
 export interface Progress<X> {
@@ -31,13 +32,17 @@ export interface SolverOptions<X> {
   /** Once this is aborted, the solver rejects with its reason. */
   readonly signal?: AbortSignal | undefined;
   readonly tolerance?: number | undefined;
+  /** Limits on `x`, outside which the function is never called. A start beyond them is moved to the nearest point within. */
+  readonly bounds?: Bounds | undefined;
 }
 
-export const SOLVER_OPTIONS = ["maxIterations", "tolerance", "callback", "signal"] as const;
+export const SOLVER_OPTIONS = ["maxIterations", "tolerance", "callback", "signal", "bounds"] as const;
 
 export interface Iterate {
   readonly x: Float64Array;
   readonly value: number;
+  /** What else to report of this point. */
+  readonly extras?: object;
 }
 
 export type Ending = Pick<Solution<unknown>, "converged" | "reason">;
@@ -78,16 +83,17 @@ export interface Solver {
 export async function run<X>(
   caller: string,
   solver: Solver,
-  layout: Layout,
+  parameters: Parameters,
   options: SolverOptions<X>,
 ): Promise<Solution<X>> {
   const { maxIterations = 10_000, callback, signal } = options;
   checkSetting(caller, "maxIterations", maxIterations, COUNT);
   let [iterations, rested] = [0, performance.now()];
   const progress = (): Progress<X> => ({
-    x: layout.treeOf(solver.current().x) as X,
+    x: parameters.treeOf(solver.current().x) as X,
     value: solver.current().value,
     iterations,
+    ...solver.current().extras,
   });
   if (!Number.isFinite(solver.current().value)) {
     return { ...progress(), ...failed(`the objective is not finite at x0: it is ${solver.current().value}`) };

@@ -1,0 +1,2 @@
+/** Ordinary differential equations. */
+export { solve, type OdeOptions, type OdeSolution } from "./solve.js";

@@ -1,0 +1,142 @@
+/** Iterations that run as one compiled loop, and so inside any transform. */
+import {
+  abs,
+  all,
+  clip,
+  equal,
+  isfinite,
+  less,
+  lessEqual,
+  logicalNot,
+  maximum,
+  minimum,
+  onesLike,
+  where,
+} from "../../core/index.js";
+import type { NDArray } from "../../core/ndarray.js";
+import { whileLoop } from "../../transforms/index.js";
+import type { VectorFunction } from "../derivatives.js";
+import { inverseJacobian } from "../implicit/jacobian.js";
+import type { Outcome } from "../implicit/theorem.js";
+import { counter, every, flag, largest, safeLength, some } from "../implicit/vectors.js";
+import { EPSILON, TINY } from "../precision.js";
+
+export interface Settings {
+  readonly caller: string;
+  readonly precision: "float32" | "float64";
+  readonly tolerance: number;
+  readonly maxIterations: number;
+}
+
+type Progress = Outcome & { readonly isFailed: NDArray };
+
+/** Repeats `step` until it has converged or failed. */
+export function iterate<Own extends { readonly x: NDArray }>(
+  { maxIterations }: Settings,
+  start: Own & { readonly converged: NDArray },
+  step: (state: Own) => Own & Omit<Progress, "iterations">,
+): Outcome {
+  const loop = whileLoop as <T>(test: (state: T) => NDArray, body: (state: T) => T, init: T) => T;
+  const { x, converged, iterations } = loop<Own & Progress>(
+    (state) => every(less(state.iterations, maxIterations), logicalNot(some(state.converged, state.isFailed))),
+    (state) => ({ ...step(state), iterations: state.iterations.add(1) }),
+    { ...start, iterations: counter(), isFailed: flag() },
+  );
+  return { x, converged: every(converged, all(isfinite(x))), iterations };
+}
+
+export interface Evidence {
+  readonly x: NDArray;
+  readonly step: NDArray;
+  /** The length of the residual, here and at the start. */
+  readonly norm: NDArray;
+  readonly firstNorm: NDArray;
+  /** Whether the step did not help. */
+  readonly isStalled: NDArray;
+}
+
+/**
+ * Whether a Newton step, which estimates the error, is small. That holds whatever the scale of the function. An element
+ * near 0 has no size to compare with, so there the residual must be small too: a steep slope alone makes a short step.
+ */
+export function isNegligible(
+  { precision, tolerance }: Settings,
+  { x, step, norm, firstNorm, isStalled }: Evidence,
+): NDArray {
+  const [size, reach] = [largest(x), largest(step)];
+  const isWithin = (share: number, scale: NDArray): NDArray => lessEqual(reach, scale.mul(share));
+  const hasVanished = lessEqual(norm, where(isStalled, maximum(firstNorm, 1), firstNorm).mul(tolerance));
+  return some(
+    all(lessEqual(abs(step), abs(x).mul(tolerance))),
+    every(hasVanished, isWithin(tolerance, maximum(size, 1))),
+    every(isStalled, isWithin(Math.max(tolerance, Math.sqrt(EPSILON[precision])), size)),
+  );
+}
+
+const SUFFICIENT_DECREASE = 1e-4;
+/** An iterative Newton step needs no more digits than this, as the next one corrects it. */
+const FORCING = { float32: 1e-4, float64: 1e-7 } as const;
+/** Each backtrack at least halves the step, and a bad one cuts it tenfold, so these reach past any float32. */
+const MOST_BACKTRACKS = 40;
+
+/** Newton's method, with a line search on the length of the residual. */
+export function newton(f: VectorFunction, start: NDArray, settings: Settings): Outcome {
+  const { caller, precision } = settings;
+  const at = (x: NDArray): Record<"x" | "r" | "norm", NDArray> => {
+    const r = f(x);
+    return { x, r, norm: safeLength(r) };
+  };
+  const first = at(start);
+  return iterate(settings, { ...first, converged: equal(first.norm, 0) as NDArray }, ({ x, r, norm }) => {
+    const step: NDArray = inverseJacobian(caller, f, x, { precision, tolerance: FORCING[precision] }).plain(r).neg();
+    const isFinite = all(isfinite(step));
+    const tried = (share: NDArray, count: NDArray): Record<"x" | "r" | "norm" | "share" | "count", NDArray> => ({
+      ...at(x.add(step.mul(share))),
+      share,
+      count,
+    });
+    type Trial = ReturnType<typeof tried>;
+    const helps = (trial: Trial): NDArray => less(trial.norm, norm.sub(norm.mul(trial.share.mul(SUFFICIENT_DECREASE))));
+    const shortened = ({ share, count, norm: reached }: Trial): Trial => {
+      // The minimum of the parabola through |f|² at both ends, with its slope at the start.
+      const best: NDArray = share.div(reached.div(norm).pow(2).sub(1).add(share.mul(2)));
+      return tried(share.mul(where(isfinite(best), clip(best, 0.1, 0.5), 0.25)), count.add(1));
+    };
+    const moves = ({ x: moved }: Trial): NDArray => logicalNot(all(equal(moved, x)));
+    const last = whileLoop(
+      (trial) => every(isFinite, logicalNot(helps(trial)), moves(trial), less(trial.count, MOST_BACKTRACKS)),
+      shortened,
+      tried(onesLike(norm), counter()),
+    );
+    const isStalled = logicalNot(helps(last));
+    // An infinite slope gives a step of exactly 0 beside any residual.
+    const isSmall = every(
+      less(0, largest(step)),
+      isNegligible(settings, { x, step, norm, firstNorm: first.norm, isStalled }),
+    );
+    return {
+      x: where(isStalled, x, last.x) as NDArray,
+      r: last.r,
+      norm: last.norm,
+      converged: some(isSmall, equal(last.norm, 0)),
+      isFailed: isStalled,
+    };
+  });
+}
+
+/** x ← f(x). Where the changes shrink by the ratio ρ, those still to come add up to ρ / (1 - ρ) times the last. */
+export function successiveApproximation(f: VectorFunction, start: NDArray, settings: Settings): Outcome {
+  const { precision, tolerance } = settings;
+  const none: NDArray = largest(start).mul(0);
+  return iterate(settings, { x: start, change: none, greatest: none, converged: flag() }, (state) => {
+    const x = f(state.x);
+    const [change, size] = [largest(x.sub(state.x)), largest(x)];
+    const ratio: NDArray = change.div(maximum(state.change, TINY[precision]));
+    // A fixed point at 0 has no size, so the error is then measured against the way that it has come.
+    const greatest: NDArray = maximum(state.greatest, change);
+    const scale = maximum(size, minimum(greatest, 1).mul(tolerance));
+    const isClose = lessEqual(change, scale.mul(tolerance).mul(ratio.neg().add(1)));
+    const converged = some(isClose, lessEqual(change, size.mul(2 * EPSILON[precision])));
+    return { x, change, greatest, converged, isFailed: logicalNot(isfinite(change)) };
+  });
+}
