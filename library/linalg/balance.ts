@@ -11,6 +11,9 @@ import { asColumn } from "./blocks.js";
 /** Floats lie between 2 to the plus and the minus of about this. */
 const EXPONENT_RANGE = { float32: 128, float64: 1024 };
 
+/** The powers of two that `marginScale` keeps clear at each end. */
+const MARGIN = 24;
+
 /** `scale` is 2 to the `exponent`. */
 export type Scaling = Readonly<Record<"scale" | "exponent", NDArray>>;
 
@@ -40,4 +43,14 @@ export function rowScaling(a: NDArray, halvings = 2): Scaling {
   const sizes = abs(stopGradient(a));
   const [least, most] = [where(equal(sizes, 0), Infinity, sizes).min({ axis: 1 }), sizes.max({ axis: 1 })];
   return scalingOf(asColumn(minimum(maximum(least, 1), most)), halvings);
+}
+
+/**
+ * A scale for a whole matrix, which is 1 unless it is so near an end of the range that sums of its entries would overflow,
+ * or the reciprocals of its singular values.
+ */
+export function marginScale(a: NDArray): NDArray {
+  const [largest, dtype] = [abs(stopGradient(a)).max(), floatDTypeOf(a)];
+  const [edge, shift] = [2 ** (EXPONENT_RANGE[dtype] - MARGIN), 2 ** MARGIN];
+  return where(less(edge, largest), 1 / shift, where(less(largest, 1 / edge), shift ** 2, onesLike(largest)));
 }

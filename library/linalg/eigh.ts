@@ -2,6 +2,7 @@ import { at, concatenate, diagonal, reciprocal } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import type { Eigh, Eigvalsh } from "../types/linalg.js";
+import { marginScale } from "./balance.js";
 import { batched, checkMatrices, checkSquare, withRule } from "./batch.js";
 import { asColumn, symmetricPart, withDiagonal, type Pair } from "./blocks.js";
 import { reduceInStages, type Step } from "./deferred.js";
@@ -24,13 +25,14 @@ const tridiagonalise: Step<Record<"v" | "d" | "e", NDArray>> = (a, j) => {
 };
 
 function decompose(a: NDArray): Pair {
-  const stages = reduceInStages(tridiagonalise, a);
+  const scale = marginScale(a);
+  const stages = reduceInStages(tridiagonalise, a.mul(scale));
   const [values, basis] = tridiagonalEigenpairs(
     concatenate(stages.map(({ d }) => d)),
     concatenate(stages.map(({ e }) => e)),
   );
   const runs = stages.map(({ v }) => gathered(v));
-  return [values, unreflected(runs, basis.T)];
+  return [values.div(scale), unreflected(runs, basis.T)];
 }
 
 /** `1 / (x[j] - x[i])` at `[i, j]`, and 0 on the diagonal. */

@@ -1,5 +1,5 @@
 import { checkRank } from "../../core/functions/arguments.js";
-import { array, diag, lessEqual, reciprocal, where } from "../../core/index.js";
+import { array, diag, div, lessEqual, reciprocal, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOptions } from "../../core/options.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
@@ -7,6 +7,7 @@ import { floatsOf } from "../fused.js";
 import { EPSILON, floatDTypeOf } from "../precision.js";
 import { checkSetting, NON_NEGATIVE } from "../settings.js";
 import type { Pinv, Solved } from "../types/linalg.js";
+import { marginScale } from "./balance.js";
 import { batched, batchedSolver, checkSystem, withRule } from "./batch.js";
 import { singularFactors } from "./svd.js";
 
@@ -48,8 +49,9 @@ const factoredInverse: typeof invertFactors = withRule(
 
 /** The factors apply in turn, as multiplying by the pseudo-inverse would leave a larger residual. */
 const solutions = batchedSolver((a, b, rcond) => {
-  const { u, core, v } = factoredInverse(a, rcond);
-  return v.matmul(core.matmul(u.T.matmul(b)));
+  const [ofA, ofB] = [a, b].map((x) => (x.size === 0 ? 1 : marginScale(x)));
+  const { u, core, v } = factoredInverse(a.mul(ofA), rcond);
+  return v.matmul(core.matmul(u.T.matmul(b.mul(ofB)))).mul(div(ofA, ofB));
 });
 
 const pseudoInverses = batched((a: NDArray, rcond: NDArray): NDArray => {

@@ -3,6 +3,7 @@ import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { scan } from "../../transforms/index.js";
 import type { Qr } from "../types/linalg.js";
+import { marginScale } from "./balance.js";
 import { batched, checkMatrices, withRule } from "./batch.js";
 import { assembled, cutColumns, cutRows, fromPanels, inPanels, isBlocked, joined, stripsOf } from "./blocks.js";
 import { withHeight, type Pair, type Placed } from "./blocks.js";
@@ -65,8 +66,9 @@ function basisOf([run, ...later]: readonly Reflections[], n: number): NDArray {
 }
 
 function factor(a: NDArray): Pair {
-  const [runs, r] = triangularise(a);
-  return [basisOf(runs, a.shape[1]), r];
+  const scale = marginScale(a);
+  const [runs, r] = triangularise(a.mul(scale));
+  return [basisOf(runs, a.shape[1]), r.div(scale)];
 }
 
 /** Qᵀ dA R⁻¹ is the sum of the skew Qᵀ dQ and the upper triangle dR R⁻¹. */

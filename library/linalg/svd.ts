@@ -2,6 +2,7 @@ import { at, concatenate, diagonal, equal, reciprocal, where } from "../../core/
 import type { NDArray } from "../../core/ndarray.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import type { Svd, Svdvals } from "../types/linalg.js";
+import { marginScale } from "./balance.js";
 import { batched, checkMatrices, withRule } from "./batch.js";
 import { bidiagonalFactors } from "./bidiagonal-svd.js";
 import { asColumn, isBlocked, withDiagonal } from "./blocks.js";
@@ -42,11 +43,17 @@ function decompose(a: NDArray): Triple {
   return [unreflected(each("left").map(gathered), u.T), s, unreflected(each("right").map(gathered), v.T)];
 }
 
+function decomposeInRange(a: NDArray): Triple {
+  const scale = marginScale(a);
+  const [u, s, v] = decompose(a.mul(scale));
+  return [u, s.div(scale), v];
+}
+
 /**
  * With M = Uᵀ dA V, the values move by its diagonal. Uᵀ dU and Vᵀ dV are the sum and the difference of its symmetric part
  * over the gaps between values and its skew part over their sums. A tall U also moves out of its own span.
  */
-const tallFactors: (a: NDArray) => Triple = withRule("svd", decompose, ([a], [da]): [Triple, Triple] => {
+const tallFactors: (a: NDArray) => Triple = withRule("svd", decomposeInRange, ([a], [da]): [Triple, Triple] => {
   const [u, s, v] = tallFactors(a);
   const image = da.matmul(v);
   const inner = u.T.matmul(image);

@@ -74,6 +74,17 @@ describe.each([2, 3, 4])("a matrix of size %i", (n) => {
     }));
 });
 
+test.each([1e38, 1e-41])("a matrix of %d, at the end of the range, has its factors", (size) => {
+  const a = array([1, 1, 1, 1, 1, 0.5, 1, 0.5, -1]).reshape([3, 3]).mul(size);
+  const inUnits = (x: NDArray): NDArray => x.astype("float64").div(size);
+  const f = (x: NDArray): unknown => [
+    [linalg.eigvalsh(x), linalg.svdvals(x), linalg.qr(x)[1]].map(inUnits),
+    linalg.lstsq(x, x.slice(2)),
+  ];
+  // The subnormal results have four digits.
+  expectClose(f(a), f(a.astype("float64")), size > 1 ? 1e-5 : 2e-4);
+});
+
 test("small determinants are exact where they can be", () => {
   expect(linalg.det(eye(3).add(5000)).item()).toBe(15001);
   expect(linalg.det(eye(2).add(5000)).item()).toBe(10001);
