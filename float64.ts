@@ -21,4 +21,4 @@ export const {
   tril, triu, trunc, unique, unstack, variance, vdot, vstack, where, zeros, zerosLike,
 } = inFloat64(cotangent);
 
-export const { linalg, nn, ode, optim, random, sparse, special, stats, tree } = libraryInFloat64(cotangent);
+export const { fft, linalg, nn, ode, optim, random, sparse, special, stats, tree } = libraryInFloat64(cotangent);

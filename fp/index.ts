@@ -9,6 +9,7 @@ export { arange, linspace, logspace } from "../core/functions/ranges.js";
 export * from "../core/functions/unary.js";
 
 export * from "./elementwise.js";
+export * as fft from "./fft.js";
 export * from "./indexing.js";
 export * from "./instances.js";
 export * from "./products.js";

@@ -25,6 +25,7 @@ import type { Diff, Interp, Trapezoid } from "../core/types/series.js";
 import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js";
 import type { Covariance, Quantile } from "../core/types/statistics.js";
 import type { After, ArrayOf, Checked, Fault, Result } from "../core/types/verdict.js";
+import type { Spectra, Spectrum, Way } from "../library/types/fft.js";
 
 /** Each rule's verdict on the data `X`, with the other arguments `P`. A family's `P` starts with a name and a rule. */
 interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
@@ -85,6 +86,8 @@ interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
   nonzero: Nonzero<G, X, P[0]>;
   compress: Compress<G, P[0], X, P[1]>;
   unique: Unique<G, X, P[0]>;
+  spectrum: Spectrum<G, P[0] & Way, X, P[1]>;
+  spectra: Spectra<G, P[0] & Way, P[1] & ("2" | "n"), X, P[2]>;
 }
 
 type Beside<Part, Whole> = Part extends Fault ? Part : [Part, Whole];

@@ -1,5 +1,6 @@
 /** The library: its namespaces, and `customRoot`. */
 export { customRoot } from "./implicit/index.js";
+export * as fft from "./fft/index.js";
 export * as io from "./io/index.js";
 export * as linalg from "./linalg/index.js";
 export * as nn from "./nn/index.js";

@@ -11,7 +11,20 @@ const require = createRequire(import.meta.url);
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** Each is a file of its own, outside the manifest's `sideEffects`, so that a bundler drops those that go unused. */
-const NAMESPACES = ["implicit", "io", "linalg", "nn", "ode", "optim", "random", "sparse", "special", "stats", "tree"];
+const NAMESPACES = [
+  "fft",
+  "implicit",
+  "io",
+  "linalg",
+  "nn",
+  "ode",
+  "optim",
+  "random",
+  "sparse",
+  "special",
+  "stats",
+  "tree",
+];
 
 const ENTRIES = {
   ...Object.fromEntries(NAMESPACES.map((name) => [`library/${name}`, `library/${name}/index.ts`])),

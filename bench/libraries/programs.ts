@@ -1,6 +1,10 @@
 /** The workloads in cotangent. */
 import {
   add,
+  complex,
+  fft,
+  imag,
+  real,
   linalg,
   nn,
   random,
@@ -101,6 +105,13 @@ function transformerLoss([wq, wk, wv, wo, up, down]: NDArray[], x: NDArray, y: N
   return squaredError(mixed.add(nn.gelu(nn.layerNorm(mixed).matmul(up)).matmul(down)), y);
 }
 
+const onParts =
+  (f: (z: NDArray) => NDArray): Program =>
+  (re, im) => {
+    const z = f(complex(re, im));
+    return [real(z), imag(z)];
+  };
+
 const programsAt = (sizes: Sizes): Record<ProgramName, Program> => ({
   jacobian: jacrev((x: NDArray, w1: NDArray, w2: NDArray) => matmul(tanh(matmul(x.reshape([-1]), w1)), w2)),
   spinGlass: grad(spinEnergy),
@@ -128,6 +139,8 @@ const programsAt = (sizes: Sizes): Record<ProgramName, Program> => ({
   svd: (a) => linalg.svd(a),
   normal: (seed) => random.normal(random.key(seed.reshape([])), sizes),
   sort: (x) => sort(x),
+  fft: onParts((z) => fft.fft(z)),
+  fft2: onParts((z) => fft.fft2(z)),
   convStep: step(convLoss),
   transformerStep: step(transformerLoss),
   warmCall: (a, b) => a.mul(b).add(a),

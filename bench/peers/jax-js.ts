@@ -82,6 +82,8 @@ function transformerLoss([wq, wk, wv, wo, up, down]: np.Array[], x: np.Array, y:
   return squaredError(mixed.add(np.matmul(hidden, down)), y);
 }
 
+const partsOf = ({ real, imag }: np.fft.ComplexPair): np.Array[] => [real, imag];
+
 const programsAt = (sizes: Sizes): Partial<Record<ProgramName, Program>> => ({
   jacobian,
   spinGlass: grad(spinEnergy),
@@ -103,6 +105,8 @@ const programsAt = (sizes: Sizes): Partial<Record<ProgramName, Program>> => ({
   svd: (a) => np.linalg.svd(a, { fullMatrices: false }),
   normal: (seed) => random.normal(random.key(seed.reshape([])), [...sizes]),
   sort: (x) => np.sort(x),
+  fft: (real, imag) => partsOf(np.fft.fft({ real, imag })),
+  fft2: (real, imag) => partsOf(np.fft.fft2({ real, imag })),
   convStep: step(convLoss),
   transformerStep: step(transformerLoss),
   warmCall: (a, b) => a.ref.mul(b).add(a),

@@ -78,6 +78,14 @@ def transformer_loss(parameters, x, y):
     return squared_error(mixed + nn.gelu(nn.standardize(mixed, epsilon=1e-5) @ up) @ down, y)
 
 
+def on_parts(f):
+    def program(re, im):
+        z = f(lax.complex(re, im))
+        return z.real, z.imag
+
+    return program
+
+
 def programs_at(sizes):
     return {
         "jacobian": jax.jacrev(lambda x, w1, w2: jnp.tanh(x.ravel() @ w1) @ w2),
@@ -96,6 +104,8 @@ def programs_at(sizes):
         "svd": lambda a: jnp.linalg.svd(a, full_matrices=False),
         "normal": lambda seed: jax.random.normal(jax.random.key(seed[0]), sizes),
         "sort": jnp.sort,
+        "fft": on_parts(jnp.fft.fft),
+        "fft2": on_parts(jnp.fft.fft2),
         "convStep": step(conv_loss),
         "transformerStep": step(transformer_loss),
         "warmCall": lambda a, b: a * b + a,

@@ -104,6 +104,11 @@ function transformerLoss([wq, wk, wv, wo, up, down]: tf.Tensor[], tokens: tf.Ten
   return squaredError(mixed.add(gelu(layerNorm(mixed).matMul(up)).matMul(down)), y.reshape([-1, width]));
 }
 
+function spectrum([re, im]: tf.Tensor[]): tf.Tensor[] {
+  const z = tf.spectral.fft(tf.complex(re, im));
+  return [tf.real(z), tf.imag(z)];
+}
+
 const programsAt = (sizes: Sizes): Partial<Record<ProgramName, Program>> => ({
   jacobian: (x, w1, w2) =>
     jacobianOf((points) => points.reshape([1, -1]).matMul(w1).tanh().matMul(w2).flatten(), x, w2.shape[1]!),
@@ -119,6 +124,8 @@ const programsAt = (sizes: Sizes): Partial<Record<ProgramName, Program>> => ({
   hessianSmall: (x) => jacobianOf((given) => tf.grad(rosenbrock)(given), x, x.size),
   normal: () => tf.randomNormal([...sizes], 0, 1, "float32", 1),
   sort: (x) => tf.topk(x, x.size).values.reverse(),
+  fft: (re, im) => spectrum([re, im]),
+  fft2: (re, im) => spectrum(spectrum([re, im]).map((part) => part.transpose())).map((part) => part.transpose()),
   convStep: step(convLoss),
   transformerStep: step(transformerLoss),
   warmCall: (a, b) => a.mul(b).add(a),

@@ -100,6 +100,16 @@ export const library = sectionOf("library", "Library functions", {
   cases: casesOf("solve", "cholesky", "eigh", "svd", "normal", "sort", "convStep", "transformerStep"),
 });
 
+export const fourier = sectionOf("fourier", "Fourier transforms", {
+  ...WITH_PEERS,
+  cases: [
+    caseOf("fft"),
+    caseOf("fft", { name: "fftRows", sizes: [1000, 1000], reduced: [32, 100] }),
+    caseOf("fft2"),
+    caseOf("fft", { name: "fftPrime", sizes: [100_003], reduced: [1009] }),
+  ],
+});
+
 export const exported = sectionOf("export", "Exported to StableHLO", {
   ...WITH_PEERS,
   libraries: ["exported", "jax"],

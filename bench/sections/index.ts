@@ -1,4 +1,4 @@
-import { algorithms, calls, exported, field, library, loops, workloads } from "./comparisons.js";
+import { algorithms, calls, exported, field, fourier, library, loops, workloads } from "./comparisons.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { sizes } from "./sizes.js";
@@ -11,6 +11,7 @@ export const SECTIONS: readonly Section[] = [
   loops,
   updates,
   library,
+  fourier,
   exported,
   calls,
   sizes,

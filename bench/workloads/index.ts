@@ -130,6 +130,8 @@ const TABLE = {
     tolerance: 0.05,
   },
   sort: { sizes: [1_000_000], reduced: [4096], inputs: (make, [n]) => [make.uniform([n])] },
+  fft: { sizes: [2 ** 20], reduced: [4096], inputs: (make, shape) => [make.uniform(shape), make.uniform(shape)] },
+  fft2: { sizes: [512, 512], reduced: [64, 64], inputs: (make, shape) => [make.uniform(shape), make.uniform(shape)] },
   convStep: {
     sizes: [32, 28, 16, 32],
     reduced: [4, 12, 8, 16],

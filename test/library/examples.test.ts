@@ -7,6 +7,7 @@ test.each([
   ["curve-fit", /growth \(1\/year\) +0\.016\d+ ± /],
   ["classifier", /the reloaded weights give the same logits/],
   ["hamiltonian-monte-carlo", /Body Mass.* R-hat +1\.0/],
+  ["deconvolution", /the edges are back/],
   ["transformer", /fresh lists are reversed/],
 ])("the %s example runs to its end", async (name, ending) => {
   const log = vi.spyOn(console, "log").mockImplementation(() => {});

@@ -6,7 +6,7 @@ import { scalarFunction } from "../../core/scalar.js";
 import { sameShape, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { literal, numberIn, stretched, type Context } from "./context.js";
-import { choiceOfUpdates, readOfRead } from "./indexing.js";
+import { choiceOfUpdates, readOfRead, rejoined } from "./indexing.js";
 import { pickingProduct } from "./one-hot.js";
 
 /** The operand of the operation that made `value`, if it was of this kind. */
@@ -93,6 +93,8 @@ export function simpler(context: Context, op: Op, operands: readonly Value[], ou
     }
     case "contract":
       return pickingProduct(context, op, operands, out);
+    case "concatenate":
+      return rejoined(context, op, operands, out);
     case "gather":
       return inside(context, "gather", x) && readOfRead(context, op, operands, out);
     case "transpose": {

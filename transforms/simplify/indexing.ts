@@ -1,7 +1,7 @@
 /** Rewrites that keep the cost of indexing in proportion to the elements touched. */
 import { apply, broadcast, gather, reshape } from "../../core/operations.js";
 import type { Op } from "../../core/primitive.js";
-import { broadcastsTo, padRank, sizeOf, type ArrayType } from "../../core/shape.js";
+import { broadcastsTo, padRank, sameShape, sizeOf, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { guardedScatter, isSmallUpdate } from "../guard.js";
 import { stretched, type Context } from "./context.js";
@@ -68,4 +68,26 @@ export function readOfRead(
     ...chosen,
     ...indices.slice(rank),
   );
+}
+
+/** The slices that an array was cut into, joined again in their order, are that array. */
+export function rejoined(
+  context: Context,
+  { axis }: Op<"concatenate">,
+  parts: readonly Value[],
+  out: ArrayType,
+): Value | undefined {
+  const source = context.definitionOf(parts[0])?.operands[0];
+  let next = 0;
+  const isNext = (part: Value): boolean => {
+    const { op, operands = [] } = context.definitionOf(part) ?? {};
+    const follows =
+      op?.name === "slice" &&
+      operands[0] === source &&
+      op.starts[axis] === next &&
+      op.steps.every((step) => step === 1);
+    next += part.shape[axis];
+    return follows;
+  };
+  return source && sameShape(source.shape, out.shape) && parts.every(isNext) ? source : undefined;
 }
