@@ -19,3 +19,7 @@ export * from "./statistics.js";
 export type { Step } from "./step.js";
 export * from "./total.js";
 export { traverseTree } from "./traverse.js";
+
+export * as nn from "./nn.js";
+export * as special from "./special.js";
+export * as stats from "./stats.js";

@@ -26,6 +26,9 @@ import type { DynamicSlice, DynamicUpdate, Slice } from "../core/types/slice.js"
 import type { Covariance, Quantile } from "../core/types/statistics.js";
 import type { After, ArrayOf, Checked, Fault, Result } from "../core/types/verdict.js";
 import type { Spectra, Spectrum, Way } from "../library/types/fft.js";
+import type * as Layers from "../library/types/nn.js";
+import type { Dirichlet, MultivariateNormal, Pointwise } from "../library/types/stats.js";
+import type { Conv, ConvTranspose, Pool, Resize } from "../library/types/windows.js";
 
 /** Each rule's verdict on the data `X`, with the other arguments `P`. A family's `P` starts with a name and a rule. */
 interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
@@ -88,6 +91,18 @@ interface Verdicts<in out G, in out X, in out P extends readonly unknown[]> {
   unique: Unique<G, X, P[0]>;
   spectrum: Spectrum<G, P[0] & Way, X, P[1]>;
   spectra: Spectra<G, P[0] & Way, P[1] & ("2" | "n"), X, P[2]>;
+  normalised: Layers.Normalised<G, P[0] & string, X, P[1]>;
+  batchNorm: Layers.BatchNormalised<G, X, P[1]>;
+  glu: Layers.Glu<G, X, P[1]>;
+  crossEntropy: Layers.CrossEntropy<G, X, P[0]>;
+  attention: Layers.Attention<G, X, P[0], P[1]>;
+  conv: Conv<G, X, P[0], P[1]>;
+  convTranspose: ConvTranspose<G, X, P[0], P[1]>;
+  pool: Pool<G, P[0] & string, P[1] & Rule, X, P[2], P[3]>;
+  resize: Resize<G, X, P[0], P[1]>;
+  pointwise: Pointwise<G, P[0] & string, P[1] extends readonly unknown[] ? [X, ...P[1]] : never, P[2]>;
+  dirichlet: Dirichlet<G, X, P[0]>;
+  multivariateNormal: MultivariateNormal<G, X, P[0], P[1]>;
 }
 
 type Beside<Part, Whole> = Part extends Fault ? Part : [Part, Whole];

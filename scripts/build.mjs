@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { writeFloat64Types } from "./float64-types.mjs";
 
 const require = createRequire(import.meta.url);
@@ -25,8 +25,10 @@ const NAMESPACES = [
   "stats",
   "tree",
 ];
+const FP_NAMESPACES = ["fft", "nn", "special", "stats"];
 
 const ENTRIES = {
+  ...Object.fromEntries(FP_NAMESPACES.map((name) => [`fp/${name}`, `fp/${name}.ts`])),
   ...Object.fromEntries(NAMESPACES.map((name) => [`library/${name}`, `library/${name}/index.ts`])),
   index: "index.ts",
   node: "node.ts",
@@ -58,7 +60,9 @@ const shakeableFpTs = {
 const linkedEntries = {
   name: "linked-entries",
   setup: ({ onResolve }) =>
-    onResolve({ filter: /\/index\.js$/ }, ({ path, importer, resolveDir }) => {
+    onResolve({ filter: /\.js$/ }, ({ path, importer, resolveDir }) => {
+      if (importer === resolve("fp/index.ts") && FP_NAMESPACES.includes(basename(path, ".js")))
+        return { path: `./fp/${basename(path)}`, external: true };
       if (importer === resolve("library/index.ts"))
         return { path: `./library/${path.split("/")[1]}.js`, external: true };
       if (resolve(resolveDir, path) !== resolve("index.js")) return null;

@@ -35,7 +35,7 @@ import {
 import { ALGORITHM_PROGRAMS } from "../field/algorithms.js";
 import { FIELD_PROGRAMS } from "../field/programs.js";
 import type { ProgramOf } from "../process/protocol.js";
-import { HEAD, LEARNING_RATE, type Case, type ProgramName, type Sizes } from "../workloads/index.js";
+import { HEAD, LEARNING_RATE, resizedSides, type Case, type ProgramName, type Sizes } from "../workloads/index.js";
 
 type Program = ProgramOf<NDArray>;
 
@@ -143,6 +143,12 @@ const programsAt = (sizes: Sizes): Record<ProgramName, Program> => ({
   fft2: onParts((z) => fft.fft2(z)),
   convStep: step(convLoss),
   transformerStep: step(transformerLoss),
+  depthwiseConv: (x, kernel) => nn.conv(x, kernel, { groups: x.shape[3], padding: "same" }),
+  convTranspose: (x, kernel) => nn.convTranspose(x, kernel, { stride: 2, padding: "same" }),
+  maxPool: (x) => nn.maxPool(x, [2, 2]),
+  maxPoolOverlapping: (x) => nn.maxPool(x, [3, 3], { stride: 2, padding: "same" }),
+  resizeUp: (x) => nn.resize(x, resizedSides(sizes).up),
+  resizeDown: (x) => nn.resize(x, resizedSides(sizes).down),
   warmCall: (a, b) => a.mul(b).add(a),
   eagerCall: (a, b) => add(a, b),
 });

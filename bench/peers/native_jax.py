@@ -17,6 +17,7 @@ from field import ALGORITHM_PROGRAMS, FIELD_PROGRAMS
 
 LEARNING_RATE = 0.01
 HEAD = 32
+LAYOUT = ("NHWC", "HWIO", "NHWC")
 GPU_BATCH = 20
 SHORTEST_SAMPLE_MS = 1
 FEWEST_SAMPLES = 5
@@ -65,9 +66,13 @@ def rosenbrock(x):
 def conv_loss(parameters, x, labels):
     *kernels, dense = parameters
     for kernel in kernels:
-        x = nn.relu(lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")))
+        x = nn.relu(lax.conv_general_dilated(x, kernel, (1, 1), "SAME", dimension_numbers=LAYOUT))
         x = lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
     return -(nn.log_softmax(x.reshape(len(x), -1) @ dense) * labels).sum(-1).mean()
+
+
+def resize(x, side):
+    return jax.image.resize(x, (len(x), side, side, x.shape[3]), "linear", antialias=False)
 
 
 def transformer_loss(parameters, x, y):
@@ -108,6 +113,12 @@ def programs_at(sizes):
         "fft2": on_parts(jnp.fft.fft2),
         "convStep": step(conv_loss),
         "transformerStep": step(transformer_loss),
+        "depthwiseConv": lambda x, k: lax.conv_general_dilated(x, k, (1, 1), "SAME", dimension_numbers=LAYOUT, feature_group_count=x.shape[3]),
+        "convTranspose": lambda x, k: lax.conv_transpose(x, k, (2, 2), "SAME", dimension_numbers=LAYOUT),
+        "maxPool": lambda x: lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID"),
+        "maxPoolOverlapping": lambda x: lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 3, 1), (1, 2, 2, 1), "SAME"),
+        "resizeUp": lambda x: resize(x, 2 * x.shape[1]),
+        "resizeDown": lambda x: resize(x, 3 * x.shape[1] // 4),
         "warmCall": lambda a, b: a * b + a,
         "eagerCall": lambda a, b: a + b,
     }

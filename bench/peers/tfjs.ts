@@ -2,7 +2,7 @@
 import * as tf from "@tensorflow/tfjs";
 import { measure } from "../process/measure.js";
 import { Lacking, type ProgramOf } from "../process/protocol.js";
-import { HEAD, LEARNING_RATE, type ProgramName, type Sizes } from "../workloads/index.js";
+import { HEAD, LEARNING_RATE, resizedSides, type ProgramName, type Sizes } from "../workloads/index.js";
 
 type Program = ProgramOf<tf.Tensor>;
 
@@ -77,6 +77,13 @@ function convLoss([first, second, dense]: tf.Tensor[], images: tf.Tensor, labels
   return tf.losses.softmaxCrossEntropy(labels, logits);
 }
 
+/** Its kernel is flipped, and has the output's channels first. */
+function convTranspose(x: tf.Tensor, kernel: tf.Tensor): tf.Tensor {
+  const [batch, rows, columns] = x.shape;
+  const own = kernel.reverse([0, 1]).transpose<tf.Tensor4D>([0, 1, 3, 2]);
+  return tf.conv2dTranspose(x as tf.Tensor4D, own, [batch, 2 * rows, 2 * columns, own.shape[2]], 2, "same");
+}
+
 function layerNorm(x: tf.Tensor): tf.Tensor {
   const centred = x.sub(x.mean(-1, true));
   return centred.mul(centred.square().mean(-1, true).add(1e-5).rsqrt());
@@ -128,6 +135,13 @@ const programsAt = (sizes: Sizes): Partial<Record<ProgramName, Program>> => ({
   fft2: (re, im) => spectrum(spectrum([re, im]).map((part) => part.transpose())).map((part) => part.transpose()),
   convStep: step(convLoss),
   transformerStep: step(transformerLoss),
+  depthwiseConv: (x, kernel) =>
+    tf.depthwiseConv2d(x as tf.Tensor4D, kernel.reshape<tf.Tensor4D>([3, 3, -1, 1]), 1, "same"),
+  convTranspose,
+  maxPool: (x) => tf.maxPool(x as tf.Tensor4D, 2, 2, "valid"),
+  maxPoolOverlapping: (x) => tf.maxPool(x as tf.Tensor4D, 3, 2, "same"),
+  resizeUp: (x) => tf.image.resizeBilinear(x as tf.Tensor4D, resizedSides(sizes).up, false, true),
+  resizeDown: (x) => tf.image.resizeBilinear(x as tf.Tensor4D, resizedSides(sizes).down, false, true),
   warmCall: (a, b) => a.mul(b).add(a),
   eagerCall: (a, b) => a.add(b),
 });

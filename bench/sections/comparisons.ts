@@ -110,6 +110,14 @@ export const fourier = sectionOf("fourier", "Fourier transforms", {
   ],
 });
 
+export const layers = sectionOf("layers", "Image layers", {
+  ...WITH_PEERS,
+  libraries: ["cotangent", "tfjs", "jax"],
+  rivalries: [{ title: "vs TensorFlow.js", name: "TensorFlow.js", rivals: ["tfjs"] }, NATIVE],
+  isFull: false,
+  cases: casesOf("depthwiseConv", "convTranspose", "maxPool", "maxPoolOverlapping", "resizeUp", "resizeDown"),
+});
+
 export const exported = sectionOf("export", "Exported to StableHLO", {
   ...WITH_PEERS,
   libraries: ["exported", "jax"],

@@ -1,4 +1,4 @@
-import { algorithms, calls, exported, field, fourier, library, loops, workloads } from "./comparisons.js";
+import { algorithms, calls, exported, field, fourier, layers, library, loops, workloads } from "./comparisons.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { sizes } from "./sizes.js";
@@ -12,6 +12,7 @@ export const SECTIONS: readonly Section[] = [
   updates,
   library,
   fourier,
+  layers,
   exported,
   calls,
   sizes,

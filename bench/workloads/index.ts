@@ -42,6 +42,18 @@ const smallPair = {
   inputs: (make, [n]) => [make.uniform([n]), make.uniform([n])],
 } satisfies Workload;
 
+const images = {
+  sizes: [8, 56, 64],
+  reduced: [2, 12, 16],
+  inputs: (make, [batch, side, channels]) => [make.uniform([batch, side, side, channels])],
+} satisfies Workload;
+
+/** The side of an image after each resizing. */
+export const resizedSides = ([, side]: Sizes): { up: [number, number]; down: [number, number] } => ({
+  up: [2 * side, 2 * side],
+  down: [0.75 * side, 0.75 * side],
+});
+
 const TABLE = {
   jacobian: {
     sizes: [1024, 256, 1024],
@@ -156,6 +168,23 @@ const TABLE = {
     ],
     essence: movement,
   },
+
+  depthwiseConv: {
+    ...images,
+    inputs: (make, [batch, side, channels]) => [
+      make.uniform([batch, side, side, channels]),
+      make.uniform([3, 3, 1, channels]),
+    ],
+  },
+  convTranspose: {
+    sizes: [8, 28, 64, 32],
+    reduced: [2, 8, 16, 8],
+    inputs: (make, [batch, side, from, to]) => [make.uniform([batch, side, side, from]), make.weights(4, 4, from, to)],
+  },
+  maxPool: images,
+  maxPoolOverlapping: images,
+  resizeUp: { ...images, sizes: [4, 56, 32] },
+  resizeDown: { ...images, sizes: [8, 300, 3], reduced: [2, 32, 3] },
 
   warmCall: smallPair,
   /** The one program that does not run under `jit`. */

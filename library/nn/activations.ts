@@ -1,25 +1,23 @@
 /** Elementwise activations, each written so that its value and its derivatives hold at 0 and far from it. */
 import { ShapeError } from "../../core/errors.js";
-import { checkAxis } from "../../core/functions/arguments.js";
 import { asNumbers, onValue } from "../../core/functions/promotion.js";
-import { abs, exp, expm1, less, lessEqual, logaddexp, split, square, where } from "../../core/index.js";
+import { abs, exp, expm1, less, lessEqual, logaddexp, square, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap, type Operand } from "../../core/operand.js";
 import { absorb } from "../../core/operations.js";
 import { checkFlag, checkOptions, unlessIndex, type IndexIn, type Items } from "../../core/options.js";
 import { broadcastsTo, showShape } from "../../core/shape.js";
 import type { Mapped } from "../../core/types/broadcast.js";
-import type { Checked, NoOptions, Options, Result } from "../../core/types/verdict.js";
+import type { Result } from "../../core/types/verdict.js";
 import { named } from "../../transforms/api/named.js";
-import { fused, onFloats, specialised } from "../fused.js";
+import { fused, onFloats } from "../fused.js";
 import { erfc } from "../special/normal.js";
-import type { Glu } from "../types/nn.js";
 
 /** The constants that make a standard normal input give mean 0 and variance 1 (Klambauer et al., 2017). */
 const SELU = { alpha: 1.6732632423543772, scale: 1.0507009873554805 };
 
 /** `x · gate`, which is 0 where the gate is shut even if `x` is infinite. */
-const gated = (x: NDArray, gate: NDArray): NDArray => wrap(absorb(valueOf(x), valueOf(gate)));
+export const gated = (x: NDArray, gate: NDArray): NDArray => wrap(absorb(valueOf(x), valueOf(gate)));
 
 type Elementwise = (x: NDArray) => NDArray;
 
@@ -46,7 +44,7 @@ const gatedBy = (name: string, u: Elementwise, slope: (x: NDArray) => NDArray | 
     (x) => gateOf(u(x)).add(gated(x.mul(slope(x)), gateSlope(u(x)))),
   );
 
-const logistic = withSlope("nn.sigmoid", gateOf, gateSlope);
+export const logistic = withSlope("nn.sigmoid", gateOf, gateSlope);
 
 const rectified = fused((x: NDArray): NDArray => where(lessEqual(x, 0), 0, x));
 const leaky = fused((x: NDArray, slope: NDArray): NDArray => where(less(x, 0), x.mul(slope), x));
@@ -208,33 +206,4 @@ export function mish(x: Operand): NDArray {
 export function hardSwish<X extends Operand, G = unknown>(x: X): Activated<G, X>;
 export function hardSwish(x: Operand): NDArray {
   return onFloats("nn.hardSwish", [x], hardSwished);
-}
-
-export interface GluOptions {
-  /** The axis to halve: the last by default. */
-  readonly axis?: number | undefined;
-}
-
-const gatedByHalf = specialised((axis: number, x: NDArray): NDArray => {
-  const [values, gates] = split(x, 2, { axis });
-  return gated(values, logistic(gates));
-});
-
-/**
- * The first half of an axis times the sigmoid of the second.
- * @example nn.glu(ones([3, 8])); // [3, 4]
- */
-export function glu<X extends NDArray, const O extends GluOptions = NoOptions, G = unknown>(
-  x: Checked<X, Glu<G, X, O>>,
-  options?: Options<G, "nn.glu", O, GluOptions>,
-): Result<Glu<G, X, O>>;
-export function glu(x: NDArray, options?: GluOptions): NDArray {
-  const { axis = -1 } = checkOptions("nn.glu", options, ["axis"]);
-  return onFloats("nn.glu", [x], (floats) => {
-    const along = checkAxis("nn.glu", axis, floats.shape);
-    if (floats.shape[along] % 2 === 0) return gatedByHalf(along, floats);
-    throw new ShapeError(
-      `nn.glu: size ${floats.shape[along]} does not divide into 2 equal parts, in shape ${showShape(floats.shape)}`,
-    );
-  });
 }

@@ -58,7 +58,7 @@ const drawInteger = specialised((shape: Shape, key: NDArray, lo: NDArray, hi: ND
 
 /**
  * Uniform int32 values from `lo` up to but not including `hi`, or `lo` where that range is empty. As in JAX, a range
- * wider than 2¹⁶ favours its low values, by up to a share of width / 2³².
+ * wider than 2¹⁶ favours its low values, by a share of about width / 2³².
  * @example random.randint(random.key(0), [5], 1, 7);
  */
 export function randint<const S extends Shape | number, G = unknown>(

@@ -1,7 +1,9 @@
 import * as c from "cotangent";
-import { array, full, grad, nn, optim, type NDArray } from "cotangent";
+import { array, full, grad, nn, optim, special, stats, type NDArray } from "cotangent";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { largest, REAL, sweepElements, sweepRows, type Formula, type RowBound } from "./sweep.js";
+import { between, binades, largest, REAL, signed, sweepElements, sweepRows } from "./sweep.js";
+import type { Bound, Domain, Formula, RowBound } from "./sweep.js";
 
 const OF_ELEMENTS: Record<string, Formula> = {
   relu: nn.relu,
@@ -13,12 +15,43 @@ const OF_ELEMENTS: Record<string, Formula> = {
   sigmoid: nn.sigmoid,
   logSigmoid: nn.logSigmoid,
   softplus: nn.softplus,
+  relu6: nn.relu6,
+  selu: nn.selu,
+  mish: nn.mish,
+  hardSwish: nn.hardSwish,
+  binaryCrossEntropy: (x) => nn.binaryCrossEntropy(x, 1),
+  ndtr: special.ndtr,
+  logNdtr: special.logNdtr,
+  i0e: special.i0e,
+  i1e: special.i1e,
+  "norm.logpdf": (x) => stats.norm.logpdf(x),
+  "cauchy.logpdf": (x) => stats.cauchy.logpdf(x),
+  "t.logpdf": (x) => stats.t.logpdf(x, 3),
   exp2: c.exp2,
   cbrt: c.cbrt,
   sinc: c.sinc,
 };
 
 test.each(Object.entries(OF_ELEMENTS))("%s is accurate everywhere", (_, f) => sweepElements(f, [REAL]));
+
+const SHARE = fc.oneof(binades(-125, -1), between(0.01, 0.99));
+const MODERATE = fc.oneof(binades(-30, 40), between(0.01, 40));
+
+/** A logarithm of gamma functions, and its slopes, cross zero as a difference of terms of about 1. */
+const OF_LOGARITHM = { ulps: 32, terms: 1 };
+
+const ON_DOMAINS: Record<string, [Formula, Domain[], Bound?]> = {
+  logit: [special.logit, [SHARE]],
+  ndtri: [special.ndtri, [SHARE], { ulps: 128 }],
+  erfinv: [special.erfinv, [signed(SHARE)]],
+  xlogy: [special.xlogy, [signed(MODERATE), MODERATE]],
+  betaln: [special.betaln, [MODERATE, MODERATE], OF_LOGARITHM],
+  "gamma.logpdf": [(x, a) => stats.gamma.logpdf(x, a), [MODERATE, MODERATE], OF_LOGARITHM],
+};
+
+test.each(Object.entries(ON_DOMAINS))("%s is accurate on its domain", (_, [f, domains, bound]) =>
+  sweepElements(f, domains, bound),
+);
 
 /** A sum of either sign is as accurate as its terms. */
 const OF_SUM: RowBound = { terms: (row) => [largest(row), 0] };
@@ -47,6 +80,8 @@ const OF_ROWS: Record<string, [Formula, RowBound?]> = {
   "a confident crossEntropy": [(x) => nn.crossEntropy(x, c.argmax(x))],
   layerNorm: [nn.layerNorm],
   "layerNorm with no eps": [(x) => nn.layerNorm(x, { eps: 0 })],
+  rmsNorm: [nn.rmsNorm],
+  batchNorm: [(x) => nn.batchNorm(x.reshape([-1, 2]))],
   avgPool: [(x) => nn.avgPool(x.reshape([1, -1, 1]), [5], { padding: "same" }), OF_SUM],
   clipByGlobalNorm: [(x) => optim.clipByGlobalNorm(x, 1e-3)],
 };

@@ -62,8 +62,46 @@ test("the data of compress is the array that is chosen from", () => {
 });
 
 test("each function that shares a name with one of cotangent is that function, or is tested above", () => {
-  const tested = new Set([...CALLS.map(([name]) => name), "einsum", "at", "atSlice", "compress"]);
+  const tested = new Set([
+    ...CALLS.map(([name]) => name),
+    "einsum",
+    "at",
+    "atSlice",
+    "compress",
+    "nn",
+    "special",
+    "stats",
+  ]);
   expect(Object.keys(fp).filter((name) => name in core && last[name] !== first[name] && !tested.has(name))).toEqual([]);
+});
+
+const image = core.reshape(x, [1, 3, 2]);
+
+/** The same for the namespaces. */
+const NESTED = [
+  ...each("nn.leakyRelu nn.elu nn.gelu nn.softmax nn.logSoftmax nn.layerNorm nn.rmsNorm nn.batchNorm nn.glu", image),
+  ...each("nn.conv nn.convTranspose", image, core.ones([2, 2, 1]), { stride: 2 }),
+  ...each("nn.maxPool nn.avgPool nn.resize", image, [2]),
+  ...each("nn.attention", x, x, x),
+  ...each("nn.crossEntropy", x, [0, 2]),
+  ...each("nn.binaryCrossEntropy special.xlogy special.xlog1py special.betaln", x, 0.5),
+  ...each("stats.norm.logpdf stats.norm.cdf stats.expon.logpdf stats.cauchy.logpdf", x, { loc: 1 }),
+  ...each("stats.gamma.logpdf stats.t.logpdf stats.poisson.logpmf", x, 2),
+  ...each("stats.beta.logpdf stats.binom.logpmf stats.multivariateNormal.logpdf", x, 3, 0.5),
+];
+
+test.each(NESTED)("%s takes its data last", (path, [data, ...others]) => {
+  const [plain, step] = [core, fp].map(
+    (entry) => path.split(".").reduce((owner: object, key) => Reflect.get(owner, key), entry) as Namespace[string],
+  );
+  expect(JSON.stringify(step(...others)(data))).toBe(JSON.stringify(plain(data, ...others)));
+});
+
+test("the namespaces have every name, and the data of dropout is its array", () => {
+  for (const name of ["nn", "special", "stats"] as const)
+    expect(Object.keys(fp[name]).sort()).toEqual(Object.keys(core[name]).sort());
+  const key = core.random.key(0);
+  expect(pipe(x, fp.nn.dropout(key, 0.5)).toArray()).toEqual(core.nn.dropout(key, x, 0.5).toArray());
 });
 
 test("a flow of steps can be transformed", () => {

@@ -8,6 +8,7 @@ test.each([
   ["classifier", /the reloaded weights give the same logits/],
   ["hamiltonian-monte-carlo", /Body Mass.* R-hat +1\.0/],
   ["deconvolution", /the edges are back/],
+  ["u-net", /the resumed run ends with the same bits/],
   ["transformer", /fresh lists are reversed/],
 ])("the %s example runs to its end", async (name, ending) => {
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
