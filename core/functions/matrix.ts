@@ -49,7 +49,7 @@ export interface DiagOptions {
 export function diag<X extends Operand, G = unknown, const O extends DiagOptions | number = NoOptions>(
   x: Checked<X, DiagOf<G, X, NoOptions>>,
   options?: Options<G, "diag", O, DiagOptions>,
-): Result<DiagOf<G, X, O>>;
+): Result<DiagOf<G, X, NoInfer<O>>>;
 export function diag(x: Operand): NDArray {
   const k = offsetIn("diag", "k", arguments);
   return onValue("diag", x, (value) => {
@@ -75,7 +75,7 @@ export interface DiagonalOptions {
 export function diagonal<X extends Operand, G = unknown, const O extends DiagonalOptions | number = NoOptions>(
   x: Checked<X, DiagonalOf<G, X, NoOptions>>,
   options?: Options<G, "diagonal", O, DiagonalOptions>,
-): Result<DiagonalOf<G, X, O>>;
+): Result<DiagonalOf<G, X, NoInfer<O>>>;
 export function diagonal(x: Operand): NDArray {
   const k = offsetIn("diagonal", "offset", arguments);
   return onValue("diagonal", x, (value) =>

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { TIERS } from "../../backends/host/index.js";
 import { failureOf, type Case, type FloatDType, type Mode } from "./check.js";
 
-export type Suite = "core" | "control" | "more-control" | "library" | "spectral";
+export type Suite = "core" | "control" | "more-control" | "library" | "everyday" | "spectral";
 
 /** Which cases to run. */
 export interface Selection {
@@ -45,7 +45,7 @@ function isSampled(id: string, sample: number): boolean {
 export function selectCases(selection: Selection): Case[] {
   const {
     dtype = "float32",
-    suites = ["core", "control", "more-control", "library", "spectral"],
+    suites = ["core", "control", "more-control", "library", "everyday", "spectral"],
     skipIeee = false,
     sample = 1,
   } = selection;

@@ -2,9 +2,9 @@
 
 from functools import reduce
 
-from . import arrays, indexing, library, transforms
+from . import additions, arrays, indexing, library, transforms
 
-NAMES = {**arrays.NAMES, **indexing.NAMES, **transforms.NAMES, **library.NAMES}
+NAMES = additions.extend({**arrays.NAMES, **indexing.NAMES, **transforms.NAMES, **library.NAMES})
 METHODS = "add sub mul div pow neg matmul sum mean max min reshape transpose slice astype".split()
 
 
