@@ -86,10 +86,10 @@ export function deferredStorages(count: number, pending: Promise<readonly Storag
   return results;
 }
 
-/** For a backend on the CPU: `run` right after peeking at every input, which is now if they all can be. */
+/** For a backend on the CPU: `run` as soon as every input can be peeked at, which may be now. */
 export function runWhenLoaded(inputs: readonly Storage[], count: number, run: Executable["run"]): readonly Storage[] {
   for (const input of inputs) input.reroot?.();
-  if (inputs.every((input) => input.peek() !== undefined)) return run(inputs);
+  if (inputs.every((input) => (input.parkable?.() ?? input.peek()) !== undefined)) return run(inputs);
   const loaded = Promise.all(inputs.map((input) => input.load()));
   return deferredStorages(
     count,

@@ -1,4 +1,5 @@
 import { allocate, encoded, type DType, type Elements } from "./dtype.js";
+import type { Parkable } from "./parking.js";
 import type { ArrayType, Shape } from "./shape.js";
 import { Version, type Home, type Patch } from "./versions.js";
 
@@ -15,6 +16,8 @@ export interface Storage {
   copy?(): Elements;
   /** Makes `peek` cheap for an older version of an array. It is an operation: what was borrowed before is good no more. */
   reroot?(): void;
+  /** The holder of the elements, where they may be parked. Unlike `peek`, this does not read them back. */
+  parkable?(): Parkable | undefined;
 }
 
 /** Elements in a typed array, which an update may take over: see `versions.ts`. */
@@ -50,6 +53,10 @@ export class HostStorage implements Storage {
   get home(): Home {
     const version = this.#versioned();
     return version.home ?? (this.#version = Version.of(version.copy(), false)).home!;
+  }
+
+  parkable(): Parkable | undefined {
+    return this.#version && this.home;
   }
 
   /** Elements that no other array shares. They may be written to, if they are put back before the next operation. */

@@ -4,6 +4,7 @@
  * becomes the root. Going back to another version reverses the edges on the way, and so costs what was written since.
  */
 import type { Elements } from "./dtype.js";
+import { Parkable } from "./parking.js";
 
 /** Runs of equal length, written in order: run `i` of `values` goes to `starts[i]`. */
 export interface Patch {
@@ -17,9 +18,8 @@ export interface Mirror {
 }
 
 /** The elements that the versions of one tree take turns to hold. */
-export interface Home {
-  elements: Elements;
-  readonly mirrors: Set<Mirror>;
+export class Home extends Parkable {
+  readonly mirrors = new Set<Mirror>();
 }
 
 /** What the objects of one edge take in memory, and in time to follow, counted in elements. */
@@ -71,7 +71,7 @@ export class Version {
 
   /** Elements that others may hold are never written to: they count as the deepest version that a tree can have. */
   static of(elements: Elements, isShared: boolean): Version {
-    return new Version({ elements, mirrors: new Set() }, isShared ? Infinity : 0);
+    return new Version(new Home(elements), isShared ? Infinity : 0);
   }
 
   /** Only the root has one. */
@@ -109,6 +109,7 @@ export class Version {
   /** An equal root that may be updated. */
   writable(): Version {
     const root = this.rerooted();
+    root.#home!.markAsWritten();
     return root.#depth > budgetOf(root.#home!) ? root.#split() : root;
   }
 
@@ -133,7 +134,7 @@ export class Version {
     const home = this.#home!;
     const { elements } = home;
     home.elements = elements.slice();
-    this.#home = { elements, mirrors: new Set() };
+    this.#home = new Home(elements);
     return new Version(home, 0);
   }
 

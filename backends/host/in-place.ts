@@ -28,7 +28,9 @@ export interface Compiled {
 function writable(args: readonly Storage[], index: number): HostStorage {
   const storage = updatable(args[index]);
   const elements = storage.writable();
-  const isShared = args.some((other, i) => i !== index && other.peek() === elements);
+  const isShared = args.some(
+    (other, i) => i !== index && (other.parkable?.()?.holds(elements) ?? other.peek() === elements),
+  );
   return isShared ? writable(args.with(index, new HostStorage(elements)), index) : storage;
 }
 

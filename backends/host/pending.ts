@@ -4,6 +4,7 @@
  * computed again from the call's arguments in the rare case that it is needed after all.
  */
 import type { Elements } from "../../core/dtype.js";
+import { Parkable } from "../../core/parking.js";
 import type { Storage } from "../../core/tensor.js";
 
 /** A result may be pending if it has this many bytes, and this share of the bytes of the arguments that it keeps. */
@@ -14,14 +15,14 @@ const PENDING_WORK_PER_BYTE = 200;
 
 /** The size from which a call's results may be pending. */
 export function leastPendingBytes(inputs: readonly Storage[], work: number): number {
-  const inputBytes = inputs.reduce((total, input) => total + input.peek()!.byteLength, 0);
+  const inputBytes = inputs.reduce((total, input) => total + (input.parkable?.() ?? input.peek()!).byteLength, 0);
   return Math.max(PENDING_BYTES, PENDING_SHARE * inputBytes, work / PENDING_WORK_PER_BYTE);
 }
 
 type State =
   | { readonly in: "heap"; readonly read: () => Elements; readonly recompute: () => Elements; wasRead: boolean }
   | { readonly in: "nowhere"; readonly recompute: () => Elements }
-  | { readonly in: "host"; readonly elements: Elements };
+  | { readonly in: "host"; readonly saved: Parkable };
 
 export class PendingResult implements Storage {
   #state: State;
@@ -30,13 +31,17 @@ export class PendingResult implements Storage {
     this.#state = { in: "heap", read, recompute, wasRead: false };
   }
 
-  /** Saves it for good. Every use as an argument comes through here, so no result waits on a chain of others. */
   peek(): Elements {
+    return this.parkable().elements;
+  }
+
+  /** Saves it for good. Every use as an argument comes through here, so no result waits on a chain of others. */
+  parkable(): Parkable {
     const state = this.#state;
-    if (state.in === "host") return state.elements;
-    const elements = state.in === "heap" ? state.read() : state.recompute();
-    this.#state = { in: "host", elements };
-    return elements;
+    if (state.in === "host") return state.saved;
+    const saved = new Parkable(state.in === "heap" ? state.read() : state.recompute());
+    this.#state = { in: "host", saved };
+    return saved;
   }
 
   load(): Promise<void> {

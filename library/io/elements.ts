@@ -1,12 +1,12 @@
 /** Elements as files store them. Like Wasm, this takes the machine to be little-endian. */
 import { decoded, ELEMENTS, isHalf, isNarrow, partsIn, type DType, type Elements } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
-import { hostTensor } from "../../core/functions/array.js";
 import { checkedValue } from "../../core/functions/promotion.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { wrap, type Operand } from "../../core/operand.js";
 import { borrowStored } from "../../core/read.js";
-import { MAX_SIZE, sizeOf, type Shape } from "../../core/shape.js";
+import { MAX_SIZE, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
+import { HostStorage, Tensor } from "../../core/tensor.js";
 import { abridged } from "./source.js";
 
 /** One way of storing elements. */
@@ -107,15 +107,22 @@ export interface Reading {
   readonly isBigEndian?: boolean;
 }
 
+/** An array that is held once: by the backend, as soon as that has a copy. */
+function weight(type: ArrayType, elements: Elements): NDArray {
+  const storage = new HostStorage(elements);
+  storage.home.markAsWeight();
+  return wrap(new Tensor(type, storage));
+}
+
 /** Copies the elements, so the file's bytes may lie at any offset and change afterwards. */
 export function arrayFrom(where: string, { shape, encoding, bytes }: Stored, { widen, isBigEndian }: Reading): NDArray {
   const { dtype, width, read } = encoding;
   const last = width / partsIn(dtype) - 1;
   const copy = isBigEndian ? new Uint8Array(bytes.length).map((_, i) => bytes[i ^ last]) : new Uint8Array(bytes);
   const elements = read(copy.buffer, where);
-  if (!widen || !isNarrow(dtype)) return wrap(hostTensor(shape, dtype, elements));
-  if (isHalf(dtype)) return wrap(hostTensor(shape, "float32", decoded(elements, dtype)));
-  return wrap(hostTensor(shape, "int32", new Int32Array(elements)));
+  if (!widen || !isNarrow(dtype)) return weight({ shape, dtype }, elements);
+  if (isHalf(dtype)) return weight({ shape, dtype: "float32" }, decoded(elements, dtype));
+  return weight({ shape, dtype: "int32" }, new Int32Array(elements));
 }
 
 /** Its bytes are borrowed: they must be copied before the next operation. */

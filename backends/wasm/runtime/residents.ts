@@ -2,8 +2,10 @@
  * Large arrays that stay in the heap between calls. Nothing says when an array dies, so each holds a lease, counted in
  * calls: a result's lasts for the next call, and every use makes the next lease four times as long. The copy of an
  * array that is updated in place is a mirror: it is written to as well, and so serves each version in turn.
+ * The copy of an array that only calls read, as a weight is, becomes the only one: see `core/parking.ts`.
  */
-import type { DType } from "../../../core/dtype.js";
+import { bytesPerElement, type DType, type Elements } from "../../../core/dtype.js";
+import type { Parkable } from "../../../core/parking.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
 import type { Home, Mirror } from "../../../core/versions.js";
 import type { Block, Heap } from "./heap.js";
@@ -20,6 +22,8 @@ interface Tenancy {
   lastUse: number;
   /** A result that may have no other copy. */
   pending: PendingResult | undefined;
+  /** Reads the block for an array that may be parked in it. */
+  parked?: { readonly owner: WeakRef<Parkable>; readonly read: () => Elements } | undefined;
   /** Ends the mirroring. */
   unlink: (() => void) | undefined;
 }
@@ -68,7 +72,15 @@ export class Residents {
       this.#heap.write(block.address, dtype, elements);
       this.#settle(tenancy, storage, dtype, block);
     }
-    return tenancy.block!.address;
+    const { address } = tenancy.block!;
+    const owner = storage.parkable?.();
+    const read = tenancy.parked?.read ?? this.#reader(address, dtype, owner?.byteLength ?? 0);
+    if (owner?.offer(read)) tenancy.parked ??= { owner: new WeakRef(owner), read };
+    return address;
+  }
+
+  #reader(address: number, dtype: DType, bytes: number): () => Elements {
+    return () => this.#heap.read(address, dtype, bytes / bytesPerElement(dtype));
   }
 
   /** Takes over the block in which a result was computed. */
@@ -107,9 +119,10 @@ export class Residents {
 
   #evict(tenancy: Tenancy): void {
     tenancy.pending?.leaveHeap();
+    tenancy.parked?.owner.deref()?.withdraw(tenancy.parked.read);
     tenancy.unlink?.();
     this.#heap.free(tenancy.block!);
-    tenancy.block = tenancy.pending = tenancy.unlink = undefined;
+    tenancy.block = tenancy.parked = tenancy.pending = tenancy.unlink = undefined;
     this.#held.delete(tenancy);
   }
 }
