@@ -6,6 +6,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { createRequire } from "node:module";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { writeFloat64Types } from "./float64-types.mjs";
+import { buildGpuJs, vendoredGpuJs, writeLicences } from "./vendor.mjs";
 
 const require = createRequire(import.meta.url);
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -41,7 +42,7 @@ const ENTRIES = {
 const PROGRAM_FOLDERS = ["examples", "bench", "scripts"];
 
 /** Bundled in, so that a browser can load the package with no further import map entries. */
-const BUNDLED = ["fp-ts", "fflate"];
+const BUNDLED = ["fp-ts"];
 
 /** Node can import only the CommonJS build of fp-ts, and only its ES build can be tree-shaken. */
 const shakeableFpTs = {
@@ -93,7 +94,8 @@ const buildPackage = () =>
         (name) => !BUNDLED.includes(name),
       ),
     ],
-    plugins: [shakeableFpTs, linkedEntries],
+    plugins: [shakeableFpTs, linkedEntries, vendoredGpuJs],
+    metafile: true,
   });
 
 const typeScriptIn = (folder) =>
@@ -141,7 +143,8 @@ function buildDeclarations() {
 }
 
 for (const folder of ["dist", "build"]) rmSync(folder, { recursive: true, force: true });
-await Promise.all([buildPackage(), buildPrograms()]);
+const [, ...bundles] = await Promise.all([buildPrograms(), buildPackage(), buildGpuJs()]);
+writeLicences(bundles);
 if (!process.argv.includes("--no-types")) {
   buildDeclarations();
   const { collectReference } = await import("../build/scripts/reference/collect.js");

@@ -56,12 +56,14 @@ export const processorFor = (
   threads,
 });
 
+/** koffi's own prebuilt addon. The package `koffi` adds only an install script and deprecated names to it. */
 function requireKoffi(): typeof Koffi {
+  const name = `@koromix/koffi-${process.platform}-${process.arch}`;
   try {
-    return createRequire(import.meta.url)("koffi") as typeof Koffi;
+    return createRequire(import.meta.url)(name) as typeof Koffi;
   } catch (cause) {
-    const cure = 'run "npm install koffi", with optional dependencies allowed';
-    throw new BackendError(`native: the package koffi, which calls C, did not load; ${cure}`, { cause });
+    const cure = "install cotangent again with optional dependencies allowed, and keep it out of a server's bundle";
+    throw new BackendError(`native: the package ${name}, which calls C, did not load; ${cure}`, { cause });
   }
 }
 

@@ -7,6 +7,7 @@ import type { Plan } from "../lower/index.js";
 import { explainPlan } from "./explain.js";
 import { Runner } from "./runner.js";
 import { detectPlatform } from "./runtime/platform.js";
+import { expectWasm } from "./runtime/support.js";
 
 const runner = new Runner(detectPlatform);
 
@@ -19,9 +20,14 @@ export const wasmEngine: Engine = {
 export const wasmBackend = hostBackend(wasmEngine);
 
 export const wasmSource: BackendSource = {
-  get: () => wasmBackend,
+  // Small operations are interpreted at first, so without this a program would fail only once it had warmed up.
+  get: () => {
+    expectWasm("wasm");
+    return wasmBackend;
+  },
   // Running an empty plan shows that the engine gives a memory and compiles modules.
   open: async () => {
+    expectWasm("wasm");
     runner.prepare({ inputs: [], steps: [], outputs: [] })([]);
     return wasmBackend;
   },

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
-const EXPECTED = "wasm 1 3 5 2 4 6\ngpujs 1 3 5 2 4 6\nfp 21\n";
+export const EXPECTED = "wasm 1 3 5 2 4 6\ngpujs 1 3 5 2 4 6\nfp 21\n";
 const PATIENCE_MS = 600_000;
 
 /** Runs a command to its end and gives what it printed. It throws if the command fails or never exits. */

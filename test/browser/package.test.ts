@@ -11,11 +11,11 @@ import { serve, type Site } from "../support/site.js";
 
 declare const inPage: { readonly ct: Library; readonly failureOf: typeof failureOf };
 
-const GPU_JS = "/node_modules/gpu.js/dist/gpu-browser.min.js";
+const GPU_JS = "/dist/vendor/gpu.js";
 
 const PAGES = {
   "/index.html": `<link rel="icon" href="data:,">
-    <script type="importmap">{ "imports": { "cotangent": "/dist/index.js", "gpu.js": "${GPU_JS}" } }</script>
+    <script type="importmap">{ "imports": { "cotangent": "/dist/index.js" } }</script>
     <script type="module">
       import * as ct from "cotangent";
       import { failureOf } from "/check.js";

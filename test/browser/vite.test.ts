@@ -1,5 +1,5 @@
 /** An application that depends on the built package, through Vite with no configuration. */
-import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -26,7 +26,6 @@ describeInBrowser("Vite", () => {
     root = realpathSync(mkdtempSync(join(tmpdir(), "application-")));
     for (const path of ["package.json", "dist"])
       cpSync(path, join(root, "node_modules/cotangent", path), { recursive: true });
-    symlinkSync(realpathSync("node_modules/gpu.js"), join(root, "node_modules/gpu.js"), "junction");
     writeFileSync(join(root, "index.html"), `<script type="module" src="/main.js"></script>`);
     writeFileSync(join(root, "main.js"), MAIN);
     browser = await launchBrowser();

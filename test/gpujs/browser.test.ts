@@ -1,4 +1,4 @@
-/** gpu.js in Chromium, loaded as a plain script through an import map: the webgl2 mode, and what only a page shows. */
+/** gpu.js in Chromium, as the package carries it: the webgl2 mode, and what only a page shows. */
 import { build } from "esbuild";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -8,7 +8,7 @@ import { serve, type Site } from "../support/site.js";
 import { KERNELS } from "./kernels.js";
 import { TRAPS } from "./traps.js";
 
-const HTML = `<script type="importmap">{ "imports": { "gpu.js": "/gpu-browser.js" } }</script>
+const HTML = `<script type="importmap">{ "imports": { "gpu.js": "/gpu.js" } }</script>
 <script type="module" src="/page.js"></script>`;
 
 describeInBrowser("gpu.js in a browser", () => {
@@ -26,7 +26,7 @@ describeInBrowser("gpu.js in a browser", () => {
       write: false,
     });
     site = await serve({
-      root: "node_modules/gpu.js/dist",
+      root: "dist/vendor",
       pages: { "/index.html": HTML, "/page.js": outputFiles[0].text },
     });
     browser = await launchBrowser();
@@ -36,9 +36,9 @@ describeInBrowser("gpu.js in a browser", () => {
   afterAll(() => Promise.all([browser?.close(), site?.close()]));
 
   test("gpu.js loads only when asked for, and leaves WebGPU's global GPU alone", async () => {
-    expect(site.requests).not.toContain("/gpu-browser.js");
+    expect(site.requests).not.toContain("/gpu.js");
     await tab.evaluate(() => page.ct.useBackend("gpujs:webgl2"));
-    expect(site.requests).toContain("/gpu-browser.js");
+    expect(site.requests).toContain("/gpu.js");
     expect(
       await tab.evaluate(() => page.nativeGpu !== undefined && page.nativeGpu === Reflect.get(globalThis, "GPU")),
     ).toBe(true);

@@ -41,7 +41,7 @@ test("without gpu.js, explain still works, and useBackend says what to install",
     `for (const backend of ["gpujs", "gpujs:webgpu"]) console.log(ct.explain(ct.tanh, { backend })(ct.ones([3])).kernels[0].on);
     await ct.useBackend("gpujs").catch((error) => console.log(String(error)));`,
   );
-  expect(output).toMatch(/^gpujs\ngpujs:webgpu\nBackendError: gpujs: the package "gpu.js" did not load .*install/s);
+  expect(output).toMatch(/^gpujs\ngpujs:webgpu\nBackendError: gpujs: gpu.js did not load .*install/s);
 });
 
 // Elsewhere WebGPU does not go through Vulkan, so no variable hides the driver.

@@ -132,8 +132,8 @@ describe("a BackendError gives the cure", () => {
 
   test("where there is no koffi", async () => {
     const hide = `const { default: Module } = await import("node:module"), { require } = Module.prototype;
-      Module.prototype.require = function (name) { return require.call(this, name === "koffi" ? "./absent" : name); };`;
-    expect((await run(hide + script)).printed).toMatch(/^BackendError: .*npm install koffi.* wasm$/);
+      Module.prototype.require = function (name) { return require.call(this, name.includes("koffi") ? "./absent" : name); };`;
+    expect((await run(hide + script)).printed).toMatch(/^BackendError: .*koffi.*optional dependencies.* wasm$/);
   });
 
   test("where a build fails, and the next call may succeed", async () => {

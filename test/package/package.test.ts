@@ -35,12 +35,23 @@ test("it holds the build, the loader for JAX and the three usual files, and noth
     statSync(join(installed, name)).isFile(),
   );
   const isExpected = (name: string): boolean =>
-    /^(dist\/.*\.(js|d\.ts|json)|python\/cotangent_jax\.py|package\.json|README\.md|LICENSE)$/.test(name);
+    /^(dist\/.*\.(js|d\.ts|json)|dist\/LICENSES\.txt|python\/cotangent_jax\.py|package\.json|README\.md|LICENSE)$/.test(
+      name,
+    );
   expect(files.filter((name) => !isExpected(name))).toEqual([]);
   expect(files.filter((name) => /types\/(repl|bench|examples|scripts|backends)\//.test(name))).toEqual([]);
   expect(
     files.filter((name) => /codemirror|observablehq|viz-js/.test(readFileSync(join(installed, name), "utf8"))),
   ).toEqual(["package.json"]);
+});
+
+test("it carries the licence of all that is bundled in, and needs no install script", () => {
+  const licences = readFileSync(join(installed, "dist/LICENSES.txt"), "utf8");
+  for (const name of ["gpu.js", "gpu-mock.js", "acorn", "fp-ts", "fflate"])
+    expect(licences).toMatch(new RegExp(`^${name} \\d`, "m"));
+  const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
+  const scripted = Object.keys(packages).filter((path) => packages[path].hasInstallScript && !packages[path].dev);
+  expect(scripted).toEqual([]);
 });
 
 test("publint has nothing to say", () => {

@@ -91,8 +91,22 @@ export function runInMemory(kernels: KernelCache<Launch>): Run {
   return (program, inputs) => runWhenLoaded(inputs, program.outputs.length, () => runNow(program, inputs));
 }
 
+function expectEval(): void {
+  try {
+    // oxlint-disable-next-line typescript/no-implied-eval -- it asks whether gpu.js may do the same
+    Function("");
+  } catch (cause) {
+    throw new BackendError(
+      `gpujs:cpu: this host does not compile JavaScript at run time (${String(cause)}); ` +
+        `use "wasm" or "reference", or in a page allow 'unsafe-eval'`,
+      { cause },
+    );
+  }
+}
+
 /** The cpu mode, in which gpu.js turns a kernel into a JavaScript loop. */
 export function javaScriptKernels(library: Library): KernelCache<Launch> {
+  expectEval();
   class Kernel extends library.CPUKernel {
     /** In a browser, each kernel would otherwise make a canvas. */
     initCanvas(): void {}

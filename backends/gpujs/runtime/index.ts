@@ -21,10 +21,10 @@ export async function loadRuntime(): Promise<Runtime> {
   const webGpuDevices = new WeakMap<Gpu, WebGpuDevice>();
   let webGl: WebGlDevice | undefined;
   let webasm: Run | undefined;
-  const cpu = runInMemory(javaScriptKernels(library));
+  let cpu: Run | undefined;
   return {
     open(mode) {
-      if (mode === "cpu") return cpu;
+      if (mode === "cpu") return (cpu ??= runInMemory(javaScriptKernels(library)));
       if (mode === "webasm") return (webasm ??= runInMemory(webAssemblyKernels(library)));
       if (!webGl || webGl.failure()) webGl = new WebGlDevice(library);
       return webGl.run;

@@ -3,6 +3,7 @@ import { BoundedCache } from "../../../core/cache.js";
 import { BackendError } from "../../../core/errors.js";
 import { messageOf } from "../../device/adapter.js";
 import type { KernelSource, Mode } from "../emit/index.js";
+import { checkFields, checkMethods } from "./internals.js";
 
 /** A kernel of any mode. Each mode's file extends gpu.js's class for it, and declares what else it touches. */
 export interface GpuJsKernel {
@@ -12,13 +13,12 @@ export interface GpuJsKernel {
 
 export interface KernelClass<K = object> {
   new (source: string, settings: object): GpuJsKernel & K;
-  readonly isSupported: boolean;
 }
 
 interface Gpu {
   Kernel: KernelClass;
   chooseKernel(): void;
-  createKernel(source: string, settings: object): { readonly kernel: unknown };
+  createKernel(source: string, settings: object): { readonly kernel: object };
 }
 
 export interface Library {
@@ -31,22 +31,14 @@ export interface Library {
   readonly utils: { closestSquareDimensions(texels: number): Int32Array };
 }
 
-/** In a browser gpu.js takes over the global `GPU`, which is WebGPU's own, and as a plain script exports nothing else. */
+/** The build puts gpu.js in a file of the package's own. */
 export async function loadLibrary(): Promise<Library> {
-  const before = Object.getOwnPropertyDescriptor(globalThis, "GPU");
-  try {
-    const exported: { readonly default?: unknown } = await import("gpu.js");
-    return (exported.default ?? Reflect.get(globalThis, "GPU")) as Library;
-  } catch (cause) {
-    throw new BackendError(
-      `gpujs: the package "gpu.js" did not load (${messageOf(cause)}); install version 2.24.1, or name its ` +
-        `dist/gpu-browser.js in the page's import map`,
-      { cause },
-    );
-  } finally {
-    if (before) Object.defineProperty(globalThis, "GPU", before);
-    else Reflect.deleteProperty(globalThis, "GPU");
-  }
+  const { default: library }: { readonly default?: unknown } = await import("gpu.js").catch((cause: unknown) => {
+    const cure = "serve or install the package's whole dist folder";
+    throw new BackendError(`gpujs: gpu.js did not load (${messageOf(cause)}); ${cure}`, { cause });
+  });
+  checkMethods(library);
+  return library as Library;
 }
 
 const TYPES = { float: "Number", integer: "Integer" } as const;
@@ -72,15 +64,17 @@ export function createKernel<K>(
     returnType: TYPES[result],
   }));
   // A `GPU` holds on to every kernel that it made, so each kernel gets its own.
-  return new Maker({ mode }).createKernel(source, {
+  const { kernel } = new Maker({ mode }).createKernel(source, {
     output: [...grid],
     returnType: target.packed ? "Array(4)" : "Number",
     functions: declared.filter(({ isNative }) => !isNative),
     nativeFunctions: declared.filter(({ isNative }) => isNative),
-    // Left alone, a loop may silently stop after 1,000 turns. Infinity means the same, or none at all.
+    // Left alone, a loop may silently stop after 1,000 iterations. Infinity means the same, or none at all.
     loopMaxIterations: 2 ** 31 - 1,
     ...settings,
-  }).kernel as GpuJsKernel & K;
+  });
+  checkFields(mode, kernel);
+  return kernel as GpuJsKernel & K;
 }
 
 export const buildFailure = (mode: Mode, { name }: KernelSource, cause: unknown): BackendError =>

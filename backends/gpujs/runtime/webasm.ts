@@ -6,6 +6,7 @@
 import { BoundedCache } from "../../../core/cache.js";
 import { BackendError } from "../../../core/errors.js";
 import { sizeOf } from "../../../core/shape.js";
+import { expectWasm } from "../../wasm/runtime/support.js";
 import { DIALECTS, wordsIn, type KernelSource } from "../emit/index.js";
 import type { Launch } from "./in-memory.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
@@ -40,9 +41,7 @@ interface Instance {
 const memoryOf = (pages: number): WebAssembly.Memory => new WebAssembly.Memory({ initial: pages, maximum: pages });
 
 export function webAssemblyKernels(library: Library): KernelCache<Launch> {
-  if (!library.WebAssemblyKernel.isSupported) {
-    throw new BackendError(`gpujs:webasm: this JavaScript engine has no WebAssembly; use "gpujs:cpu"`);
-  }
+  expectWasm("gpujs:webasm");
   class Kernel extends (library.WebAssemblyKernel as KernelClass<Internals>) {
     /** Takes an argument's length in place of the argument, while building. */
     valueDimensions(length: number): number[] {

@@ -12,6 +12,7 @@ import { GpuMemory, type GpuQueue } from "../../device/session.js";
 import { bytesIn, type Buffer } from "../../lower/index.js";
 import type { KernelSource } from "../emit/index.js";
 import type { Program } from "../program.js";
+import { edited } from "./internals.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
 
 interface Internals {
@@ -38,11 +39,13 @@ const MOST_MICROS_UNSUBMITTED = 5000;
 function withIntegerBuffers(wgsl: string, { reads, target, writes }: KernelSource): string {
   const isAtomic = writes === "atomically" || isNarrow(target.dtype);
   const stored = isAtomic ? "atomic<i32>" : target.dtype === "float32" ? "f32" : "i32";
-  return wgsl
-    .replace("result : array<f32>", `result : array<${stored}>`)
-    .replaceAll(/(user_a(\d+)(?: : array<|\(z : i32, y : i32, x : i32\) -> ))f32/g, (all, head: string, i: string) =>
-      reads[Number(i)].dtype === "float32" ? all : `${head}i32`,
-    );
+  const heads = reads.flatMap(({ dtype }, i) =>
+    dtype === "float32" ? [] : [`user_a${i} : array<`, `user_a${i}(z : i32, y : i32, x : i32) -> `],
+  );
+  return edited(wgsl, [
+    ["result : array<f32>", `result : array<${stored}>`],
+    ...heads.map((head) => [`${head}f32`, `${head}i32`] as const),
+  ]);
 }
 
 /** The device as a built kernel sees it: its dispatch joins the open batch, and its sizes are written only once. */

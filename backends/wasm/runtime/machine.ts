@@ -49,7 +49,7 @@ function instantiate(bytes: Program["bytes"], imports: WebAssembly.Imports): Loa
   try {
     return new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports as unknown as Loaded["exports"];
   } catch (cause) {
-    const cure = "it must have SIMD, and a page's policy must allow 'wasm-unsafe-eval'";
+    const cure = 'it must have SIMD, and where it has none, await useBackend("reference")';
     throw new BackendError(`wasm: the engine refused a module (${String(cause)}); ${cure}`, { cause });
   }
 }

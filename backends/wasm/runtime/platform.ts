@@ -56,11 +56,24 @@ export function quotaOfCores(read: (path: string) => string): number {
   return Infinity;
 }
 
-/** `COTANGENT_THREADS`, where it is a whole number of at least 1, overrides the number of cores. */
+interface Deno {
+  readonly permissions: { querySync(permission: object): { readonly state: string } };
+}
+
+/** Deno throws or prompts for what it has not been allowed, and counting cores is worth neither. */
+const isAllowed = (permission: object): boolean =>
+  ((Reflect.get(globalThis, "Deno") as Deno | undefined)?.permissions.querySync(permission).state ?? "granted") ===
+  "granted";
+
+/** `COTANGENT_THREADS`, where it is an integer of at least 1, overrides the number of cores. */
 function threadsInNode(): number {
-  const chosen = Number(process.env.COTANGENT_THREADS);
+  const chosen = isAllowed({ name: "env", variable: "COTANGENT_THREADS" })
+    ? Number(process.env.COTANGENT_THREADS)
+    : NaN;
   if (Number.isInteger(chosen) && chosen >= 1) return chosen;
-  const quota = quotaOfCores((path) => process.getBuiltinModule("node:fs").readFileSync(path, "utf8"));
+  const quota = quotaOfCores((path) =>
+    isAllowed({ name: "read", path }) ? process.getBuiltinModule("node:fs").readFileSync(path, "utf8") : "",
+  );
   return Math.min(process.getBuiltinModule("node:os").availableParallelism(), quota);
 }
 
