@@ -1,6 +1,6 @@
 /** Every backend, by name. */
 import type { BackendName, BackendSource } from "../core/backend.js";
-import { legalising } from "./legalise/index.js";
+import { legalising } from "../compiler/passes.js";
 import { inNodeOnly, onDemand } from "./on-demand.js";
 import { referenceBackend } from "./reference/index.js";
 import { wasmSource } from "./wasm/index.js";

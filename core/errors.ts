@@ -33,6 +33,12 @@ export class AssertionError extends Error {
   override readonly name = "AssertionError";
 }
 
+export function forwardOnlyError(label: string): TraceError {
+  return new TraceError(
+    `customVjp: ${label} has a rule for reverse mode only, and jvp, jacfwd and hessian need forward mode; use grad, vjp or jacrev, or give it a customJvp`,
+  );
+}
+
 /** Names a JavaScript value for an error message. */
 export function describeValue(value: unknown): string {
   if (typeof value === "string") return `the string ${JSON.stringify(value.slice(0, 40))}`;

@@ -2,7 +2,7 @@ import type { DType } from "./dtype.js";
 import { showGraph } from "./graph-text.js";
 import { maskKey } from "./mask.js";
 import type { Mask } from "./mask.js";
-import { subgraphsOf, type Op } from "./primitive.js";
+import { mapSubgraphs, subgraphsOf, type Op } from "./primitive.js";
 import type { ArrayType, Shape } from "./shape.js";
 import { VariableMap } from "./variable-map.js";
 
@@ -122,4 +122,15 @@ export function readOnceIn(graph: Graph): (variable: Variable) => boolean {
   for (const { inputs } of [...graph.nodes, { inputs: graph.outputs }])
     for (const variable of inputs) reads.set(variable, (reads.get(variable) ?? 0) + 1);
   return (variable) => reads.get(variable) === 1;
+}
+
+/** A rewrite of one graph, applied to all that a graph holds too, innermost first. */
+export function atEveryDepth(rewrite: (graph: Graph) => Graph): (graph: Graph) => Graph {
+  const deep = (graph: Graph): Graph => {
+    const nodes = graph.nodes.map((node) =>
+      subgraphsOf(node.op).length > 0 ? { ...node, op: mapSubgraphs(node.op, deep) } : node,
+    );
+    return rewrite(new Graph(graph.inputs, nodes, graph.outputs));
+  };
+  return deep;
 }

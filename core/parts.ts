@@ -3,6 +3,8 @@ import type { Op } from "./primitive.js";
 
 export type Loop = Op<"scan" | "while">;
 
+export type Control = Loop | Op<"cond" | "checkpoint">;
+
 export interface LoopResults<T> {
   readonly carry: T[];
   /** Outside the body, the stacks of them. A `while` has none. */

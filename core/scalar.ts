@@ -129,7 +129,7 @@ export const SCALAR_FUNCTIONS: Readonly<Record<ScalarFunction, Definition>> = DE
 /** The functions that backends have: all but those that join and part complex numbers. */
 export type RealFunction = Exclude<ScalarFunction, "complex" | "real" | "imag">;
 
-/** The functions of complex operands. Their meanings are the rewrites of backends/legalise/complex-functions.ts. */
+/** The functions of complex operands. Their meanings are the rewrites of compiler/legalise/complex-functions.ts. */
 const ON_COMPLEX: ReadonlySet<ScalarFunction> = new Set([
   ...(["real", "imag", "neg", "add", "sub", "mul", "absorb", "div", "pow", "equal", "notEqual", "select"] as const),
   ...(["sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh"] as const),

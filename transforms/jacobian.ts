@@ -9,7 +9,7 @@ import { runInChunks } from "./batch/chunks.js";
 import { differentiable, pushForward } from "./forward/rules.js";
 import { dense, isStrict } from "./forward/tangent.js";
 import { gradient } from "./reverse/linearize.js";
-import { simplifier } from "./simplify/simplify.js";
+import { simplifier } from "../compiler/simplify/simplify.js";
 
 type Values = readonly Value[];
 

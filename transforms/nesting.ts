@@ -3,13 +3,10 @@ import type { Analysis } from "../core/analysis.js";
 import { checkpoint, cond, loopLike } from "../core/control.js";
 import type { Graph } from "../core/graph.js";
 import type { Mask } from "../core/mask.js";
-import { condOperands, loopOperands, loopResults } from "../core/parts.js";
-import type { Op } from "../core/primitive.js";
+import { condOperands, loopOperands, loopResults, type Control } from "../core/parts.js";
 import type { Value } from "../core/trace.js";
 
 type Values = readonly Value[];
-
-export type Control = Op<"scan" | "while" | "cond" | "checkpoint">;
 
 /** A `T` comes in two forms, such as with a tangent and without, which a flag tells apart. */
 export interface Interpretation<T> {

@@ -1,6 +1,6 @@
 /** What a GPU backend makes of a plan: launches of its own kernels, the control flow around them, and work for the CPU. */
 import { once } from "../../core/cache.js";
-import { extractPlan, type Buffer, type Plan, type Rows, type Step } from "../lower/index.js";
+import { extractPlan, type Buffer, type Plan, type Rows, type Step } from "../../compiler/lower/index.js";
 import { compilePlan, type CompiledPlan } from "../wasm/index.js";
 
 export interface Launch<Kernel> {

@@ -1,7 +1,7 @@
 /** A WebGPU device as both GPU backends use it: pooled buffers, batched commands, and errors that reach the reader. */
 import { ELEMENTS, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
-import { bytesIn, type Buffer } from "../lower/index.js";
+import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import { messageOf, type OpenedDevice } from "./adapter.js";
 import { Batch, type Health, type Outcome } from "./batch.js";
 import { budgetFor, LEAST_BUDGET } from "./budget.js";

@@ -1,5 +1,5 @@
 /** Rearranges a plan's CPU steps so that fewer arrays cross to and from the device. */
-import { readsOf, writesOf, type Buffer, type Plan, type Step } from "../lower/index.js";
+import { readsOf, writesOf, type Buffer, type Plan, type Step } from "../../compiler/lower/index.js";
 
 /** Moves to the CPU each fill and copy whose result goes there next, such as the first carry of a tiny loop. */
 function fillsOnHost(steps: readonly Step[]): Step[] {

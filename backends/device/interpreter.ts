@@ -1,7 +1,7 @@
 /** Runs a GPU backend's commands, and moves values between the CPU and the device. It waits only for one to come back. */
 import { allocate, type DType, type Elements } from "../../core/dtype.js";
 import { HostStorage, type Storage } from "../../core/tensor.js";
-import type { Buffer, Plan } from "../lower/index.js";
+import type { Buffer, Plan } from "../../compiler/lower/index.js";
 import type { Block, Command, GatedLoop, HostCommand, Launch, Repeat } from "./command.js";
 import type { Task } from "./queue.js";
 

@@ -2,7 +2,7 @@
 import { Deferred, failedStorage } from "../../core/deferred.js";
 import { bytesPerElement, type Elements } from "../../core/dtype.js";
 import type { Storage } from "../../core/tensor.js";
-import type { Buffer } from "../lower/plan.js";
+import type { Buffer } from "../../compiler/lower/plan.js";
 import { MemoryBudget } from "./budget.js";
 import { Resident } from "./storage.js";
 

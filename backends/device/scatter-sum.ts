@@ -3,8 +3,8 @@
  * order, and retry at each collision. So the sums are taken in fixed point: accurate, repeatable, and free of retries.
  */
 import { sizeOf, stridesOf } from "../../core/shape.js";
-import { Expressions } from "../lower/expression.js";
-import type { Address, Buffer, Expr, MapKernel, ScatterKernel } from "../lower/index.js";
+import { Expressions } from "../../compiler/lower/expression.js";
+import type { Address, Buffer, Expr, MapKernel, ScatterKernel } from "../../compiler/lower/index.js";
 import { RECORD_WORDS } from "./fixed-point.js";
 
 /** This many points that may collide cost little to apply one by one, and their roundings cannot mount. */

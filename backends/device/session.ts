@@ -1,7 +1,7 @@
 /** The one WebGPU device of the process, which "webgpu" and "gpujs:webgpu" share, and with it their arrays. */
 import type { Elements } from "../../core/dtype.js";
 import type { Storage } from "../../core/tensor.js";
-import { bytesIn, type Buffer } from "../lower/index.js";
+import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import { openDevice } from "./adapter.js";
 import { Gpu, writeElements, type Allocation } from "./gpu.js";
 import { inWholeWords } from "./narrow.js";

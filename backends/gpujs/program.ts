@@ -8,9 +8,10 @@ import { allCommands, hostCommand, runsOf, type Block, type Command, type Launch
 import { gatherHostSteps } from "../device/host-steps.js";
 import type { DeviceProgram } from "../device/interpreter.js";
 import { needsHost } from "../device/placement.js";
-import { repeatedBuffer } from "../lower/frame.js";
-import { bytesIn, lower, readsOf, timelineOf, writesOf } from "../lower/index.js";
-import type { Buffer, Step, Target } from "../lower/index.js";
+import { repeatedBuffer } from "../../compiler/lower/frame.js";
+import { bytesIn, readsOf, timelineOf, writesOf } from "../../compiler/lower/index.js";
+import { lower } from "../../compiler/passes.js";
+import type { Buffer, Step, Target } from "../../compiler/lower/index.js";
 import { kernelsFor, wordsIn, type Dialect, type KernelSource } from "./emit/index.js";
 import { speculate } from "./speculation.js";
 

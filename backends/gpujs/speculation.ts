@@ -9,7 +9,7 @@ import { mapSubgraphs, type Op } from "../../core/primitive.js";
 import { sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, inline, interpret, type Value } from "../../core/trace.js";
 import { workOf } from "../device/placement.js";
-import type { Target } from "../lower/index.js";
+import type { Target } from "../../compiler/lower/index.js";
 
 /** About what a GPU gets done while a flag is read, and while a node is launched, in operations on one element. */
 const [READ_COST, NODE_COST] = [2 ** 28, 2 ** 19];

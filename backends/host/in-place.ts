@@ -7,7 +7,8 @@ import type { Graph } from "../../core/graph.js";
 import { basesIn, overwrittenBy } from "../../core/order.js";
 import { sizeOf } from "../../core/shape.js";
 import { HostStorage, updatable, type Storage } from "../../core/tensor.js";
-import { lowerPrepared, type Plan, type Target } from "../lower/index.js";
+import { type Plan, type Target } from "../../compiler/lower/index.js";
+import { lowerPrepared } from "../../compiler/passes.js";
 import type { Run } from "./index.js";
 import { journaled, type Journaled } from "./journal.js";
 

@@ -2,7 +2,8 @@
 import { runWhenLoaded, type Backend, type Executable, type Explanation, type Use } from "../../core/backend.js";
 import { once } from "../../core/cache.js";
 import type { Graph } from "../../core/graph.js";
-import { CPU_TARGET, prepare, type Plan } from "../lower/index.js";
+import { CPU_TARGET, type Plan } from "../../compiler/lower/index.js";
+import { prepare } from "../../compiler/passes.js";
 import { explainNodes } from "../reference/index.js";
 import { evaluateDirectly } from "./direct.js";
 import { updatingInPlace } from "./in-place.js";

@@ -1,7 +1,7 @@
 /** The kernels that keep a journal of the writes to a buffer, and undo them. */
 import { range, sizeOf, stridesOf } from "../../core/shape.js";
-import { Expressions, variesOf } from "../lower/expression.js";
-import type { Address, Buffer, Expr, ScatterKernel, Step, WhileStep } from "../lower/index.js";
+import { Expressions, variesOf } from "../../compiler/lower/expression.js";
+import type { Address, Buffer, Expr, ScatterKernel, Step, WhileStep } from "../../compiler/lower/index.js";
 
 /** Room for `capacity` runs of `length` elements of `buffer`, of which `count` are taken. */
 export interface Journal {

@@ -4,9 +4,9 @@
  * which is a patch, and puts the old values back. Where it writes more than that, it works on a copy.
  */
 import { range, sizeOf } from "../../core/shape.js";
-import { allSteps, blocksOf, copyKernel, isKernel, mapBlocks, readsOf, writesOf } from "../lower/index.js";
-import type { Buffer, Plan, ScatterKernel, Step } from "../lower/index.js";
-import { workOf } from "../lower/work.js";
+import { allSteps, blocksOf, copyKernel, isKernel, mapBlocks, readsOf, writesOf } from "../../compiler/lower/index.js";
+import type { Buffer, Plan, ScatterKernel, Step } from "../../compiler/lower/index.js";
+import { workOf } from "../../compiler/lower/work.js";
 import { cutShort, fill, note, putBack, readPatch, type Journal } from "./journal-kernels.js";
 
 /** What a journal costs for each run and for each element, counted in elements copied. */

@@ -4,7 +4,7 @@ import { ELEMENTS, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import { HostStorage } from "../../core/tensor.js";
 import { PendingResult } from "../host/pending.js";
-import { bytesIn, type Buffer } from "../lower/index.js";
+import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import type { Runtime } from "./runtime.js";
 
 /** From here, clearing memory that is about to be written costs more than asking Node not to. */

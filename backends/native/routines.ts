@@ -7,8 +7,8 @@ import type { Processor } from "../cpu/processor.js";
 import { compileKernel, type CompiledRoutine } from "../cpu/program/kernel.js";
 import { signatureOf } from "../cpu/program/signature.js";
 import { countSteps, ITERATIONS_PER_CALL, smallRoutine, StepWriter } from "../cpu/program/steps.js";
-import { allSteps, isKernel, readsOf, writesOf } from "../lower/index.js";
-import type { Buffer, Kernel, RepeatStep, Step, WhileStep } from "../lower/index.js";
+import { allSteps, isKernel, readsOf, writesOf } from "../../compiler/lower/index.js";
+import type { Buffer, Kernel, RepeatStep, Step, WhileStep } from "../../compiler/lower/index.js";
 import type { Isa } from "./c/isa.js";
 import { Printer, type Definition } from "./c/print.js";
 

@@ -1,6 +1,6 @@
 import type { Explanation } from "../../core/backend.js";
 import { showShape } from "../../core/shape.js";
-import { allSteps, isKernel, planMemory, showKernel, type Kernel, type Plan } from "../lower/index.js";
+import { allSteps, isKernel, planMemory, showKernel, type Kernel, type Plan } from "../../compiler/lower/index.js";
 import { compileKernel } from "../cpu/program/kernel.js";
 import { signatureOf } from "../cpu/program/signature.js";
 import { wasmProcessor } from "./assembly/processor.js";

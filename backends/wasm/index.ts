@@ -3,7 +3,7 @@ import type { BackendSource, Explanation } from "../../core/backend.js";
 import type { Elements } from "../../core/dtype.js";
 import { HostStorage } from "../../core/tensor.js";
 import { hostBackend, type Engine } from "../host/index.js";
-import type { Plan } from "../lower/index.js";
+import type { Plan } from "../../compiler/lower/index.js";
 import { explainPlan } from "./explain.js";
 import { Runner } from "./runner.js";
 import { detectPlatform } from "./runtime/platform.js";

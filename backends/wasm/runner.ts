@@ -2,8 +2,8 @@
 import { once } from "../../core/cache.js";
 import { BackendError } from "../../core/errors.js";
 import type { Run } from "../host/index.js";
-import type { Plan } from "../lower/index.js";
-import { workOf } from "../lower/work.js";
+import type { Plan } from "../../compiler/lower/index.js";
+import { workOf } from "../../compiler/lower/work.js";
 import { compileProgram } from "./program/compile.js";
 import { Machine, type Source } from "./runtime/machine.js";
 import { WorkerFailure } from "./runtime/pool.js";

@@ -5,7 +5,7 @@ import { interpret, type Machine } from "../device/interpreter.js";
 import type { Task } from "../device/queue.js";
 import { GpuMemory, type GpuQueue } from "../device/session.js";
 import type { Resident } from "../device/storage.js";
-import { bytesIn, type Buffer } from "../lower/index.js";
+import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import type { Pipeline, Pipelines } from "./pipelines.js";
 import type { Program } from "./program.js";
 import type { Dispatch } from "./wgsl/shader.js";

@@ -5,7 +5,8 @@ import { allCommands, launchesIn, type Block, type HostCommand } from "../device
 import { gatherHostSteps } from "../device/host-steps.js";
 import type { DeviceProgram } from "../device/interpreter.js";
 import { needsHostIn } from "../device/placement.js";
-import { bytesIn, lowerPrepared, prepare, type Buffer } from "../lower/index.js";
+import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
+import { lowerPrepared, prepare } from "../../compiler/passes.js";
 import type { Profile } from "./profile.js";
 import { schedule } from "./schedule.js";
 import { assignSlots, type Slots } from "./slots.js";

@@ -2,9 +2,19 @@
 import { range } from "../../core/shape.js";
 import { hostCommand, innerCommands, runsOf, type Block, type Launch } from "../device/command.js";
 import { LAUNCHES_PER_READ } from "../device/placement.js";
-import { Expressions } from "../lower/expression.js";
-import { allSteps } from "../lower/index.js";
-import type { Address, BranchStep, Buffer, Expr, Plan, RepeatStep, Rows, Step, WhileStep } from "../lower/index.js";
+import { Expressions } from "../../compiler/lower/expression.js";
+import { allSteps } from "../../compiler/lower/index.js";
+import type {
+  Address,
+  BranchStep,
+  Buffer,
+  Expr,
+  Plan,
+  RepeatStep,
+  Rows,
+  Step,
+  WhileStep,
+} from "../../compiler/lower/index.js";
 import { contractDispatches } from "./kernels/contract.js";
 import { cumulateDispatches } from "./kernels/cumulate.js";
 import { mapDispatch } from "./kernels/map.js";

@@ -4,7 +4,7 @@
  */
 import { innerCommands, type Block, type Command } from "../device/command.js";
 import { roomFor } from "../device/gpu.js";
-import { bytesIn, type Buffer, type Span } from "../lower/index.js";
+import { bytesIn, type Buffer, type Span } from "../../compiler/lower/index.js";
 
 /** A value may take a free buffer of up to this many times its size. */
 const LOOSEST_FIT = 4;

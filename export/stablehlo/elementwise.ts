@@ -1,6 +1,6 @@
 /** The elementwise functions and conversions, with our meaning wherever StableHLO leaves one open. */
-import { Expressions } from "../../backends/lower/expression.js";
-import { inOrder, type Expr } from "../../backends/lower/index.js";
+import { Expressions } from "../../compiler/lower/expression.js";
+import { inOrder, type Expr } from "../../compiler/lower/index.js";
 import { emitMath, isMathFunction, type FloatType } from "../../backends/math/index.js";
 import { isFloat, isInteger, isSigned, RANGES, type DType } from "../../core/dtype.js";
 import type { ScalarFunction } from "../../core/scalar.js";

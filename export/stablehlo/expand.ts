@@ -1,5 +1,5 @@
 /** Rewrites what StableHLO lacks, or leaves open, into primitives that it has. */
-import { smallPower, withoutEmpties } from "../../backends/lower/expand.js";
+import { smallPower, withoutEmpties } from "../../compiler/lower/expand.js";
 import { scanByWhile } from "../../core/control.js";
 import type { Graph } from "../../core/graph.js";
 import { jointShape } from "../../core/operations.js";
@@ -8,7 +8,7 @@ import { mapSubgraphs } from "../../core/primitive.js";
 import { prune } from "../../core/prune.js";
 import { sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { guardedScatter } from "../../transforms/guard.js";
+import { guardedScatter } from "../../core/guard.js";
 import { lastWrites } from "../../transforms/reverse/last-writes.js";
 
 type Values = readonly Value[];

@@ -1,5 +1,5 @@
 /** A traced function as a StableHLO module. */
-import { legalise } from "../../backends/legalise/index.js";
+import { finish, inKernelDTypes } from "../../compiler/passes.js";
 import { isComplex } from "../../core/dtype.js";
 import { pruneTo } from "../../core/prune.js";
 import { borrow } from "../../core/read.js";
@@ -7,8 +7,6 @@ import { repeated } from "../../core/shape.js";
 import { leafPaths } from "../../core/tree.js";
 import { checkFunction, type TreeFunction } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
-import { liftArrays } from "../../transforms/stage/lift.js";
-import { finisher } from "../../transforms/stage/stage.js";
 import type { Arguments, ParametersOf, Traceable } from "../../transforms/types/function.js";
 import { CLAIMS } from "./claims.js";
 import { fromPairs, toPairs } from "./complex.js";
@@ -30,10 +28,8 @@ export function toStableHLO(f: TreeFunction): (...args: unknown[]) => string {
   checkFunction(CALLER, f);
   return (...args) => {
     const [call, traced] = traceExample(CALLER, f, args);
-    const { graph: finished, captured: held } = liftArrays(
-      finisher(({ label }) => Object.hasOwn(CLAIMS, label))(traced.graph),
-    );
-    const { graph, reads } = pruneTo(expanded(legalise(finished)), repeated(finished.outputs.length, true));
+    const { graph: finished, captured: held } = finish(traced.graph, ({ label }) => Object.hasOwn(CLAIMS, label));
+    const { graph, reads } = pruneTo(expanded(inKernelDTypes(finished)), repeated(finished.outputs.length, true));
 
     const w = new Writer();
     const parameters = call.leaves.map((type) => w.fresh(type));

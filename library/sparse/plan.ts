@@ -21,7 +21,7 @@ import {
 } from "../../transforms/sparsity/pattern.js";
 import type { Pattern, Premise, Source } from "../../transforms/sparsity/pattern.js";
 import { TooDenseError } from "../../transforms/sparsity/sets.js";
-import { outlineOf } from "../../transforms/stage/lift.js";
+import { outlineOf } from "../../compiler/lift.js";
 import { noDerivative } from "../derivatives.js";
 import { compress, compressSymmetric, symmetricPart } from "./compression.js";
 

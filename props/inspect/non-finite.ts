@@ -1,5 +1,5 @@
 /** Follows a NaN or an infinity in a result back to where it was made. */
-import { legalise } from "../../backends/legalise/index.js";
+import { legalise } from "../../compiler/legalise/index.js";
 import { hasTangent, isComplex, partsIn } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { allNodes, Graph } from "../../core/graph.js";

@@ -1,5 +1,5 @@
 /** Runs a graph one operation at a time, in plain view. */
-import { legalise } from "../../backends/legalise/index.js";
+import { legalise } from "../../compiler/legalise/index.js";
 import { interpreter } from "../../backends/reference/index.js";
 import { evaluateNode, hostArray, type HostArray, type RunGraph } from "../../backends/reference/primitives.js";
 import { encoded, isHalf, TRAITS } from "../../core/dtype.js";

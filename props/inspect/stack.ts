@@ -3,7 +3,7 @@ import { once } from "../../core/cache.js";
 import { traceClosure } from "../../core/trace.js";
 import * as cotangent from "../../index.js";
 
-const SOURCE_FOLDERS = ["core/", "transforms/", "backends/", "library/", "props/", "fp/", "fp.ts"];
+const SOURCE_FOLDERS = ["core/", "compiler/", "transforms/", "backends/", "library/", "props/", "fp/", "fp.ts"];
 
 interface StackFrame {
   readonly name: string | undefined;

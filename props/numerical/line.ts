@@ -1,5 +1,5 @@
 /** A function along straight lines through a point: all that numerical differentiation looks at. */
-import { legalise } from "../../backends/legalise/index.js";
+import { legalise } from "../../compiler/legalise/index.js";
 import { once } from "../../core/cache.js";
 import type { Graph } from "../../core/graph.js";
 import { runsOf } from "../../core/mask.js";

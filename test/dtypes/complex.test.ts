@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import * as c from "cotangent";
 import { array, complex, grad, jit, type NDArray } from "cotangent";
 import { describe, expect, test } from "vitest";
-import { allSteps, isKernel } from "../../backends/lower/index.js";
+import { allSteps, isKernel } from "../../compiler/lower/index.js";
 import { viaSource } from "../print/printed.js";
 import { planOf } from "../lower/traffic.js";
 

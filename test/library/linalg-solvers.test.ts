@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { array, diag, DTypeError, eye, linalg, ones, pad, random, ShapeError, stack, zeros } from "cotangent";
 import { foriLoop, grad, type NDArray } from "cotangent";
-import { allSteps, planMemory } from "../../backends/lower/index.js";
+import { allSteps, planMemory } from "../../compiler/lower/index.js";
 import { bytesMoved, planOf } from "../lower/traffic.js";
 import { expectClose, numbersIn } from "./close.js";
 

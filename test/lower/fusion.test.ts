@@ -11,7 +11,7 @@ import {
   readsOf,
   showKernel,
   timelineOf,
-} from "../../backends/lower/index.js";
+} from "../../compiler/lower/index.js";
 import { planOf } from "./traffic.js";
 
 const {

@@ -1,6 +1,6 @@
 import * as ct from "cotangent";
 import { describe, expect, test } from "vitest";
-import { planMemory } from "../../backends/lower/index.js";
+import { planMemory } from "../../compiler/lower/index.js";
 import { bytesMoved, planOf } from "./traffic.js";
 
 const { add, arange, at, cond, dynamicSlice, dynamicUpdateSlice, foriLoop, grad, greater, jit, jvp, mul } = ct;

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as ct from "cotangent";
-import { allSteps, CPU_TARGET, loadsOf, planMemory } from "../../backends/lower/index.js";
+import { allSteps, CPU_TARGET, loadsOf, planMemory } from "../../compiler/lower/index.js";
 import { sizeOf } from "../../core/shape.js";
 import { expectClose } from "../library/close.js";
 import { bytesMoved, planOf } from "./traffic.js";

@@ -1,7 +1,8 @@
 import { backendNamed } from "../../core/backend.js";
 import { sizeOf } from "../../core/shape.js";
-import { legalise } from "../../backends/legalise/index.js";
-import { bytesIn, CPU_TARGET, loadsOf, lower } from "../../backends/lower/index.js";
+import { legalise } from "../../compiler/legalise/index.js";
+import { bytesIn, CPU_TARGET, loadsOf } from "../../compiler/lower/index.js";
+import { lower } from "../../compiler/passes.js";
 import { traceExample } from "../../transforms/api/inspect.js";
 import { CALL, compileProgram } from "../../transforms/stage/stage.js";
 

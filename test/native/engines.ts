@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Run } from "../../backends/host/index.js";
-import { bytesIn, timelineOf, type Plan } from "../../backends/lower/index.js";
+import { bytesIn, timelineOf, type Plan } from "../../compiler/lower/index.js";
 import { ISAS, type Isa } from "../../backends/native/c/isa.js";
 import { RUNTIME_SOURCE } from "../../backends/native/c/runtime.js";
 import { findCompiler, FLAGS, tuningFlags } from "../../backends/native/compiler.js";

@@ -6,7 +6,7 @@ import { allNodes } from "../../core/graph.js";
 import { opKey } from "../../core/graph-text.js";
 import { withTranspose } from "../../transforms/api/custom.js";
 import { closureConvert, named } from "../../transforms/api/named.js";
-import { finisher } from "../../transforms/stage/stage.js";
+import { inlineCalls } from "../../compiler/passes.js";
 
 const xs = array([1, 2, 3], { dtype: "float64" });
 
@@ -52,7 +52,7 @@ describe("a named function", () => {
     isVectorised: true,
   });
   const claimed = (f, x, label) =>
-    allNodes(finisher((op) => op.label === label)(ct.makeGraph(f)(x))).flatMap(({ op }) =>
+    allNodes(inlineCalls(ct.makeGraph(f)(x), (op) => op.label === label)).flatMap(({ op }) =>
       op.name === "call" ? [op.claimable.settings] : [],
     );
 

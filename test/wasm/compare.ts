@@ -1,6 +1,7 @@
 /** Runs a function's graph as one program and on the reference backend. `KERNELS` names an engine for C in place of Wasm. */
 import { expect } from "vitest";
-import { CPU_TARGET, lower } from "../../backends/lower/index.js";
+import { CPU_TARGET } from "../../compiler/lower/index.js";
+import { lower } from "../../compiler/passes.js";
 import { referenceBackend } from "../../backends/reference/index.js";
 import { Runner } from "../../backends/wasm/runner.js";
 import { detectPlatform } from "../../backends/wasm/runtime/platform.js";

@@ -1,7 +1,8 @@
 import * as ct from "cotangent";
 import type { NDArray } from "cotangent";
 import { describe, expect, test } from "vitest";
-import { CPU_TARGET, lower } from "../../backends/lower/index.js";
+import { CPU_TARGET } from "../../compiler/lower/index.js";
+import { lower } from "../../compiler/passes.js";
 import { compileProgram } from "../../backends/wasm/program/compile.js";
 import { wholeNumbers } from "./arrays.js";
 import { expectAgreement, traced, type Program } from "./compare.js";

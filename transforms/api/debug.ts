@@ -10,7 +10,7 @@ import { Tensor } from "../../core/tensor.js";
 import { bind, expectTensor, isTracing, type Value } from "../../core/trace.js";
 import type { TreeDef } from "../../core/tree.js";
 import type { Arrays, Tree } from "../../core/types/tree.js";
-import { compileWithEffects } from "../effects/run.js";
+import { compileWithEffects } from "../../compiler/effects/run.js";
 import type { ScalarFault } from "../types/control.js";
 import type { Unless } from "../types/function.js";
 import { flattenArrays, rebuild, valuesOf, type Flat } from "./boundary.js";

@@ -2,7 +2,7 @@
 import { backendNamed, type BackendName, type Explanation } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
-import { simplify } from "../simplify/simplify.js";
+import { simplify } from "../../compiler/simplify/simplify.js";
 import { CALL, compileProgram } from "../stage/stage.js";
 import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { checkFunction, type TreeFunction } from "./boundary.js";

@@ -8,7 +8,7 @@ import { apply, equal, select, zeros } from "../../core/operations.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import type { Value } from "../../core/trace.js";
-import { isAnyOf, isSmallUpdate } from "../guard.js";
+import { isAnyOf, isSmallUpdate } from "../../core/guard.js";
 import { aligned, batched, exampleOf, shared, spread, type Batch, type BatchValue } from "./batched.js";
 import { runBatched } from "./rules.js";
 

@@ -6,7 +6,7 @@ import { apply, broadcast, full, iota, pad, select } from "../../core/operations
 import { inBatchOf } from "../../core/origin.js";
 import type { Op, PrimitiveName, Window } from "../../core/primitive.js";
 import { bind, interpret, type Value } from "../../core/trace.js";
-import { guardedScatter, isSmallUpdate } from "../guard.js";
+import { guardedScatter, isSmallUpdate } from "../../core/guard.js";
 import { ifAnyActive, masked } from "./divergence.js";
 import { batchAdjoint, batchCall, batchCond, batchControl, batchScan, batchWhile } from "./control.js";
 import { aligned, batched, exampleOf, shared, spread, type Batch, type BatchValue } from "./batched.js";

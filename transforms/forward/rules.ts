@@ -1,6 +1,6 @@
 /** Forward mode: a rule for each primitive, from its operands and their tangents to its results and theirs. */
 import { hasTangent } from "../../core/dtype.js";
-import { TraceError } from "../../core/errors.js";
+import { forwardOnlyError } from "../../core/errors.js";
 import type { Graph } from "../../core/graph.js";
 import { keep, merge, runsOf, type Mask } from "../../core/mask.js";
 import { broadcast, contract, convert, div, equal, gather, keepAxes } from "../../core/operations.js";
@@ -10,7 +10,7 @@ import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
 import { COMBINERS } from "../../core/scalar.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { simplify } from "../simplify/simplify.js";
+import { simplify } from "../../compiler/simplify/simplify.js";
 import { forwardCall, forwardControl } from "./control.js";
 import { CONTRIBUTIONS } from "./elementwise.js";
 import { withExactSquares } from "./squares.js";
@@ -49,12 +49,6 @@ const through = (f: (x: Value) => Value, x: Value, tangent: Tangent): Tangent =>
   )[1][0];
 
 const indicator = (a: Value, b: Value): Value => convert(equal(a, b), a.dtype);
-
-export function forwardOnlyError(label: string): TraceError {
-  return new TraceError(
-    `customVjp: ${label} has a rule for reverse mode only, and jvp, jacfwd and hessian need forward mode; use grad, vjp or jacrev, or give it a customJvp`,
-  );
-}
 
 export const FORWARD_RULES: { [N in PrimitiveName]: Rule<N> } = {
   literal: constant,

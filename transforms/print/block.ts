@@ -1,9 +1,8 @@
 /** A graph as statements: a short expression that is used once stands where it is used, and the rest get names. */
 import { producersOf, type Graph, type Node, type Variable } from "../../core/graph.js";
-import { condOperands, loopOperands } from "../../core/parts.js";
+import { condOperands, loopOperands, type Control } from "../../core/parts.js";
 import { showType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-import type { Control } from "../nesting.js";
 import { spelled, spelledWithReshape } from "./arrays.js";
 import { controlCall, firstIndexOf, type Producers } from "./control.js";
 import { convertedTerm, elementwiseTerm, repeatsOperand } from "./elementwise.js";

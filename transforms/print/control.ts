@@ -1,9 +1,8 @@
 /** Loops and branches as calls of `scan`, `foriLoop`, `whileLoop` and `cond`. */
 import type { Graph, Node, Variable } from "../../core/graph.js";
-import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
+import { condOperands, loopOperands, loopResults, type Control } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import type { VariableMap } from "../../core/variable-map.js";
-import type { Control } from "../nesting.js";
 import type { Block } from "./block.js";
 import type { Names } from "./names.js";
 import { call, list, options, strong, type Term } from "./term.js";

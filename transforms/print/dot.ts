@@ -7,7 +7,7 @@ import { showType } from "../../core/shape.js";
 import { leafPaths } from "../../core/tree.js";
 import { checkFunction, type TreeFunction } from "../api/boundary.js";
 import { traceExample } from "../api/inspect.js";
-import { simplify } from "../simplify/simplify.js";
+import { simplify } from "../../compiler/simplify/simplify.js";
 import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { Names } from "./names.js";
 import { parametersFor } from "./signature.js";

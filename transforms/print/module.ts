@@ -1,4 +1,5 @@
 /** A traced function as an ES module. */
+import { inlineCalls } from "../../compiler/passes.js";
 import { allNodes, type Graph } from "../../core/graph.js";
 import { prune } from "../../core/prune.js";
 import { showType } from "../../core/shape.js";
@@ -6,7 +7,6 @@ import type { Value } from "../../core/trace.js";
 import { checkFunction, type LeafType, type TreeFunction } from "../api/boundary.js";
 import { traceExample } from "../api/inspect.js";
 import { hasRule } from "../custom-rules.js";
-import { finish } from "../stage/stage.js";
 import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
 import { printBlock } from "./block.js";
 import { arrayLiteral } from "./constants.js";
@@ -60,7 +60,7 @@ export function toSource(f: TreeFunction): (...args: unknown[]) => string {
   return (...args) => {
     const [example, traced] = traceExample("toSource", f, args);
     const live = prune(traced.graph);
-    const graph = finish(live);
+    const graph = inlineCalls(live);
     const names = new Names();
     const parameters = parametersFor(f, example.def, names);
     const name = names.claim(functionNameOf(f), "f");

@@ -11,7 +11,7 @@ import { isRearrangement, type Op } from "../../core/primitive.js";
 import { prune, withInputs } from "../../core/prune.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { VariableSet } from "../../core/variable-map.js";
-import { bindHoisting, freeValuesOf } from "../simplify/hoist.js";
+import { bindHoisting, freeValuesOf } from "../../compiler/simplify/hoist.js";
 import { separateNode } from "./separate.js";
 
 export interface Split {

@@ -9,7 +9,7 @@ import { reduce, scatter, select, sub, zeros } from "../../core/operations.js";
 import type { Op } from "../../core/primitive.js";
 import { bytesOf, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-import { guardedScatter } from "../guard.js";
+import { guardedScatter } from "../../core/guard.js";
 
 type Values = readonly Value[];
 

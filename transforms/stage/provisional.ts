@@ -7,6 +7,7 @@ import { hasEffects, isEffectful, silenced } from "../../core/effects.js";
 import { Graph, perGraph, perMask, type Node, type Variable } from "../../core/graph.js";
 import { keep, type Mask } from "../../core/mask.js";
 import { converted } from "../../core/operand.js";
+import type { Control } from "../../core/parts.js";
 import { subgraphsOf, type Op } from "../../core/primitive.js";
 import { areProvisional, bindTracked, extentOf, givesData, isData, isProvisional } from "../../core/provisional.js";
 import {
@@ -29,7 +30,7 @@ import {
   type Closure,
   type Value,
 } from "../../core/trace.js";
-import { interpretControl, type Control } from "../nesting.js";
+import { interpretControl } from "../nesting.js";
 
 type Values = readonly Value[];
 

@@ -1,21 +1,15 @@
 /** From a traced function to results: inside a trace by adding nodes, and outside through the compile cache. */
+import { compile, finish } from "../../compiler/passes.js";
 import { activeBackend, type Backend, type Executable, type Use } from "../../core/backend.js";
 import { BoundedCache } from "../../core/cache.js";
 import { runEagerly } from "../../core/eager.js";
-import { hasEffects } from "../../core/effects.js";
-import { allNodes, type Graph } from "../../core/graph.js";
 import { keep, runsOf, type Mask } from "../../core/mask.js";
 import { isProvisional } from "../../core/provisional.js";
-import type { Op } from "../../core/primitive.js";
 import { showType, type ArrayType } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
 import { buildGraph, expectTensor, inline, isTracing, traceClosure } from "../../core/trace.js";
 import type { Closure, Value } from "../../core/trace.js";
-import { compileWithEffects } from "../effects/run.js";
-import { threadAssertions } from "../effects/thread.js";
-import { forwardOnlyError } from "../forward/rules.js";
-import { simplifier } from "../simplify/simplify.js";
-import { liftArrays, liftConstants, outlineOf } from "./lift.js";
+import { liftConstants, outlineOf } from "../../compiler/lift.js";
 import { tracked, withRecipes, wouldRound } from "./provisional.js";
 
 /** What a transform does with a traced function, in the open trace. Equal keys must mean equal rewrites. */
@@ -58,18 +52,6 @@ export function forgetPrograms(): void {
   caches = new WeakMap();
 }
 
-/** The simplified graph with each call that is not claimed inlined: right once nothing more will be differentiated. */
-export function finisher(isClaimed: (op: Op<"call">) => boolean): (graph: Graph) => Graph {
-  const simplify = simplifier({ keeps: (op) => op.claimable !== undefined && isClaimed(op) });
-  return (graph) => {
-    const finished = simplify(graph);
-    for (const { op } of allNodes(finished)) if (op.name === "adjoint") throw forwardOnlyError(op.label);
-    return finished;
-  };
-}
-
-export const finish = finisher(() => false);
-
 /** Compiles a rewrite of a closure, or finds it compiled. The lookup comes before any rewriting. */
 export function compileProgram(
   { graph, captured }: Closure,
@@ -101,11 +83,8 @@ export function compileProgram(
       const [outer, args] = runsOf(inputs, leading.length);
       return rewrite.apply({ graph: general, captured: outer }, args);
     });
-    const { graph: finished, captured: arrays } = liftArrays(finish(rewritten));
-    const executable = hasEffects(finished)
-      ? compileWithEffects(threadAssertions(finished), backend)
-      : backend.compile(finished, use);
-    entry = { values, lifted, arrays, executable, results: finished.outputs };
+    const { graph: finished, captured: arrays } = finish(rewritten);
+    entry = { values, lifted, arrays, executable: compile(finished, backend, use), results: finished.outputs };
     entries.push(entry);
     if (entries.length > VARIANTS_KEPT) entries.shift();
   }

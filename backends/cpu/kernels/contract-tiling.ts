@@ -1,7 +1,7 @@
 /** Chooses a contraction's block of registers, its tiles, and which operands to pack. */
 import { bytesPerElement, computeDTypeOf } from "../../../core/dtype.js";
 import { range, sizeOf } from "../../../core/shape.js";
-import type { Address, ContractKernel, Role } from "../../lower/index.js";
+import type { Address, ContractKernel, Role } from "../../../compiler/lower/index.js";
 import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
 import { cheapest, vectoringsOf, workPerPoint } from "./cost.js";
 import { countTiles, endingIn, growTile, productOf, stepsOf, type Sizes, type Vectoring } from "./loops.js";

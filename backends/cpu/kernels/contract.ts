@@ -4,7 +4,7 @@
  * Operands are read through their strides, so transposes, batches and convolution patches are never copied whole.
  */
 import { computeDTypeOf } from "../../../core/dtype.js";
-import type { Buffer, ContractKernel, Expr, ReduceKernel } from "../../lower/index.js";
+import type { Buffer, ContractKernel, Expr, ReduceKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import { MIN_LANES, type Processor } from "../processor.js";
 import { addProduct, apply } from "../vector/elementwise.js";

@@ -1,6 +1,6 @@
 /** Rough costs, in vector instructions, by which a kernel chooses its vectors, its unrolling and its tiles. */
 import { isFloat } from "../../../core/dtype.js";
-import type { Address, Expr } from "../../lower/index.js";
+import type { Address, Expr } from "../../../compiler/lower/index.js";
 import { isMathFunction } from "../../math/index.js";
 import { MIN_LANES, type Processor } from "../processor.js";
 import { LONGEST_PICKED_STRIDE } from "../vector/memory.js";

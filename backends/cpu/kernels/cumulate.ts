@@ -2,7 +2,7 @@
 import { isFloat } from "../../../core/dtype.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { sizeOf } from "../../../core/shape.js";
-import type { Buffer, CumulateKernel } from "../../lower/index.js";
+import type { Buffer, CumulateKernel } from "../../../compiler/lower/index.js";
 import { MIN_LANES, type Processor } from "../processor.js";
 import { convert } from "../vector/convert.js";
 import { apply } from "../vector/elementwise.js";

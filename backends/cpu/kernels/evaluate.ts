@@ -1,7 +1,7 @@
 /** Reads, writes and evaluates a kernel's expressions at one vector of its points. */
 import { bytesPerElement, type DType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
-import { inOrder, type Address, type Expr } from "../../lower/index.js";
+import { inOrder, type Address, type Expr } from "../../../compiler/lower/index.js";
 import { depthOf, type FunctionBuilder, type Place, type Value } from "../code/function.js";
 import { convert } from "../vector/convert.js";
 import { apply } from "../vector/elementwise.js";

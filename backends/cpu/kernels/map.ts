@@ -1,6 +1,6 @@
 /** Elementwise kernels. */
 import { range, sizeOf } from "../../../core/shape.js";
-import type { Expr, MapKernel } from "../../lower/index.js";
+import type { Expr, MapKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import { MIN_LANES, type Processor } from "../processor.js";
 import { accessCost, addressesIn, cheapest, exprCost, unrolling, vectoringsOf, workPerPoint } from "./cost.js";

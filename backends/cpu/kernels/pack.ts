@@ -3,7 +3,7 @@
  * it: panel by panel, each a block wide, and within a panel term by term.
  */
 import { bytesPerElement, computeDTypeOf } from "../../../core/dtype.js";
-import type { Address } from "../../lower/index.js";
+import type { Address } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import { CACHE_LINE } from "../processor.js";
 import { lastOf, type ContractTiling } from "./contract-tiling.js";

@@ -1,6 +1,6 @@
 /** Chooses how a reduction's loops are vectorised and cut. */
 import { range, sizeOf } from "../../../core/shape.js";
-import type { ReduceKernel } from "../../lower/index.js";
+import type { ReduceKernel } from "../../../compiler/lower/index.js";
 import { MIN_LANES, type Processor } from "../processor.js";
 import { addressesIn, cheapest, exprCost, unrolling, vectoringsOf, workPerPoint } from "./cost.js";
 import { countTiles, endingIn, growTile, NO_AXIS, productOf, stepsOf, type Sizes, type Vectoring } from "./loops.js";

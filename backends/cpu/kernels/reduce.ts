@@ -2,7 +2,7 @@
 import { bytesPerElement, type DType } from "../../../core/dtype.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, stridesOf } from "../../../core/shape.js";
-import type { Buffer, ContractKernel, ReduceKernel } from "../../lower/index.js";
+import type { Buffer, ContractKernel, ReduceKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import type { Processor } from "../processor.js";
 import { convert, widenMask } from "../vector/convert.js";

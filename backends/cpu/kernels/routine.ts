@@ -1,5 +1,5 @@
 /** What a kernel becomes: code for one tile, which any thread may run. */
-import type { Buffer } from "../../lower/index.js";
+import type { Buffer } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import type { Lanes, Site } from "../vector/lanes.js";
 

@@ -1,6 +1,6 @@
 import { bytesPerElement } from "../../../core/dtype.js";
 import { COMBINERS } from "../../../core/scalar.js";
-import type { ScatterKernel } from "../../lower/index.js";
+import type { ScatterKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import { convert } from "../vector/convert.js";
 import { apply } from "../vector/elementwise.js";

@@ -1,7 +1,14 @@
 /** Scatters. Points that may share a target keep their order, so the result is the same on any number of threads. */
 import { bytesPerElement } from "../../../core/dtype.js";
 import { range, sizeOf } from "../../../core/shape.js";
-import { bytesIn, copyKernel, type Buffer, type Expr, type MapKernel, type ScatterKernel } from "../../lower/index.js";
+import {
+  bytesIn,
+  copyKernel,
+  type Buffer,
+  type Expr,
+  type MapKernel,
+  type ScatterKernel,
+} from "../../../compiler/lower/index.js";
 import type { Place, Value } from "../code/function.js";
 import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
 import { spread } from "../vector/shuffle.js";

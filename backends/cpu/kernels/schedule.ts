@@ -1,4 +1,4 @@
-import type { Kernel } from "../../lower/index.js";
+import type { Kernel } from "../../../compiler/lower/index.js";
 import type { Processor } from "../processor.js";
 import { scheduleContract } from "./contract.js";
 import { cumulateRoutine } from "./cumulate.js";

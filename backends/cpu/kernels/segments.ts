@@ -3,7 +3,7 @@
  * dealt into segments, each with partial results of its own. Both cuts depend on the shape alone.
  */
 import { bytesPerElement } from "../../../core/dtype.js";
-import type { Address, Buffer } from "../../lower/index.js";
+import type { Address, Buffer } from "../../../compiler/lower/index.js";
 import type { FunctionBuilder, Value } from "../code/function.js";
 import { viewOf, type View } from "./evaluate.js";
 import type { Context } from "./routine.js";

@@ -4,7 +4,7 @@
  */
 import { bytesPerElement, isFloat, type DType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
-import type { SortKernel } from "../../lower/index.js";
+import type { SortKernel } from "../../../compiler/lower/index.js";
 import type { FunctionBuilder, Place, Value } from "../code/function.js";
 import { CACHE_LINE, MIN_LANES, type Processor } from "../processor.js";
 import { apply } from "../vector/elementwise.js";

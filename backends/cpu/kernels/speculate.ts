@@ -4,7 +4,7 @@
  */
 import { isFloat } from "../../../core/dtype.js";
 import type { ScalarFunction } from "../../../core/scalar.js";
-import { operandsOf, type Expr } from "../../lower/index.js";
+import { operandsOf, type Expr } from "../../../compiler/lower/index.js";
 import type { FunctionBuilder, Value } from "../code/function.js";
 import { shapeOf } from "../vector/arithmetic.js";
 import { constant, type Lanes } from "../vector/lanes.js";

@@ -1,6 +1,6 @@
 /** Gives each routine of a kernel a function of its own. */
 import { repeated, sizeOf } from "../../../core/shape.js";
-import { bytesIn, type Buffer, type Kernel } from "../../lower/index.js";
+import { bytesIn, type Buffer, type Kernel } from "../../../compiler/lower/index.js";
 import { FunctionBuilder, type Value } from "../code/function.js";
 import type { ValueType } from "../code/operations.js";
 import { roundUp } from "../kernels/loops.js";

@@ -1,5 +1,5 @@
 /** A loop's row need not be copied if its kernels can be pointed at the stack instead. */
-import { allSteps, timelineOf, writesOf, type Plan, type Rows } from "../../lower/index.js";
+import { allSteps, timelineOf, writesOf, type Plan, type Rows } from "../../../compiler/lower/index.js";
 
 /** The rows that a loop only reads, and those that exist only inside one iteration and go to one stack. */
 export function rowsInPlace(plan: Plan): ReadonlySet<Rows> {

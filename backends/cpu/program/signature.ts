@@ -7,7 +7,7 @@ import {
   type Expr,
   type Kernel,
   type LoopKernel,
-} from "../../lower/index.js";
+} from "../../../compiler/lower/index.js";
 
 /** All that a kernel's code depends on, as text, and its buffers in the order that the text numbers them. */
 export interface Signature {

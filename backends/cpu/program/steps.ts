@@ -1,7 +1,7 @@
 /** Writes a plan's steps, loops and branches included, into a function, with small kernels written out in place. */
 import { sizeOf } from "../../../core/shape.js";
-import { allSteps, bytesIn, copyKernel, isKernel, readsOf, writesOf } from "../../lower/index.js";
-import type { Buffer, Kernel, RepeatStep, Rows, Step, WhileStep } from "../../lower/index.js";
+import { allSteps, bytesIn, copyKernel, isKernel, readsOf, writesOf } from "../../../compiler/lower/index.js";
+import type { Buffer, Kernel, RepeatStep, Rows, Step, WhileStep } from "../../../compiler/lower/index.js";
 import type { FunctionBuilder, Value } from "../code/function.js";
 import type { Cell, Routine } from "../kernels/routine.js";
 import { schedule } from "../kernels/schedule.js";

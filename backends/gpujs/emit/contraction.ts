@@ -1,7 +1,7 @@
 /** Contractions, with a tile of cells for each thread, so that an element that is loaded serves several. */
 import { computeDTypeOf } from "../../../core/dtype.js";
 import { range, sizeOf, stridesOf, type Shape } from "../../../core/shape.js";
-import { inOrder, type Address, type ContractKernel, type Role } from "../../lower/index.js";
+import { inOrder, type Address, type ContractKernel, type Role } from "../../../compiler/lower/index.js";
 import { expression, joined, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { fillKernel, KernelWriter, placeIn, type DeviceBuffer, type ElementAt, type KernelSource } from "./kernel.js";

@@ -1,6 +1,6 @@
 /** Running totals in linear work: totals of blocks, their own running totals, and then the rest of each block. */
 import { sizeOf } from "../../../core/shape.js";
-import type { Buffer, CumulateKernel } from "../../lower/index.js";
+import type { Buffer, CumulateKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { whole } from "./integers.js";

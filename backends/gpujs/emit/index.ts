@@ -1,6 +1,6 @@
 /** Writes the lowering's kernels in gpu.js's kernel language. Nothing here needs gpu.js itself. */
 import { isCrowdedSum, passesOf, type Pass } from "../../device/scatter-sum.js";
-import { loadsOf, type Kernel, type ReduceKernel, type ScatterKernel } from "../../lower/index.js";
+import { loadsOf, type Kernel, type ReduceKernel, type ScatterKernel } from "../../../compiler/lower/index.js";
 import { contractionKernels } from "./contraction.js";
 import { cumulationKernels } from "./cumulation.js";
 import type { Dialect } from "./dialect.js";

@@ -1,7 +1,7 @@
 /** One gpu.js kernel: its threads, what they load, and how they give their results. */
 import { bytesPerElement, computeDTypeOf, isInteger, isNarrow, type DType } from "../../../core/dtype.js";
 import { sizeOf, type Shape } from "../../../core/shape.js";
-import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../lower/index.js";
+import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../../compiler/lower/index.js";
 import { Code, expression, joined, type Helper, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { whole } from "./integers.js";

@@ -3,7 +3,7 @@ import type { DType } from "../../../core/dtype.js";
 import type { Reduction } from "../../../core/primitive.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, sizeOf, type Shape } from "../../../core/shape.js";
-import type { Buffer } from "../../lower/index.js";
+import type { Buffer } from "../../../compiler/lower/index.js";
 import type { Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { whole } from "./integers.js";

@@ -3,7 +3,7 @@ import type { Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { Pool } from "../../device/pool.js";
 import type { Driver } from "../../device/queue.js";
-import type { Buffer } from "../../lower/index.js";
+import type { Buffer } from "../../../compiler/lower/index.js";
 import { DIALECTS, wordsIn, type DeviceBuffer } from "../emit/index.js";
 import type { Library } from "./library.js";
 import { fromWords, toWords } from "./words.js";

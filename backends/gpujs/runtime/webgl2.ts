@@ -5,7 +5,7 @@ import type { BackendError } from "../../../core/errors.js";
 import type { Storage } from "../../../core/tensor.js";
 import { interpret, type Machine } from "../../device/interpreter.js";
 import { DeviceQueue, type Task } from "../../device/queue.js";
-import type { Buffer } from "../../lower/index.js";
+import type { Buffer } from "../../../compiler/lower/index.js";
 import { DIALECTS, wordsIn, type DeviceBuffer, type KernelSource } from "../emit/index.js";
 import type { Run } from "../program.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";

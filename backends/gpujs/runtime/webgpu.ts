@@ -9,7 +9,7 @@ import type { Allocation, Gpu } from "../../device/gpu.js";
 import { interpret, type Machine } from "../../device/interpreter.js";
 import type { Task } from "../../device/queue.js";
 import { GpuMemory, type GpuQueue } from "../../device/session.js";
-import { bytesIn, type Buffer } from "../../lower/index.js";
+import { bytesIn, type Buffer } from "../../../compiler/lower/index.js";
 import type { KernelSource } from "../emit/index.js";
 import type { Program } from "../program.js";
 import { edited } from "./internals.js";

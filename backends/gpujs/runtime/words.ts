@@ -1,6 +1,6 @@
 /** Elements as the modes that hold only floats keep them: a 32-bit integer as its two halves, and any other as its value. */
 import { allocate, decoded, writerOf, type Elements } from "../../../core/dtype.js";
-import type { Buffer } from "../../lower/index.js";
+import type { Buffer } from "../../../compiler/lower/index.js";
 import { needsTwoWords } from "../emit/index.js";
 
 /** Elements that are float32 already are not copied. */

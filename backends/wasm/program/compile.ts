@@ -16,7 +16,7 @@ import {
   type Rows,
   type Step,
   type WhileStep,
-} from "../../lower/index.js";
+} from "../../../compiler/lower/index.js";
 import { ModuleBuilder } from "../assembly/module.js";
 import { wasmProcessor } from "../assembly/processor.js";
 import { placeBuffers, WORKSPACE_SLOT, type Location, type Placement } from "./layout.js";

@@ -1,7 +1,15 @@
 /** Where each of a plan's buffers lies while it runs. */
 import { BackendError } from "../../../core/errors.js";
 import { rowsInPlace } from "../../cpu/program/rows.js";
-import { bytesIn, planMemory, readsOf, timelineOf, type Buffer, type Plan, type Rows } from "../../lower/index.js";
+import {
+  bytesIn,
+  planMemory,
+  readsOf,
+  timelineOf,
+  type Buffer,
+  type Plan,
+  type Rows,
+} from "../../../compiler/lower/index.js";
 import { roundUp } from "../../cpu/kernels/loops.js";
 import { CACHE_LINE } from "../../cpu/processor.js";
 import { FRAME, HEAP } from "../runtime/address-map.js";

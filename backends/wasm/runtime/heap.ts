@@ -1,7 +1,7 @@
 /** The Wasm memory, and blocks of it. */
 import { byDType, bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
 import { copyRun } from "../../../core/versions.js";
-import { Arena } from "../../lower/arena.js";
+import { Arena } from "../../../compiler/lower/arena.js";
 import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
 import { keepFreedPages } from "./hints.js";
 

@@ -4,7 +4,7 @@ import { allocate, type Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
 import type { Run } from "../../host/index.js";
-import { bytesIn, type Buffer } from "../../lower/index.js";
+import { bytesIn, type Buffer } from "../../../compiler/lower/index.js";
 import type { Program } from "../program/compile.js";
 import { WORKSPACE_SLOT } from "../program/layout.js";
 import { Heap, type Block } from "./heap.js";

@@ -1,6 +1,14 @@
 /** Chooses how threads walk a kernel's loops, so that neighbouring threads touch neighbouring memory. */
 import { range, sizeOf } from "../../../core/shape.js";
-import { exprsOf, inOrder, loadsOf, type Address, type Buffer, type Expr, type LoopKernel } from "../../lower/index.js";
+import {
+  exprsOf,
+  inOrder,
+  loadsOf,
+  type Address,
+  type Buffer,
+  type Expr,
+  type LoopKernel,
+} from "../../../compiler/lower/index.js";
 import { isMathFunction } from "../../math/index.js";
 import { holdsQuads, QUAD, variesAlong } from "../wgsl/point.js";
 

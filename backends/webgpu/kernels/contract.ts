@@ -3,8 +3,14 @@
  * each thread multiplies it into up to 8 × 8 totals in registers, while the next stretch is on its way.
  */
 import { range, sizeOf } from "../../../core/shape.js";
-import { Expressions } from "../../lower/expression.js";
-import { loadsOf, type Address, type ContractKernel, type ReduceKernel, type Role } from "../../lower/index.js";
+import { Expressions } from "../../../compiler/lower/expression.js";
+import {
+  loadsOf,
+  type Address,
+  type ContractKernel,
+  type ReduceKernel,
+  type Role,
+} from "../../../compiler/lower/index.js";
 import { ceilDiv, ELEMENTS_PER_MICRO, type Edge } from "../profile.js";
 import type { Code } from "../wgsl/code.js";
 import { Point, preferQuads, QUAD, withCounters, type Counters } from "../wgsl/point.js";

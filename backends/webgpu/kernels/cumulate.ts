@@ -3,7 +3,7 @@
  * total of each block, the running totals of those, and each block again, starting from what comes before it.
  */
 import { range } from "../../../core/shape.js";
-import type { Buffer, CumulateKernel } from "../../lower/index.js";
+import type { Buffer, CumulateKernel } from "../../../compiler/lower/index.js";
 import { ceilDiv, powerOfTwoAbove, WORKGROUP } from "../profile.js";
 import { Shader, type Dispatch, type Site } from "../wgsl/shader.js";
 import { joinTeam, monoidOf, totalBefore } from "./workgroup.js";

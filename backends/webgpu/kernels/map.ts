@@ -1,6 +1,6 @@
 /** Elementwise kernels: a thread for each point, or for each quad of them. */
 import { range, sizeOf } from "../../../core/shape.js";
-import { loadsOf, type MapKernel } from "../../lower/index.js";
+import { loadsOf, type MapKernel } from "../../../compiler/lower/index.js";
 import { ceilDiv, powerOfTwoAbove, WORKGROUP } from "../profile.js";
 import { Point, preferQuads, QUAD } from "../wgsl/point.js";
 import { Shader, type Dispatch, type Launch, type Site } from "../wgsl/shader.js";

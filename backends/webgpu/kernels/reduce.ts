@@ -3,8 +3,8 @@
  * workgroups each take a part of the terms, and a second kernel combines the parts.
  */
 import { range, sizeOf } from "../../../core/shape.js";
-import { Expressions } from "../../lower/expression.js";
-import { inOrder, loadsOf, type Address, type Expr, type ReduceKernel } from "../../lower/index.js";
+import { Expressions } from "../../../compiler/lower/expression.js";
+import { inOrder, loadsOf, type Address, type Expr, type ReduceKernel } from "../../../compiler/lower/index.js";
 import { ceilDiv, powerOfTwoAbove, powerOfTwoBelow, WORKGROUP } from "../profile.js";
 import { Point, preferQuads, QUAD, variesAlong, withCounters } from "../wgsl/point.js";
 import { Shader, type Dispatch, type Site } from "../wgsl/shader.js";

@@ -2,8 +2,8 @@
 import { COMBINERS } from "../../../core/scalar.js";
 import { range, sizeOf, stridesOf } from "../../../core/shape.js";
 import { collidingAxes, collisionsOf, FEW_COLLISIONS, isCrowdedSum, passesOf } from "../../device/scatter-sum.js";
-import { Expressions } from "../../lower/expression.js";
-import type { Address, Expr, ScatterKernel } from "../../lower/index.js";
+import { Expressions } from "../../../compiler/lower/expression.js";
+import type { Address, Expr, ScatterKernel } from "../../../compiler/lower/index.js";
 import { Point, withCounters, type Counters } from "../wgsl/point.js";
 import { apply } from "../wgsl/scalar.js";
 import { Shader, type Dispatch, type Site } from "../wgsl/shader.js";

@@ -3,7 +3,7 @@
  * own run, plus the number of elements that go before it in each of the others, which a binary search finds.
  */
 import type { DType } from "../../../core/dtype.js";
-import type { Buffer, SortKernel } from "../../lower/index.js";
+import type { Buffer, SortKernel } from "../../../compiler/lower/index.js";
 import { ceilDiv } from "../profile.js";
 import { isNaNBits } from "../wgsl/float.js";
 import { Shader, wgslType, type Dispatch, type Site } from "../wgsl/shader.js";

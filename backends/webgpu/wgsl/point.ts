@@ -4,7 +4,7 @@
  */
 import { isNarrow } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
-import { inOrder, type Address, type Expr } from "../../lower/index.js";
+import { inOrder, type Address, type Expr } from "../../../compiler/lower/index.js";
 import type { Code } from "./code.js";
 import { loadElement, packQuad, storeElement, unpackQuad } from "./narrow.js";
 import { apply, convert, literal } from "./scalar.js";

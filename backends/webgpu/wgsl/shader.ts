@@ -1,6 +1,6 @@
 /** A WGSL module under construction: its bindings, its functions and its entry point. */
 import { bytesPerElement, computeDTypeOf, isNarrow, type DType } from "../../../core/dtype.js";
-import type { Buffer } from "../../lower/index.js";
+import type { Buffer } from "../../../compiler/lower/index.js";
 import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Profile } from "../profile.js";
 import { Code } from "./code.js";
 

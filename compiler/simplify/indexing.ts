@@ -3,7 +3,7 @@ import { apply, broadcast, gather, reshape } from "../../core/operations.js";
 import type { Op } from "../../core/primitive.js";
 import { broadcastsTo, padRank, sameShape, sizeOf, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
-import { guardedScatter, isSmallUpdate } from "../guard.js";
+import { guardedScatter, isSmallUpdate } from "../../core/guard.js";
 import { stretched, type Context } from "./context.js";
 
 interface SmallUpdate {

@@ -1,6 +1,6 @@
 /** How much a plan computes, told from the plan alone, so that no choice made by it differs from run to run. */
+import { hasOneResult } from "../../core/approximation.js";
 import { sizeOf } from "../../core/shape.js";
-import { isMathFunction } from "../math/index.js";
 import { blocksOf, exprsOf, inOrder, isKernel } from "./inspect.js";
 import type { Expr, Kernel, Step } from "./plan.js";
 
@@ -8,7 +8,8 @@ import type { Expr, Kernel, Step } from "./plan.js";
 const MATH_FUNCTION = 24;
 const COMPARISON = 16;
 
-const costOf = (expr: Expr): number => (expr.kind === "apply" && isMathFunction(expr.fn) ? MATH_FUNCTION : 1);
+const costOf = (expr: Expr): number =>
+  expr.kind === "apply" && !hasOneResult(expr.fn, expr.dtype) ? MATH_FUNCTION : 1;
 
 function workPerPoint(kernel: Kernel): number {
   if (kernel.kind === "sort") return COMPARISON * Math.log2(kernel.extents[1]);

@@ -1,5 +1,4 @@
 /** Legalisation: the last rewrite before a backend sees a graph, of the dtypes that it lacks into those that it has. */
-import type { Backend, BackendSource } from "../../core/backend.js";
 import { TRAITS } from "../../core/dtype.js";
 import { perGraph, type Graph, type Variable } from "../../core/graph.js";
 import { subgraphsOf } from "../../core/primitive.js";
@@ -19,11 +18,3 @@ export const legalise: (graph: Graph) => Graph = perGraph((graph) => {
     );
   return isLegal ? graph : prune(withoutNarrowArithmetic(withoutComplex(graph, legalise)));
 });
-
-/** The source of a backend that takes every dtype. */
-export function legalising(source: BackendSource): BackendSource {
-  let wrapped: Backend | undefined;
-  const wrap = (backend: Backend): Backend =>
-    (wrapped ??= { ...backend, compile: (graph, use) => backend.compile(legalise(graph), use) });
-  return { get: () => wrap(source.get()), open: () => source.open().then(wrap) };
-}

@@ -5,13 +5,12 @@ import { isEffectful } from "../../core/effects.js";
 import { Graph, searchFor, Variable, type Node } from "../../core/graph.js";
 import { drop, keep, merge } from "../../core/mask.js";
 import { inheritingOrigin } from "../../core/origin.js";
-import { loopOperands, loopResults, type Loop } from "../../core/parts.js";
+import { loopOperands, loopResults, type Loop, type Control } from "../../core/parts.js";
 import { subgraphsOf, type Op } from "../../core/primitive.js";
 import { withInputs } from "../../core/prune.js";
 import { sizeOf } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { VariableSet } from "../../core/variable-map.js";
-import type { Control } from "../nesting.js";
 
 type Values = readonly Value[];
 

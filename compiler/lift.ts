@@ -1,12 +1,12 @@
 /** Turns a graph's constants into inputs, so that one compiled program serves for all their values. */
-import { rebind } from "../../core/control.js";
-import { producersOf, searchFor, type Graph } from "../../core/graph.js";
-import { graphKey } from "../../core/graph-text.js";
-import { keep, runsOf, type Mask } from "../../core/mask.js";
-import { definitionOf, type Op } from "../../core/primitive.js";
-import { showType, type ArrayType } from "../../core/shape.js";
-import { buildGraph, interpret, traceClosure, type Closure, type Value } from "../../core/trace.js";
-import { resultTypes } from "../../core/typing.js";
+import { rebind } from "../core/control.js";
+import { producersOf, searchFor, type Graph } from "../core/graph.js";
+import { graphKey } from "../core/graph-text.js";
+import { keep, runsOf, type Mask } from "../core/mask.js";
+import { definitionOf, type Op } from "../core/primitive.js";
+import { showType, type ArrayType } from "../core/shape.js";
+import { buildGraph, interpret, traceClosure, type Closure, type Value } from "../core/trace.js";
+import { resultTypes } from "../core/typing.js";
 
 export type Constant = Op<"literal" | "constant">;
 

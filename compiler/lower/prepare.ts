@@ -1,22 +1,17 @@
-/** The last rewrite of a graph: only what kernels compute is left, in an order that allows updates in place. */
-import { pipe } from "fp-ts/lib/function.js";
+/** Leaves only what the target's kernels compute. */
 import type { Graph, Node } from "../../core/graph.js";
 import { concatenate, reshape, stopGradient } from "../../core/operations.js";
-import { readsBeforeWrites } from "../../core/order.js";
 import { condOperands, withCarry } from "../../core/parts.js";
 import { mapSubgraphs, type Op } from "../../core/primitive.js";
-import { prune } from "../../core/prune.js";
 import { repeated, sizeOf } from "../../core/shape.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { boundsAfter, isWithin, type Bounds } from "./bounds.js";
 import { bisected, concatenateByGather, padByGather, thinContraction, smallPower, withoutEmpties } from "./expand.js";
 import type { Target } from "./plan.js";
-import { regroupSums } from "./regroup.js";
-import { tileChains } from "./tile.js";
 
-type Limits = Omit<Target, "needsHost">;
+export type Limits = Omit<Target, "needsHost">;
 
-function expand(graph: Graph, target: Limits, given: readonly Bounds[] = []): Graph {
+export function expandFor(graph: Graph, target: Limits, given: readonly Bounds[] = []): Graph {
   const literals = new Map<Value, number>();
   const bounds = new Map<Value, Bounds>();
 
@@ -32,7 +27,7 @@ function expand(graph: Graph, target: Limits, given: readonly Bounds[] = []): Gr
     }
     const invariant = "carries" in op ? withCarry(op, known, repeated(op.carries, undefined)) : known;
     const within = op.name === "cond" ? target : { ...target, isolatesSums: false };
-    return mapSubgraphs(op, (inner) => expand(inner, within, invariant));
+    return mapSubgraphs(op, (inner) => expandFor(inner, within, invariant));
   };
 
   const cheaper = ({ op, outputs }: Node, operands: readonly Value[]): Value | undefined => {
@@ -81,18 +76,8 @@ function expand(graph: Graph, target: Limits, given: readonly Bounds[] = []): Gr
     return results;
   };
 
-  return pipe(
-    buildGraph(graph.inputs, (inputs) => {
-      inputs.forEach((input, i) => bounds.set(input, given[i]));
-      return interpret<Value>(graph, inputs, rewrite);
-    }),
-    prune,
-    readsBeforeWrites,
-  );
-}
-
-export function prepare(graph: Graph, target: Limits): Graph {
-  if (target.isolatesSums) return expand(graph, target);
-  const expanded = expand(regroupSums(graph), target);
-  return target.tilesChains ? tileChains(expanded, { ...target, needsHost: () => false }) : expanded;
+  return buildGraph(graph.inputs, (inputs) => {
+    inputs.forEach((input, i) => bounds.set(input, given[i]));
+    return interpret<Value>(graph, inputs, rewrite);
+  });
 }

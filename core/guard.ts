@@ -1,8 +1,8 @@
 /** A choice between an array and a small update of it would cost the whole array. Instead the write is sent out of range. */
-import { convert, less, reduce, scatter, select } from "../core/operations.js";
-import type { Op } from "../core/primitive.js";
-import { range, sizeOf, type ArrayType } from "../core/shape.js";
-import type { Value } from "../core/trace.js";
+import { convert, less, reduce, scatter, select } from "./operations.js";
+import type { Op } from "./primitive.js";
+import { range, sizeOf, type ArrayType } from "./shape.js";
+import type { Value } from "./trace.js";
 
 export const isAnyOf = (flags: Value): Value =>
   less(0, reduce("max", convert(flags, "int32"), range(flags.shape.length)));

@@ -9,7 +9,7 @@ import { apply, equal, less, literal, select } from "../../core/operations.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
 import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
-import { isAnyOf } from "../guard.js";
+import { isAnyOf } from "../../core/guard.js";
 
 type Values = readonly Value[];
 
