@@ -10,7 +10,7 @@ import { interpret } from "../../core/trace.js";
 import { CLAIMS } from "./claims.js";
 import { converted, elementwise } from "./elementwise.js";
 import { gather, scatter } from "./indexing.js";
-import { EXACT, integers, listText, scalarOf, type Named, type Region, type Writer } from "./text.js";
+import { EXACT, integers, listText, paddingText, scalarOf, type Named, type Region, type Writer } from "./text.js";
 
 type Rule<N extends PrimitiveName> = (
   w: Writer,
@@ -54,7 +54,7 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     const padding = x.shape.map((_, each) => (each !== axis ? [0, 0] : reverse ? [0, reach] : [reach, 0]));
     const attributes = {
       window_dimensions: integers(x.shape.map((extent, each) => (each === axis ? extent : 1))),
-      padding: `dense<${listText(padding.map(listText))}> : tensor<${padding.length}x2xi64>`,
+      padding: paddingText(padding),
     };
     return w.one("reduce_window", [x, start], x, attributes, [region]);
   },

@@ -37,6 +37,8 @@ export const scalarOf = ({ dtype }: Pick<ArrayType, "dtype">): ArrayType => ({ s
 export const integers = (numbers: readonly number[]): string =>
   `array<i64${numbers.length > 0 ? ": " : ""}${numbers.join(", ")}>`;
 export const listText = (items: readonly unknown[]): string => `[${items.join(", ")}]`;
+export const paddingText = (pairs: readonly (readonly number[])[]): string =>
+  `dense<${pairs.length > 0 ? listText(pairs.map(listText)) : ""}> : tensor<${pairs.length}x2xi64>`;
 
 function hex(bytes: Uint8Array): string {
   const digits = new TextEncoder().encode("0123456789ABCDEF");

@@ -73,6 +73,46 @@ describeUnless(xlaLacking, "on XLA", () => {
     expect(await read(onXla(f)(...args))).toEqual(await read(f(...args)));
   });
 
+  const noise = (shape) => ct.random.normal(ct.random.key(shape[1]), shape);
+  const withGradients = (f) => ct.valueAndGrad((a, b) => sum(ct.sin(f(a, b))), { argnums: [0, 1] });
+
+  test.each([
+    [
+      "convolution",
+      3,
+      (x, k) =>
+        ct.nn.conv(x, k, {
+          stride: [2, 3],
+          padding: [
+            [2, 0],
+            [1, 3],
+          ],
+          groups: 2,
+        }),
+      [2, 7, 9, 4],
+      [3, 2, 2, 6],
+    ],
+    ["convolution", 3, (x, k) => ct.nn.conv(x, k, { dilation: 2, stride: 2 }), [2, 10, 3], [3, 3, 2]],
+    ["convolution", 3, (x, k) => ct.nn.convTranspose(x, k, { stride: 2, padding: "same" }), [2, 4, 3], [3, 3, 2]],
+    [
+      "fft",
+      6,
+      (x, k) =>
+        ct.fft.irfft(
+          ct
+            .vmap((row) => ct.fft.rfft(row))(x)
+            .mul(ct.fft.rfft(k)),
+        ),
+      [2, 12],
+      [1, 12],
+    ],
+  ])("a %s and its gradients are StableHLO's own operation: %#", async (name, count, f, ...shapes) => {
+    const [g, args] = [withGradients(f), shapes.map(noise)];
+    expect(toStableHLO(g)(...args).split(`"stablehlo.${name}"`)).toHaveLength(count + 1);
+    const [found, expected] = [onXla(g)(...args), g(...args)].map(ct.tree.leaves);
+    for (const [i, x] of found.entries()) expect(ct.allclose(await x.ready(), expected[i], { atol: 1e-4 })).toBe(true);
+  });
+
   test("the functions that StableHLO lacks are accurate in float64", async () => {
     const f = (x) => [ct.erf, ct.lgamma, ct.asinh, ct.atan, ct.log2, ct.cosh].map((g) => g(x));
     const x = array([1e-300, 0.3, 1.5, 7, 650, 1e308], { dtype: "float64" });
