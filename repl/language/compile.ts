@@ -1,5 +1,6 @@
 /** From input to scripts that `eval` can run: line by line at a prompt, or whole as a program. */
 import type { AnyNode, Expression, ImportDeclaration, Program } from "acorn";
+import { asWritten } from "./notation.js";
 import { parse, parseTyped, type Parsed } from "./parse.js";
 import { childrenOf, keyOf, rewriterOf, suspends, unbracketed } from "./rewrite.js";
 import { RUNTIME } from "./runtime.js";
@@ -123,6 +124,7 @@ export function compileEntry(source: string): Entry {
 export interface Quoted {
   /** As it was written. */
   readonly source: string;
+  readonly line: number;
   readonly value: () => unknown;
   /** Where it is a call. */
   readonly call?: { readonly name: string; readonly callee: () => unknown; readonly args: () => unknown };
@@ -134,20 +136,25 @@ function calleeOf(callee: AnyNode, text: Rewriter): string {
   return `${RUNTIME}.method(${text(callee.object)}, ${keyOf(callee, text)})`;
 }
 
-/** The source of a `Quoted`. */
+/** The source of a `Quoted`. Its first copy of each part is on the line where that was written. */
 function quoted(given: AnyNode, code: string): string {
   const [expression, text] = [unbracketed(given), rewriterOf(code)];
-  const written = (node: AnyNode): string => JSON.stringify(code.slice(node.start, node.end));
+  const written = (node: AnyNode): string => JSON.stringify(asWritten(code.slice(node.start, node.end)));
   const delayed = (body: string): string => `${suspends(expression) ? "async " : ""}() => (${body})`;
-  const fields = [`value: ${delayed(text(expression))}`, `source: ${written(expression)}`];
+  let line = given.loc!.start.line;
+  const fields = [`source: ${written(expression)}`, `line: ${line}`];
+  const inPlace = (node: AnyNode, source = text(node)): string => {
+    const placed = "\n".repeat(Math.max(0, node.loc!.start.line - line)) + source;
+    line += placed.split("\n").length - 1;
+    return placed;
+  };
   if (expression.type === "CallExpression") {
-    const { callee, arguments: args } = expression;
-    const f = calleeOf(unbracketed(callee), text);
-    fields.push(
-      `call: { name: ${written(callee)}, callee: ${delayed(f)}, args: ${delayed(`[${args.map(text).join(", ")}]`)} }`,
-    );
+    const { callee } = expression;
+    const f = delayed(inPlace(callee, calleeOf(unbracketed(callee), text)));
+    const args = delayed(`[${expression.arguments.map((arg) => inPlace(arg)).join(", ")}]`);
+    fields.push(`call: { name: ${written(callee)}, callee: ${f}, args: ${args} }`);
   }
-  return `({ ${fields.join(", ")} })`;
+  return `({ ${fields.join(", ")}, value: ${delayed(inPlace(expression))} })`;
 }
 
 /** A script that gives a `Quoted` for each of the expressions that `source` lists. */

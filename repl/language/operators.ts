@@ -40,6 +40,7 @@ export const BINARY = {
   "*": binary("*", cotangent.mul, (a, b) => a * b),
   "/": binary("/", cotangent.div, (a, b) => a / b),
   "%": binary("%", cotangent.mod, (a, b) => a % b),
+  "@": (a, b) => cotangent.matmul(a as NDArray, b as NDArray),
   "**": binary("**", cotangent.pow, (a, b) => a ** b),
   "<": binary("<", cotangent.less, (a, b) => a < b),
   "<=": binary("<=", cotangent.lessEqual, (a, b) => a <= b),

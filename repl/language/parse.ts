@@ -1,6 +1,7 @@
 /** From typed or pasted TypeScript to a syntax tree of plain JavaScript, with every line where it was. */
-import { parse as parseJavaScript, tokenizer, type Options, type Program } from "acorn";
+import { parse as parseJavaScript, type Options, type Program, type Token } from "acorn";
 import { transform } from "sucrase";
+import { CLOSERS, isCloser, spelledOut, tokensOf } from "./notation.js";
 
 export interface Parsed {
   readonly code: string;
@@ -18,22 +19,20 @@ const OPTIONS: Options = {
   locations: true,
 };
 
-const OPENERS = new Set(["(", "[", "{", "${"]);
-const CLOSERS = new Set([")", "]", "}"]);
-
-/** Whether a bracket, a template or a comment is still open at the end, or an operator still lacks its operand. */
-function isLeftOpen(source: string): boolean {
-  let [depth, lacksOperand] = [0, false];
-  try {
-    for (const { type } of tokenizer(source, OPTIONS)) {
-      depth += Number(OPENERS.has(type.label)) - Number(CLOSERS.has(type.label));
-      if (depth < 0) return false;
-      lacksOperand = "beforeExpr" in type && type.beforeExpr === true && type.label !== ";";
-    }
-    return depth > 0 || lacksOperand;
-  } catch (error) {
-    return /^Unterminated (template|comment)/.test((error as Error).message);
+/** Where a bracket, a template or a comment is still open at the end, or an operator still lacks its operand. */
+function leftOpen(source: string): string | undefined {
+  const { tokens, fault } = tokensOf(source);
+  if (fault) return /^Unterminated (template|comment)/.test(fault.message) ? fault.message.toLowerCase() : undefined;
+  const open: Token[] = [];
+  for (const token of tokens) {
+    if (token.type.label in CLOSERS) open.push(token);
+    else if (isCloser(token.type.label) && CLOSERS[open.pop()?.type.label ?? ""] !== token.type.label) return undefined;
   }
+  const placeOf = ({ loc }: Token): string => `(${loc!.start.line}:${loc!.start.column + 1})`;
+  const [bracket, last] = [open.at(-1), tokens.at(-1)];
+  if (bracket) return `a ${bracket.type.label} is never closed ${placeOf(bracket)}`;
+  const lacksOperand = last && "beforeExpr" in last.type && last.type.beforeExpr === true && last.type.label !== ";";
+  return lacksOperand ? `an operand is missing ${placeOf(last)}` : undefined;
 }
 
 /** Both parsers throw errors with the offset at which they gave up. */
@@ -42,8 +41,8 @@ function attempt<T>(source: string, run: () => T): T {
     return run();
   } catch (error) {
     const { message, pos = -1 } = error as Error & { readonly pos?: number };
-    const isUnfinished = pos >= source.trimEnd().length || isLeftOpen(source);
-    if (isUnfinished) throw new UnfinishedInput("Unexpected end of input");
+    const cause = leftOpen(source) ?? (pos >= source.trimEnd().length ? message : undefined);
+    if (cause) throw new UnfinishedInput(`Unexpected end of input: ${cause}`);
     const isPower = pos >= 0 && source.startsWith("**", pos);
     throw new SyntaxError(
       isPower ? `JavaScript needs brackets for a sign before **, as in -(x ** 2): ${message}` : message,
@@ -62,16 +61,25 @@ function withoutTypes(text: string): string {
   throw new SyntaxError("A namespace cannot be run; use an object, or write declare before one that holds only types");
 }
 
+function parseSpelled(text: string, isJavaScript: boolean): Parsed {
+  const code = isJavaScript ? text : withoutTypes(text);
+  // As a module, so that `import.meta` is allowed, only where that is needed: a prompt is not strict.
+  const sourceType = code.includes("import.meta") ? "module" : "script";
+  return { code, program: attempt(code, () => parseJavaScript(code, { ...OPTIONS, sourceType })) };
+}
+
 /** Plain JavaScript must be named as such, since TypeScript reads `a < b > (c)` as a call. */
 export function parse(source: string, isJavaScript = false): Parsed {
   const text = source
     .replace(/^\uFEFF/, "")
     .replace(/^#!.*/, "")
     .replace(/\r\n?/g, "\n");
-  const code = isJavaScript ? text : withoutTypes(text);
-  // As a module, so that `import.meta` is allowed, only where that is needed: a prompt is not strict.
-  const sourceType = code.includes("import.meta") ? "module" : "script";
-  return { code, program: attempt(code, () => parseJavaScript(code, { ...OPTIONS, sourceType })) };
+  // As it stands first, so that no valid program is ever read another way.
+  try {
+    return parseSpelled(text, isJavaScript);
+  } catch {
+    return parseSpelled(spelledOut(text), isJavaScript);
+  }
 }
 
 /** As `parse`, except that `{ a: 1 }` is an object and not a block. */

@@ -1,5 +1,6 @@
-/** Rewrites operators as calls, since JavaScript cannot overload them. Line numbers stay as they are. */
-import type { AnyNode, AssignmentExpression, MemberExpression, UpdateExpression } from "acorn";
+/** Rewrites operators and subscripts as calls, since JavaScript cannot overload them. Line numbers stay as they are. */
+import type { AnyNode, AssignmentExpression, BinaryExpression, MemberExpression, UpdateExpression } from "acorn";
+import { isMatrixProduct } from "./notation.js";
 import { BINARY, LOGICAL, UNARY } from "./operators.js";
 import { RUNTIME } from "./runtime.js";
 
@@ -32,10 +33,41 @@ function takesSemicolon(node: AnyNode, parent: AnyNode): boolean {
   return ["ExpressionStatement", "ReturnStatement", "ThrowStatement", "PropertyDefinition"].includes(node.type);
 }
 
+/** The children that a node writes to, and those that it calls with their object as `this`. Neither is read as a value. */
+function referencesIn(node: AnyNode): [use: "write" | "call", children: readonly (AnyNode | null)[]] {
+  switch (node.type) {
+    case "AssignmentExpression":
+    case "AssignmentPattern":
+    case "ForInStatement":
+    case "ForOfStatement":
+      return ["write", [node.left]];
+    case "ArrayPattern":
+      return ["write", node.elements];
+    case "ObjectPattern":
+      return ["write", node.properties.map((each) => (each.type === "Property" ? each.value : null))];
+    case "RestElement":
+      return ["write", [node.argument]];
+    case "UnaryExpression":
+      return ["call", node.operator === "delete" ? [node.argument] : []];
+    case "CallExpression":
+      return ["call", [node.callee]];
+    default:
+      return ["call", node.type === "TaggedTemplateExpression" ? [node.tag] : []];
+  }
+}
+
+/** Whether a `?.` in this link of a chain, or before it, may skip it. */
+const isOptional = (node: AnyNode): boolean =>
+  node.type === "MemberExpression"
+    ? node.optional || isOptional(node.object)
+    : node.type === "CallExpression" && (node.optional || isOptional(node.callee));
+
 const lineCount = (text: string): number => text.split("\n").length;
 
 /** Gives the rewritten source of any node in `code`. */
 export function rewriterOf(code: string): (node: AnyNode) => string {
+  const uses = new Map<AnyNode, "write" | "call">();
+
   /** A node's own text around its rewritten children. */
   function copied(node: AnyNode, inner: (child: AnyNode) => string = text): string {
     let [out, position] = ["", node.start];
@@ -49,9 +81,29 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     return out + code.slice(position, node.end);
   }
 
+  const lineBreaks = (from: number, to: number): string => "\n".repeat(lineCount(code.slice(from, to)) - 1);
+
   /** The line breaks between two nodes, and then the second. */
-  const after = (first: AnyNode, second: AnyNode): string =>
-    "\n".repeat(lineCount(code.slice(first.end, second.start)) - 1) + text(second);
+  const after = (first: AnyNode, second: AnyNode): string => lineBreaks(first.end, second.start) + text(second);
+
+  const operatorOf = ({ left, right, operator }: BinaryExpression | AssignmentExpression): string =>
+    isMatrixProduct(code.slice(left.end, right.start)) ? operator.replace("%", "@") : operator;
+
+  /** The object of a member that is written to. Brackets around a name are as good as a dot. */
+  const ownerOf = ({ object, property, computed }: MemberExpression): string =>
+    computed && !(property.type === "Literal" && typeof property.value === "string")
+      ? ` ${RUNTIME}.writable(${text(object)})`
+      : text(object);
+
+  function subscript(node: MemberExpression): string | undefined {
+    const { object, property } = node;
+    if (!node.computed || object.type === "Super" || uses.get(node) === "call") return undefined;
+    const keys = after(object, property) + lineBreaks(property.end, node.end);
+    if (uses.has(node)) return `${ownerOf(node)}[${keys}]`;
+    return isOptional(node)
+      ? `${RUNTIME}.indexer(${text(object)})?.(${keys})`
+      : `${RUNTIME}.index(${text(object)}, ${keys})`;
+  }
 
   /** Private names and `super` can be written only in place, so the code itself says how to read and write. */
   function placeOf(target: AnyNode): string {
@@ -61,11 +113,11 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     const { object, property } = target;
     if (property.type === "PrivateIdentifier") return made(text(object), "0", `$o.${text(property)}`);
     const key = keyOf(target, text);
-    return object.type === "Super" ? made("0", key, "super[$k]") : made(text(object), key, "$o[$k]");
+    return object.type === "Super" ? made("0", key, "super[$k]") : made(ownerOf(target), key, "$o[$k]");
   }
 
   function assignment(node: AssignmentExpression): string | undefined {
-    const symbol = node.operator.slice(0, -1);
+    const symbol = operatorOf(node).slice(0, -1);
     const [target, right] = [unbracketed(node.left), (): string => after(node.left, node.right)];
     if (symbol in LOGICAL && !suspends(node.right)) {
       return `${placeOf(target)}.updateUnless(${RUNTIME}.logical["${symbol}"], () => (${right()}))`;
@@ -90,10 +142,14 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     switch (node.type) {
       case "BinaryExpression":
         if (!(node.operator in BINARY)) return undefined;
-        return `${RUNTIME}.binary["${node.operator}"](${text(node.left)}, ${after(node.left, node.right)})`;
+        return `${RUNTIME}.binary["${operatorOf(node)}"](${text(node.left)}, ${after(node.left, node.right)})`;
       case "UnaryExpression":
         if (!(node.operator in UNARY) || node.argument.type === "Literal") return undefined;
         return `${RUNTIME}.unary["${node.operator}"](${text(node.argument)})`;
+      case "MemberExpression":
+        return subscript(node);
+      case "NewExpression": // Otherwise a call within the callee would take the `new` for its own.
+        return copied(node, (child) => (child === node.callee ? `(${text(child)})` : text(child)));
       case "UpdateExpression":
         return counting(node);
       case "AssignmentExpression":
@@ -128,6 +184,11 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
 
   /** The space keeps a call apart from a keyword, as in `return-x`. */
   function text(node: AnyNode): string {
+    const [use, children] = referencesIn(node);
+    for (const child of children) {
+      const reference = child && unbracketed(child);
+      if (reference) uses.set(reference.type === "ChainExpression" ? reference.expression : reference, use);
+    }
     const replacement = replaced(node);
     return replacement === undefined ? copied(node) : ` ${replacement}`;
   }

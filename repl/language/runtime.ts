@@ -6,11 +6,12 @@ import * as props from "cotangent/props";
 import { flow, pipe } from "fp-ts/lib/function.js";
 import { checked } from "./collections.js";
 import { BINARY, choose, LOGICAL, place, truth, UNARY } from "./operators.js";
+import * as subscript from "./subscript.js";
 
 /** The name of that global. */
 export const RUNTIME = "$cotangent";
 
-export const SCOPE: Readonly<Record<string, unknown>> = { ...props, ...cotangent, fp, pipe, flow };
+export const SCOPE: Readonly<Record<string, unknown>> = { ...props, ...cotangent, fp, pipe, flow, pi: Math.PI };
 
 const OWN_MODULES = new Map<string, unknown>([
   ["cotangent", cotangent],
@@ -74,6 +75,6 @@ export function installRuntime(host: Host): void {
   }
 
   const operators = { binary: BINARY, unary: UNARY, logical: LOGICAL, truth, choose, place, checked };
-  defineGlobal(RUNTIME, { ...operators, pause, load, link, declare, method, meta: host.meta });
+  defineGlobal(RUNTIME, { ...operators, ...subscript, pause, load, link, declare, method, meta: host.meta });
   for (const [name, value] of Object.entries(SCOPE)) defineGlobal(name, value);
 }

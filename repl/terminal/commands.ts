@@ -64,6 +64,7 @@ export const COMMANDS: Readonly<Record<CommandName, Command>> = {
   help: () =>
     [
       "Everything in cotangent and cotangent/props is in scope, and cotangent/fp as fp. Operators work on arrays.",
+      "a @ b is the matrix product, and x[i], x[i, j], x[1:], x[:, null] and x[x > 0] index as in NumPy.",
       commandList(),
       `  ${".break .editor .save .exit".padEnd(27)}as in Node`,
       "Tab completes, Ctrl-C stops an evaluation, and _ is the last result.",

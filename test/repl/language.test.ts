@@ -40,6 +40,15 @@ test.each([
   ["function swap() { let t = 0, i = 1, a = 1, b = 2\n t += i++\n [a, b] = [b, a]\n return [t, a, b] }; swap()"],
   ["let seen = 0; for (let k = 0; k < 3; k++) switch (k + 1) { case 1 + 1: seen += k\n default: seen *= 2 }; seen"],
   ["var z = 3; var z; z"],
+  ["const m = [[1, 2], [3, 4]], k = 'length'; [m[1][0], m[0, 1], m[-1], 'abc'[1], m[k], m[0 ? 0 : 1], m[m[0][0]]]"],
+  [
+    "const o = { n: 2, f() { return this.n }, C: [Date] }, f = 'f'; [o[f](), (o[f])(), o[f]``, o?.[f](), +new o.C[0](5)]",
+  ],
+  ["const v = [1, 2, 3]; [v[0], v[1] = 9] = [v[1]]; ({ a: v[2], ...v[3] } = { a: 7, b: 8 }); for (v[4] of [5]); v"],
+  [
+    "const d = { a: 1, b: 2 }, none = null; [delete d['a'], delete d?.['b'], d, none?.[none.x].y, none?.a[0], [d]?.[0]]",
+  ],
+  ["const mail = 'a@b[1:2]'; [mail, /@[:]/.test('@:'), `@${mail[1]}`] // x[1:2] @ y"],
   ["const c = { n: '1', m: 5n }; let u = '4'; [c.n++, ++c.n, (c['m'])--, --c.m, u--, - --u, c, u]"],
   ["const ring = { size: [2] }; ring.self = ring; [ring + 1, ring.size * 2, ring.size == 2, -[]]"],
 ])("operators keep their JavaScript meaning in %s", async (source) => {
@@ -110,10 +119,6 @@ test("a namespace is refused, where it would be dropped", () => {
 test("a branch on an array is never silently true", async () => {
   await expect(evaluate("if (arange(2) > 5) 1")).rejects.toThrow("if: the condition is a bool[2]");
   await expect(evaluate("grad(x => { if (x > 0) return x; return -x })(1)")).rejects.toThrow("if: a traced condition");
-});
-
-test("brackets on an array throw, where they would give a gradient of zero", async () => {
-  await expect(evaluate("grad(v => v[0] * v[1])(ones([3]))")).rejects.toThrow("use slice(x, 0)");
 });
 
 test.each([
