@@ -1,28 +1,25 @@
 /** Memory for results and for the temporaries of a run. All of it is the garbage collector's to free. */
-import { Buffer as NodeBuffer } from "node:buffer";
 import { ELEMENTS, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import { HostStorage } from "../../core/tensor.js";
 import { PendingResult } from "../host/pending.js";
 import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
+import { Pages } from "./pages.js";
 import type { Runtime } from "./runtime.js";
 
 /** From here, clearing memory that is about to be written costs more than asking Node not to. */
 const UNCLEARED_BYTES = 2 ** 13;
-/** From here the allocator maps fresh pages, which are clear already. */
-const MAPPED_BYTES = 2 ** 25;
-/** Twice a huge page, so that a block is sure to hold one. */
-const HUGE_BYTES = 2 ** 22;
 /** A larger workspace is kept only until the program is idle and the collector runs. */
 const KEPT_WORKSPACE_BYTES = 2 ** 26;
 
 export class Allocator {
   readonly #runtime: Runtime;
+  readonly #pages: Pages;
   #kept = new ArrayBuffer(0);
   #large: WeakRef<ArrayBuffer> | undefined;
 
   constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+    [this.#runtime, this.#pages] = [runtime, new Pages(runtime)];
   }
 
   /** Its elements may be anything. */
@@ -56,9 +53,7 @@ export class Allocator {
 
   #allocate(bytes: number): ArrayBuffer {
     try {
-      const memory = bytes < MAPPED_BYTES ? NodeBuffer.allocUnsafeSlow(bytes).buffer : new ArrayBuffer(bytes);
-      if (bytes >= HUGE_BYTES) this.#runtime.advise(memory, bytes);
-      return memory;
+      return this.#pages.allocate(bytes);
     } catch (cause) {
       const size = `${(bytes / 2 ** 30).toFixed(2)} GiB (${bytes} bytes)`;
       throw new BackendError(`native: no memory is left for ${size}; hold fewer arrays, or split the call`, { cause });

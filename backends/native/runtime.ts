@@ -31,6 +31,8 @@ export interface Runtime {
     budget: number,
   ) => number;
   readonly copy: (target: Memory, source: Memory, bytes: number, threads: number) => void;
+  readonly keep: (unmapped: number, kept: number) => void;
+  readonly trim: () => void;
   readonly advise: (start: Memory, bytes: number) => void;
 }
 
@@ -129,6 +131,8 @@ export function openRuntime(threads: number): Runtime {
     runCommands: runningTogether(library),
     follow: library.func("long cotangent_follow(void *, long, void **, long, long, double)"),
     copy: library.func("void cotangent_copy(void *, void *, long, long)"),
+    keep: library.func("void cotangent_keep(int, int)"),
+    trim: library.func("void cotangent_trim()"),
     advise: library.func("void cotangent_advise(void *, long)"),
   };
 }

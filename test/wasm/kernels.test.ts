@@ -123,6 +123,14 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
     for (const [other] of others) expect(other.every((element, i) => element === product[i])).toBe(true);
   });
 
+  test.each([
+    [[301, 259], "float32", "ik,jk->ij"],
+    [[2, 257, 263], "float64", "bki,bkj->bji"],
+  ])("a symmetric product of %j in %s, %s, with work after it that is not", (shape, dtype, subscripts) => {
+    const gram = (x: NDArray): NDArray => ct.einsum(subscripts, x, x);
+    expectAgreement((x) => EPILOGUES.bias(gram(x)), [wholeNumbers(shape, dtype)]);
+  });
+
   test("gathers and scatters, with indices that repeat or are out of range", () => {
     const arbUpdate = fc.constantFrom("set", "add", "min", "max");
     const property = fc.property(

@@ -27,6 +27,8 @@ const PIPELINED = 8;
 const [LOAD_COST, PANEL_COST, RAGGED_COST] = [0.35, 1, 0.03];
 /** The costs, beside a multiply-add, of a total stored against the grain and of an operand read against it. */
 const [STRIDED_STORE_COST, STRIDED_READ_COST] = [32, 6];
+/** From this size and depth, half of a symmetric product costs more than mirroring the other half. */
+const LEAST_SYMMETRIC = 256;
 /** A sum is split among threads only into segments of this many terms, with this many partial results in all. */
 const [LEAST_SEGMENT, MOST_PARTIALS] = [1024, 2 ** 17];
 
@@ -48,6 +50,8 @@ export interface ContractTiling extends Roles, Cuts {
   readonly sizes: Sizes;
   readonly packsTall: boolean;
   readonly packsWide: boolean;
+  /** Whether only the blocks that reach the diagonal, or lie above it, are computed. */
+  readonly isSymmetric: boolean;
   readonly work: number;
 }
 
@@ -101,11 +105,23 @@ function chooseBlock(
   });
 }
 
+/** Whether the operands are one matrix and its transpose. */
+function isGram({ rows, columns, tall, wide }: Roles): boolean {
+  const swapped = (axis: number): number => (axis === rows[0] ? columns[0] : axis === columns[0] ? rows[0] : axis);
+  const isSame = tall.buffer === wide.buffer && tall.offset === wide.offset;
+  return (
+    isSame &&
+    rows.length + columns.length === 2 &&
+    tall.strides.every((stride, axis) => stride === wide.strides[swapped(axis)])
+  );
+}
+
 export function tileContraction({ extents }: ContractKernel, roles: Roles, processor: Processor): ContractTiling {
   const { lanes, batch, rows, columns, inner, tall, wide } = roles;
   const { threads, l1Bytes, l2Bytes, parallelWork, tileWork } = processor;
   const [height, width, depth] = [rows, columns, inner].map((axes) => productOf(extents, axes));
   const bytes = bytesPerElement(computeDTypeOf(wide.buffer.dtype));
+  const isSymmetric = Math.min(width, depth) >= LEAST_SYMMETRIC && extents[lastOf(rows)] === width && isGram(roles);
   const perRegister = (4 * lanes) / bytes;
   const work = (sizeOf(extents) * MIN_LANES) / perRegister;
   const [blockRows, vectors] = chooseBlock(
@@ -143,7 +159,7 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
   const most = Math.min(MOST_PARTIALS / results, depth / LEAST_SEGMENT, work / tileWork, ENOUGH_TILES);
   const cuts = cut(countTiles(extents, chunk, inner), work < parallelWork ? 1 : most);
   const wanted = threads === 1 || work < parallelWork ? 1 : Math.min(TILES_PER_THREAD * threads, work / tileWork);
-  let tileRows = Math.min(height, Math.max((packsTall ? 1 : 4) * TILE_ROWS, tileWork / (width * depth)));
+  let tileRows = Math.min(height, Math.max((packsTall || isSymmetric ? 1 : 4) * TILE_ROWS, tileWork / (width * depth)));
   const terms = isStreamed ? CHUNK / 8 : Math.max(CHUNK, productOf(chunk, inner) / 2);
   let tileColumns = Math.min(width, (PANELS_SHARE * l2Bytes) / terms / bytes);
   const kept = [...batch, ...rows, ...columns];
@@ -155,5 +171,5 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
     else if (mayNarrow) tileColumns /= 2;
     else break;
   }
-  return { ...roles, ...cuts, steps, sizes: sizesFor(tileRows, tileColumns), packsTall, packsWide, work };
+  return { ...roles, ...cuts, steps, sizes: sizesFor(tileRows, tileColumns), packsTall, packsWide, isSymmetric, work };
 }

@@ -18,6 +18,7 @@ import type { Block, Tile } from "./loops.js";
 import { pack, packedBytes, type Side } from "./pack.js";
 import { combineSegments, scheduleReduce } from "./reduce.js";
 import type { Context, Schedule } from "./routine.js";
+import { mirroring, unlessMirrored } from "./symmetric.js";
 import { segmentView, shareOf } from "./segments.js";
 
 const sidesOf = ({ wide, columns, tall, rows }: ContractTiling): readonly [wide: Side, tall: Side] => [
@@ -62,7 +63,8 @@ function multiplyChunk(
     if (resumes !== 0) fn.when(resumes, resume);
     registers.forEach((register, i) => writeView(fn, totals, vectors[i], register.get()));
   };
-  fn.fence(() => walk(fn, tile, [...rows, ...columns], steps, outer, multiplyBlock));
+  const visit = (block: Block): void => unlessMirrored(fn, tiling, block, () => multiplyBlock(block));
+  fn.fence(() => walk(fn, tile, [...rows, ...columns], steps, outer, visit));
 }
 
 /** The same sum as a reduction, which may put its lanes along a batch or an inner axis. */
@@ -86,7 +88,7 @@ export function scheduleContract(kernel: ContractKernel, processor: Processor): 
   const kept = [...batch, ...columns, ...rows];
   const tiles = countTiles(extents, sizes, kept);
   // The totals build up in the target itself wherever they can.
-  const isDirect = segments === 1 && dtype === target.buffer.dtype;
+  const isDirect = segments === 1 && !tiling.isSymmetric && dtype === target.buffer.dtype;
   const partials: Buffer | undefined = isDirect ? undefined : { dtype, size: segments * target.buffer.size };
 
   const emit = (context: Context, index: Value): void => {
@@ -95,10 +97,12 @@ export function scheduleContract(kernel: ContractKernel, processor: Processor): 
     const tile = moveTile(fn, firstTile(extents, sizes), kept, share.tile);
     const totals = partials ? segmentView(context, target, partials, share.segment) : viewOf(context, target);
     walk(fn, tile, batch, steps, cornerOf(tile), (outer) => {
-      fn.loop(share.first, share.end, 1, (chunk) => {
-        const resumes = chunk === share.first ? 0 : fn.op("int.ne", chunk, share.first);
-        multiplyChunk(context, tiling, moveTile(fn, tile, inner, chunk), outer, totals, resumes);
-      });
+      unlessMirrored(fn, tiling, { at: tile.starts, widths: sizes }, () =>
+        fn.loop(share.first, share.end, 1, (chunk) => {
+          const resumes = chunk === share.first ? 0 : fn.op("int.ne", chunk, share.first);
+          multiplyChunk(context, tiling, moveTile(fn, tile, inner, chunk), outer, totals, resumes);
+        }),
+      );
       if (partials || value.kind === "total") return;
       // A float64 panel may be an odd number of registers.
       const step = steps[axis] % lanes === 0 ? lanes : lanes / 2;
@@ -114,7 +118,9 @@ export function scheduleContract(kernel: ContractKernel, processor: Processor): 
   const [wideBytes, tallBytes] = scratchOf(tiling);
   const routine = { lanes, tiles: tiles * segments, work, scratchBytes: wideBytes + tallBytes, emit };
   return {
-    routines: partials ? [routine, combineSegments(kernel, kept.length, partials, processor)] : [routine],
+    routines: partials
+      ? [routine, combineSegments(kernel, kept.length, partials, processor, mirroring(tiling))]
+      : [routine],
     partials,
   };
 }

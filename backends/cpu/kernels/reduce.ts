@@ -2,7 +2,8 @@
 import { bytesPerElement, type DType } from "../../../core/dtype.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, stridesOf } from "../../../core/shape.js";
-import type { Buffer, ContractKernel, ReduceKernel } from "../../../compiler/lower/index.js";
+import { Expressions } from "../../../compiler/lower/expression.js";
+import type { Address, Buffer, ContractKernel, Expr, ReduceKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import type { Processor } from "../processor.js";
 import { convert, widenMask } from "../vector/convert.js";
@@ -10,10 +11,11 @@ import { addProduct, apply } from "../vector/elementwise.js";
 import { blend, constant, literal, mapParts, type Lanes, type Site } from "../vector/lanes.js";
 import { foldRows } from "../vector/shuffle.js";
 import { Accumulator } from "../vector/accumulator.js";
-import { Evaluator, readView, siteOf, viewFrom, writeView } from "./evaluate.js";
+import { Evaluator, orderOf, readView, siteOf, viewFrom, writeView } from "./evaluate.js";
 import { watchForNaN, withPlainProducts, type NaNWatch } from "./speculate.js";
 import { cornerOf, countTiles, firstTile, moveTile, productOf, vectorsOf, walk } from "./loops.js";
 import type { Block, Tile, Vector } from "./loops.js";
+import { mapRoutine } from "./map.js";
 import { tileReduction, type ReduceTiling } from "./reduce-tiling.js";
 import type { Context, Routine, Schedule } from "./routine.js";
 import { segmentView, shareOf } from "./segments.js";
@@ -155,17 +157,36 @@ function reduceRoutine(
   };
 }
 
-/** Combines the segments of `partials`, and does the kernel's elementwise work on the totals. */
+/** `value`, as a function of `total` in place of the kernel's own. No address depends on that. */
+function withTotal(value: Expr, total: Expr): Expr {
+  const remade = new Map<Expr, Expr>();
+  const remake = (expr: Expr): Expr => {
+    if (expr.kind === "apply") return { ...expr, args: expr.args.map((arg) => remade.get(arg)!) };
+    if (expr.kind === "convert") return { ...expr, arg: remade.get(expr.arg)! };
+    return expr.kind === "total" ? total : expr;
+  };
+  for (const expr of orderOf(value)) remade.set(expr, remake(expr));
+  return remade.get(value)!;
+}
+
+/** Combines the segments of `partials`, and does the kernel's elementwise work on the totals. `read` may change how. */
 export function combineSegments(
   kernel: ReduceKernel | ContractKernel,
   kept: number,
   partials: Buffer,
   processor: Processor,
+  read = (exprs: Expressions, address: Address): Expr => exprs.load(address),
 ): Routine {
   const { target, value } = kernel;
   const extents = [...kernel.extents.slice(0, kept), partials.size / target.buffer.size];
   const address = { buffer: partials, offset: 0, strides: [...target.strides.slice(0, kept), target.buffer.size] };
-  const term = { kind: "load", dtype: partials.dtype, varies: 2 ** extents.length - 1, address } as const;
+  const term = read(new Expressions(), address);
+  if (partials.size === target.buffer.size) {
+    return mapRoutine(
+      { kind: "map", extents: extents.slice(0, kept), target, value: withTotal(value, term) },
+      processor,
+    );
+  }
   const combine = kernel.kind === "reduce" ? kernel.combine : "sum";
   const second: ReduceKernel = { kind: "reduce", combine, extents, kept, term, target, value };
   return reduceRoutine(second, { ...tileReduction(second, processor), segments: 1 }, undefined, processor);

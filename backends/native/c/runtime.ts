@@ -207,17 +207,24 @@ void cotangent_describe(int *facts) {
 #endif
 }
 
-/*
- * Collected arrays come back to glibc tens of megabytes at a time. It would hand their pages to the system, which
- * takes longer to clear them for the next result than most kernels take to compute it.
- */
 #ifdef __GLIBC__
 #include <malloc.h>
-__attribute__((constructor)) static void keep_freed_pages(void) {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
-}
 #endif
+
+/* Has glibc take blocks below \`unmapped\` bytes from its heap, and keep up to \`kept\` bytes there that were freed. */
+void cotangent_keep(int unmapped, int kept) {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, unmapped);
+  mallopt(M_TRIM_THRESHOLD, kept);
+#endif
+}
+
+/* Hands the heap's free pages back to the system. */
+void cotangent_trim(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 /* Asks for huge pages, which take a sixth of the time to touch. */
 void cotangent_advise(char *start, long bytes) {
