@@ -4,6 +4,6 @@ import { nativeSource } from "./backends/native/index.js";
 import { provideSources } from "./backends/on-demand.js";
 import { webgpuSource } from "./backends/webgpu/index.js";
 
-provideSources({ ...GPUJS_SOURCES, webgpu: webgpuSource, native: nativeSource });
+provideSources({ ...GPUJS_SOURCES, webgpu: webgpuSource, native: nativeSource() });
 
 export * from "./index.js";

@@ -14,6 +14,8 @@ SUITES=(test/wasm/kernels test/wasm/elementwise test/wasm/loops)
 
 suite() { npx vitest run --testTimeout=0 --reporter=dot "$@"; }
 
+conformance() { suite test/native/conformance -t "by $compiler at $width bits"; }
+
 each_build() {
   for compiler in ${COMPILERS:-gcc clang}; do
     for width in ${WIDTHS:-512 256 128}; do
@@ -26,7 +28,7 @@ each_build() {
 for check in ${@:-conformance kernels asan neon programs}; do
   echo "= $check"
   case $check in
-    conformance) CONFORMANCE_ALL=1 each_build suite test/native/conformance ;;
+    conformance) CONFORMANCE_ALL=1 each_build conformance ;;
     kernels) KERNELS=native each_build suite "${SUITES[@]}" ;;
     asan) KERNELS=asan COMPILERS=gcc each_build suite test/wasm/kernels test/wasm/loops ;;
     neon) KERNELS=neon suite "${SUITES[@]}" ;;

@@ -23,6 +23,7 @@ export const FLAGS = [
   "-fPIC",
   "-pipe",
   "-w",
+  "-fno-fast-math",
   "-ffp-contract=off",
   "-fno-strict-aliasing",
   "-fno-stack-protector",

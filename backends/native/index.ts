@@ -1,8 +1,8 @@
 /** The `"native"` backend: the kernels of a plan as C for this processor, built by the system's compiler. Node only. */
-import type { BackendSource, Explanation, Use } from "../../core/backend.js";
+import type { Backend, BackendSource, Explanation, Use } from "../../core/backend.js";
 import { once } from "../../core/cache.js";
 import { showShape } from "../../core/shape.js";
-import { hostBackend } from "../host/index.js";
+import { hostBackend, TIERS } from "../host/index.js";
 import { allSteps, isKernel, planMemory, showKernel, timelineOf, type Plan } from "../../compiler/lower/index.js";
 import { workOf } from "../../compiler/lower/work.js";
 import { wasmEngine } from "../wasm/index.js";
@@ -15,17 +15,15 @@ const [SMALL_ELEMENTS, SMALL_WORK] = [2 ** 16, 2 ** 24];
 /** What a `whileLoop` is taken to make. */
 const ITERATIONS = 16;
 
-const runner = once(() => new Runner(openRuntime(detectPlatform().threads)));
-
 /** The choice goes by shapes alone, so the same call always gives the same bits. */
 const isSmallEager = (plan: Plan, use: Use): boolean =>
   use === "eager" &&
+  TIERS.interprets &&
   workOf(plan.steps, ITERATIONS) <= SMALL_WORK &&
   [...timelineOf(plan).buffers.keys()].every(({ size }) => size <= SMALL_ELEMENTS);
 
 /** Each kernel as a file that compiles, although a small loop is one function and a plain copy needs none. */
-function explain(plan: Plan): Explanation {
-  const { routines } = runner();
+function explain({ routines }: Runner, plan: Plan): Explanation {
   const kernels = allSteps(plan.steps)
     .filter(isKernel)
     .map((kernel) => {
@@ -38,16 +36,18 @@ function explain(plan: Plan): Explanation {
   return { backend: "native", kernels, peakBytes: planMemory(plan).peakBytes };
 }
 
-const backend = hostBackend({
-  name: "native",
-  load: (plan, use) => (isSmallEager(plan, use) ? wasmEngine.load(plan, use) : runner().prepare(plan)),
-  explain: (plan, use) =>
-    isSmallEager(plan, use) ? { ...wasmEngine.explain(plan, use), backend: "native" } : explain(plan),
-});
-
-function opened(): typeof backend {
-  runner();
-  return backend;
+function open(): Backend {
+  const runner = new Runner(openRuntime(detectPlatform().threads));
+  return hostBackend({
+    name: "native",
+    load: (plan, use) => (isSmallEager(plan, use) ? wasmEngine.load(plan, use) : runner.prepare(plan)),
+    explain: (plan, use) =>
+      isSmallEager(plan, use) ? { ...wasmEngine.explain(plan, use), backend: "native" } : explain(runner, plan),
+  });
 }
 
-export const nativeSource: BackendSource = { get: opened, open: async () => opened() };
+/** It reads its settings from the environment when it is first used. */
+export function nativeSource(): BackendSource {
+  const get = once(open);
+  return { get, open: async () => get() };
+}

@@ -1,5 +1,5 @@
 /** Ways to run a plan as C: in this process, or as a program of its own under AddressSanitizer or an emulator. */
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -22,13 +22,22 @@ export interface Engine {
 
 const THREADS = 3;
 
+/** The flags that hold vectors to at most so many bits. */
+export const WIDTHS = process.arch === "x64" ? { 512: "", 256: "-mno-avx512f", 128: "-mno-avx" } : { 128: "" };
+
+/** Why a suite that needs these programs cannot run, if it cannot. */
+export const lacking = (...programs: string[]): string | undefined =>
+  programs
+    .filter((program) => spawnSync(program, ["--version"]).error)
+    .map((program) => `${program} is not installed`)[0];
+
 export const nativeWith = (threads: number): Engine => new Runner(openRuntime(threads));
 
 /** Reads the inputs from its standard input, and writes the results. What it does not read starts as NaN. */
 const mainFor = (table: readonly string[], sizes: readonly number[], inputs: number): string => `
 #include <stdio.h>
 #include <stdlib.h>
-static const long table[] = {${table}}, sizes[] = {${sizes}};
+static const long table[] = {${table.join()}}, sizes[] = {${sizes.join()}};
 static long *arrays[${sizes.length}];
 int main(void) {
   for (int i = 0; i < ${sizes.length}; i++) arrays[i] = memset(malloc(sizes[i]), 255, sizes[i]);

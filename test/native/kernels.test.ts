@@ -1,12 +1,11 @@
 /** One program with every kind of kernel and step, in each way that C is built. scripts/check-native.sh tries random ones. */
 import * as ct from "cotangent";
 import type { NDArray } from "cotangent";
-import { spawnSync } from "node:child_process";
 import { afterEach, test, vi } from "vitest";
 import { describeUnless } from "../support/requirement.js";
 import { wholeNumbers } from "../wasm/arrays.js";
 import { expectElements, onReference, onWasm, type Program } from "../wasm/compare.js";
-import { C_ENGINES, nativeWith } from "./engines.js";
+import { C_ENGINES, lacking, nativeWith, WIDTHS } from "./engines.js";
 
 const args = [
   wholeNumbers([45, 37], "float32", 1),
@@ -37,18 +36,11 @@ const everything: Program = (a, b, ids, bytes, halves) => [
 
 const expected = onReference(everything, args);
 
-const lacking = (...programs: string[]): string | undefined =>
-  programs
-    .filter((program) => spawnSync(program, ["--version"]).error)
-    .map((program) => `${program} is not installed`)[0];
-
 afterEach(() => void vi.unstubAllEnvs());
-
-const WIDTHS = process.arch === "x64" ? ["", "-mno-avx512f", "-mno-avx"] : [""];
 
 for (const compiler of ["gcc", "clang"]) {
   describeUnless(lacking(compiler), `built by ${compiler}`, () => {
-    test.each(WIDTHS)("with the flags '%s', kernels agree with the reference backend", (flags) => {
+    test.each(Object.entries(WIDTHS))("at %s bits, kernels agree with the reference backend", (_, flags) => {
       vi.stubEnv("CC", `${compiler} ${flags}`);
       expectElements(onWasm(everything, args, nativeWith(2))(), expected);
     });
