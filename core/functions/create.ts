@@ -5,8 +5,9 @@ import { NDArray } from "../ndarray.js";
 import { checkOperand, converted, knownNumber, valueAs, valueOf, weakScalar, type Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { checkOptions } from "../options.js";
-import { asData } from "../provisional.js";
+import { asData, isProvisional } from "../provisional.js";
 import type { Shape } from "../shape.js";
+import type { Value } from "../trace.js";
 import type { Astype, Eye, Filled, FilledLike, Full, FullLike } from "../types/create.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkDType, checkShape, checkWhole } from "./arguments.js";
@@ -77,10 +78,18 @@ export function full(shape: Shape | number, value: Operand, options?: DTypeOptio
   return new NDArray(checkedBroadcast("full", fill, extents));
 }
 
+const followsProvisional = (x: Operand, options: DTypeOptions | undefined): boolean =>
+  options?.dtype === undefined && typeof x === "object" && isProvisional(valueOf(x));
+
+/** A mask as numbers, which are provisional unless a dtype is named. */
+export const indicator = (caller: string, mask: Value, options: DTypeOptions | undefined): NDArray =>
+  new NDArray((options?.dtype === undefined ? op.seeded : op.convert)(mask, dtypeOption(caller, options)));
+
 function filledLike(caller: string, x: Operand, options: DTypeOptions | undefined, value: number): NDArray {
   const dtype = dtypeOption(caller, options, dtypeOf(checkOperand(caller, x)));
   if (isWeak(x) && options?.dtype === undefined) return weakScalar(value);
-  return new NDArray(op.full({ shape: typeof x === "object" ? x.shape : [], dtype }, value));
+  const fill = followsProvisional(x, options) ? op.seeded(value, dtype) : op.literal(value, dtype);
+  return new NDArray(op.broadcast(fill, typeof x === "object" ? x.shape : []));
 }
 
 /** Zeros with the shape of `x`, and by default its dtype. */
@@ -112,7 +121,8 @@ export function fullLike<X extends Operand, V extends Operand, const O extends D
 ): Result<FullLike<G, X, V, O>>;
 export function fullLike(x: Operand, value: Operand, options?: DTypeOptions): NDArray {
   const dtype = dtypeOption("fullLike", options, dtypeOf(checkOperand("fullLike", x)));
-  const fill = castValue("fullLike", checkOperand("fullLike", value, "the value"), dtype);
+  const given = checkOperand("fullLike", value, "the value");
+  const fill = (followsProvisional(x, options) && isWeak(given) ? valueAs : castValue)("fullLike", given, dtype);
   const result = checkedBroadcast("fullLike", fill, typeof x === "object" ? x.shape : []);
   return options?.dtype === undefined ? resultOf(result, [x]) : new NDArray(result);
 }
@@ -136,9 +146,7 @@ export function eye<N extends number, const O extends EyeOptions = NoOptions, G 
 export function eye(n: number, options?: EyeOptions): NDArray {
   const { columns = n, k = 0, dtype } = checkOptions("eye", options, ["columns", "k", "dtype"]);
   const shape = checkShape("eye", [n, columns]);
-  return new NDArray(
-    op.convert(onDiagonal(shape[0], shape[1], checkWhole("eye", "k", k)), dtypeOption("eye", { dtype })),
-  );
+  return indicator("eye", onDiagonal(shape[0], shape[1], checkWhole("eye", "k", k)), { dtype });
 }
 
 /**

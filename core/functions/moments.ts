@@ -24,7 +24,7 @@ export const meanOf = /* @__PURE__ */ formula(([x], axes: Axes) => quotient(axes
 export function safeScale(magnitude: Value): Value {
   const edge = magnitude.dtype === "float64" ? 2 ** 341 : 2 ** 42;
   const isTiny = op.apply("and", op.less(0, magnitude), op.less(magnitude, 1 / edge));
-  const raised = op.select(isTiny, edge ** 2, op.literal(1, magnitude.dtype));
+  const raised = op.select(isTiny, edge ** 2, op.seeded(1, magnitude.dtype));
   return op.select(op.less(edge, magnitude), edge ** -2, raised);
 }
 
@@ -73,7 +73,7 @@ export const deviationOf = /* @__PURE__ */ formula(([x], axes: Axes, ddof: numbe
 
 /** `Σ exp(x) - 1`, for an `x` whose greatest element is 0. That element's 1 stays out of the sum, where it would swamp the rest. */
 export function excessOf(x: Value, axes: Axes): Value {
-  const peaks = op.convert(op.equal(x, 0), x.dtype);
+  const peaks = op.seeded(op.equal(x, 0), x.dtype);
   const rest = op.reduce("sum", op.sub(op.apply("exp", x), peaks), axes);
   return op.add(rest, op.sub(op.reduce("sum", peaks, axes), 1));
 }

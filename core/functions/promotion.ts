@@ -88,7 +88,7 @@ export function asOrdered(caller: string, x: Value): Value {
 export const asNumbers = (x: Value): Value => convert(x, countable(x.dtype));
 /** Bools and bytes are summed and multiplied together in 32 bits. */
 export const asTerms = (x: Value): Value => convert(x, isHalf(x.dtype) ? x.dtype : computeDTypeOf(countable(x.dtype)));
-export const asFloats = (x: Value): Value => convert(x, inexact(x.dtype));
+export const asFloats = (x: Value): Value => seeded(x, inexact(x.dtype));
 
 /** Runs arithmetic on a value, by way of int32 if it holds bools. */
 export const viaNumbers = (x: Value, f: (numbers: Value) => Value): Value => convert(f(asNumbers(x)), x.dtype);

@@ -1,6 +1,6 @@
 /** Rows grouped by an id. An id below zero belongs to no group, nor does one in an array that is too large. */
 import { IndexError, ShapeError } from "../errors.js";
-import { NDArray } from "../ndarray.js";
+import type { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
 import * as op from "../operations.js";
 import { identityOf } from "../scalar.js";
@@ -10,7 +10,7 @@ import type { OneHot, Segments } from "../types/gather.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
 import { checkCount } from "./arguments.js";
-import { dtypeOption, type DTypeOptions } from "./create.js";
+import { indicator, type DTypeOptions } from "./create.js";
 import { positionsOf, type Indices } from "./indices.js";
 import { inFullPrecision } from "./formula.js";
 import { headroom } from "./moments.js";
@@ -48,9 +48,9 @@ function segmented(
     // A scatter would count a negative id from the end.
     const targets = op.select(op.less(given, 0), segments, given);
     const join: Joiner = (combine, rows) => {
-      const type = { shape: [segments, ...rows.shape.slice(rank)], dtype: rows.dtype };
+      const empty = op.seeded(identityOf(combine, rows.dtype), rows.dtype);
       const indexing = { inBounds: false, unique: sizeOf(given.shape) <= 1 };
-      return op.scatter(combine, op.full(type, identityOf(combine, rows.dtype)), rows, [targets], indexing);
+      return op.scatter(combine, op.broadcast(empty, [segments, ...rows.shape.slice(rank)]), rows, [targets], indexing);
     };
     return f(value, join, given);
   });
@@ -80,7 +80,7 @@ export function segmentMean(data: Operand, ids: Indices, count: number): NDArray
     inFullPrecision([asFloats(rows)], ([floats]) => {
       const share = headroom(sizeOf(given.shape));
       const totals = join("sum", op.mul(floats, share));
-      const sizes = op.mul(op.convert(join("sum", op.full(given, 1)), totals.dtype), share);
+      const sizes = op.mul(op.seeded(join("sum", op.full(given, 1)), totals.dtype), share);
       return op.div(totals, op.reshape(sizes, [...sizes.shape, ...repeated(totals.shape.length - 1, 1)]));
     }),
   );
@@ -115,8 +115,8 @@ export function oneHot<
   options?: Options<G, "oneHot", O, DTypeOptions>,
 ): Result<OneHot<G, I, N, O>>;
 export function oneHot(ids: Indices, count: number, options?: DTypeOptions): NDArray {
-  const [dtype, classes] = [dtypeOption("oneHot", options), checkCount("oneHot", "count", count)];
+  const classes = checkCount("oneHot", "count", count);
   const given = idsBelow("oneHot", ids, classes);
   checkSize("oneHot", [...given.shape, classes]);
-  return new NDArray(op.convert(op.equal(op.reshape(given, [...given.shape, 1]), op.iota(classes)), dtype));
+  return indicator("oneHot", op.equal(op.reshape(given, [...given.shape, 1]), op.iota(classes)), options);
 }

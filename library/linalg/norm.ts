@@ -3,10 +3,10 @@ import { describeValue, DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxes, isAbsent, listOf } from "../../core/functions/arguments.js";
 import { dtypeOf } from "../../core/functions/promotion.js";
 import type { ReduceOptions } from "../../core/functions/reduce.js";
-import { abs, equal, isfinite, less, logicalAnd, notEqual, onesLike, sqrt, square } from "../../core/index.js";
-import { where, zerosLike } from "../../core/index.js";
+import { abs, equal, isfinite, less, logicalAnd, notEqual, sqrt, square, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { checkOperand, valueOf, type Operand } from "../../core/operand.js";
+import { checkOperand, valueOf, wrap, type Operand } from "../../core/operand.js";
+import { seeded } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { range, showShape } from "../../core/shape.js";
 import type { Reduction } from "../../core/types/reduce.js";
@@ -47,7 +47,7 @@ function euclidean(x: NDArray, axis: readonly number[]): NDArray {
   const dtype = floatDTypeOf(x);
   const [rough, up] = [abs(stopGradient(x)).sum({ axis, keepDims: true }), RESCALE[dtype]];
   const isSmall = logicalAnd(less(0, rough), less(rough, 2 ** 16 * Math.sqrt(TINY[dtype] / EPSILON[dtype])));
-  const scale = where(isfinite(square(rough)), where(isSmall, onesLike(rough).mul(up), 1), 1 / up);
+  const scale = where(isfinite(square(rough)), where(isSmall, wrap(seeded(up, dtype)), 1), 1 / up);
   const total = square(x.mul(scale)).sum({ axis });
   return sqrt(total).div(scale.reshape(total.shape));
 }
@@ -85,7 +85,7 @@ const measure = specialised(({ ord, axes, keepDims }: Settings, x: NDArray): NDA
         ? vectorNorm(moved(), ord)
         : matrixNorm(moved(), ord);
   // Of all the slopes that a norm has at the origin, this chooses 0.
-  const flat = where(equal(size, 0), zerosLike(size), size);
+  const flat = where(equal(size, 0), 0, size);
   return keepDims ? flat.reshape(x.shape.map((extent, axis) => (axes.includes(axis) ? 1 : extent))) : flat;
 });
 

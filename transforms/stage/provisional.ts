@@ -5,7 +5,7 @@
 import { analysis } from "../../core/analysis.js";
 import { hasEffects, isEffectful, silenced } from "../../core/effects.js";
 import { Graph, perGraph, perMask, type Node, type Variable } from "../../core/graph.js";
-import { keep, type Mask } from "../../core/mask.js";
+import type { Mask } from "../../core/mask.js";
 import { converted } from "../../core/operand.js";
 import type { Control } from "../../core/parts.js";
 import { subgraphsOf, type Op } from "../../core/primitive.js";
@@ -65,18 +65,17 @@ const widens = (graph: Graph): boolean => toWidened(graph).outputs.length > 0;
 export const wouldRound = (graph: Graph, inputs: Values): boolean =>
   widens(graph) && DATA.outputs(toWidened(graph), inputs.map(isData)).includes(false);
 
-/** Values, and then the float64 twin of each float32 one that is not data. */
-const pack = (values: Values, areData: Mask): Value[] => [
-  ...values,
-  ...values.filter((value, i) => isSingle(value) && !areData[i]).map(twinOf),
-];
+/** Each float32 value that is not data is followed by its float64 twin, so that a loop's carry stays before its rows. */
+const pack = (values: Values, areData: Mask): Value[] =>
+  values.flatMap((value, i) => (isSingle(value) && !areData[i] ? [value, twinOf(value)] : [value]));
 
 function unpack(packed: Values, areData: Mask): Value[] {
-  let next = areData.length;
-  return areData.map((flag, i) => {
-    if (flag || !isSingle(packed[i])) return packed[i];
+  let next = 0;
+  return areData.map((flag) => {
+    const value = packed[next++];
+    if (flag || !isSingle(value)) return value;
     const twin = packed[next++];
-    return withRecipe(packed[i], { inFloat64: () => twin, depth: 0, bytes: 0 });
+    return withRecipe(value, { inFloat64: () => twin, depth: 0, bytes: 0 });
   });
 }
 
@@ -135,21 +134,19 @@ export function tracked(build: () => Values): Values {
   return replay(graph, captured);
 }
 
-/** The graph that takes the twins of the inputs which are not data, after all of them, and so rounds none. */
+/** The graph that takes its inputs with their twins, and so rounds none. */
 const takingTwins = perMask((graph, areData): Graph => {
-  const widened = keep(
-    graph.inputs,
-    graph.inputs.map((input, i) => isSingle(input) && !areData[i]),
+  const types = graph.inputs.flatMap(({ shape, dtype }, i) =>
+    (isSingle({ dtype }) && !areData[i] ? [dtype, doubleOf(dtype)] : [dtype]).map((each) => ({ shape, dtype: each })),
   );
-  const twins = widened.map(({ shape, dtype }) => ({ shape, dtype: doubleOf(dtype) }));
-  return buildGraph([...graph.inputs, ...twins], (inputs) => replay(graph, unpack(inputs, areData)));
+  return buildGraph(types, (inputs) => replay(graph, unpack(inputs, areData)));
 });
 
 /** A closure and arguments that give the same results, and round nothing provisional. */
 export function unrounding({ graph, captured }: Closure, args: Values): [Closure, args: Values] {
   const inputs = [...captured, ...args];
   const areData = inputs.map(isData);
-  return [{ graph: takingTwins(graph, areData), captured }, pack(inputs, areData).slice(captured.length)];
+  return [{ graph: takingTwins(graph, areData), captured: [] }, pack(inputs, areData)];
 }
 
 /**
