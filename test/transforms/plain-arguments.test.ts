@@ -60,6 +60,33 @@ describe("a JavaScript boolean", () => {
     expect(() => foriLoop(0, 3, (_, [v, first]) => [first ? mul(v, 10) : v, false], [x, true])).toThrow(refusal);
     expect(() => foriLoop(0, 3, (_, [v, odd]) => [v, !odd], [x, false])).toThrow(refusal);
   });
+
+  test("that a loop changes cannot be tested in JavaScript", () => {
+    const step = ({ n }) => ({ n: add(n, 1), done: less(3, n) });
+    expect(() => whileLoop(({ done }) => !done, step, { n: 0, done: false })).toThrow(/whileLoop: carry.done changes/);
+  });
+
+  test("is still one when a result is passed back in", () => {
+    const step = jit(({ v, frozen }) => ({ v: frozen ? v : add(v, 1), frozen }));
+    const twice = step(step({ v: x, frozen: false }));
+    expect([twice.v.toArray(), twice.frozen.item()]).toEqual([[3, 4], false]);
+    expect(step(foriLoop(0, 2, (_, state) => step(state), twice)).v.toArray()).toEqual([6, 7]);
+    const [drop, same] = [jit(dropped), jit((flag) => flag)];
+    expect([true, false].map((flag) => drop(x, same(flag)).toArray())).toEqual([
+      [0, 0],
+      [1, 2],
+    ]);
+  });
+
+  test("that a branch chooses is data", () => {
+    const chosen = (p) =>
+      cond(
+        array(p),
+        () => true,
+        () => false,
+      );
+    expect([true, false].map((p) => jit((flag) => where(flag, 1, 0))(chosen(p)).item())).toEqual([1, 0]);
+  });
 });
 
 describe("nested loops that start from plain numbers", () => {

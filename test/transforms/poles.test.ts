@@ -65,3 +65,35 @@ describe("strict", () => {
     ).toBeCloseTo(0);
   });
 });
+
+describe("a strict derivative takes no NaN from an example that is inactive under vmap", () => {
+  const strictly = (f, x) => grad((y) => sum(f(y)), { strict: true })(array(x)).toArray();
+  const whereAbove = (bound, f) => (x) => ct.cond(ct.greater(x, bound), f, ct.neg, x);
+
+  test("in a branch", () => {
+    const compiled = ct.jit(ct.vmap(whereAbove(0, sqrt)));
+    compiled(array([4, -1]));
+    expect(strictly(compiled, [4, -1])).toEqual([0.25, -1]);
+  });
+
+  test("in what the examples share", () => {
+    const scaled = (w) => ct.vmap(whereAbove(0, (x) => mul(sqrt(x), sqrt(w))));
+    expect(strictly((w) => scaled(w)(array([4, -1])), 1)).toBe(1);
+    expect(strictly((w) => scaled(w)(array([-4, -1])), -1)).toBe(0);
+  });
+
+  test("in a loop that has ended", () => {
+    const descend = (x) =>
+      ct.whileLoop(
+        (y) => ct.greater(y, 0),
+        (y) => sqrt(y).sub(1),
+        x,
+        { maxSteps: 9 },
+      );
+    expect(strictly(ct.vmap(descend), [0.25, 4, -1])).toEqual([1, 0.125, 1]);
+  });
+
+  test("but keeps that of an active one", () => {
+    expect(strictly(ct.vmap(whereAbove(-1, (x) => ct.cos(sqrt(x)))), [0, -2])).toEqual([NaN, -1]);
+  });
+});

@@ -6,6 +6,7 @@ import { checkFlag } from "../../core/options.js";
 import { showType, type ArrayType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { leafPaths, type TreeDef } from "../../core/tree.js";
+import { underStrict } from "../batch/divergence.js";
 import { forDerivatives } from "../custom-rules.js";
 import { withStrictness } from "../forward/tangent.js";
 import type { Rewrite } from "../stage/stage.js";
@@ -75,7 +76,7 @@ export function checkChunkSize(caller: string, chunkSize: number | undefined): n
 export interface Differentiated extends TreeType {
   readonly values: readonly Value[];
   /** Calls `f` with these values in place of the differentiated ones. */
-  readonly call: (f: TreeFunction, values: readonly Value[]) => unknown;
+  readonly call: (f: TreeFunction, values: readonly Value[], strict?: boolean) => unknown;
 }
 
 /** The arguments at `argnums` as one tree: a list of them, unless `argnums` is a single number. */
@@ -97,12 +98,12 @@ export function differentiated(caller: string, args: readonly unknown[], argnums
     def: typeof argnums === "number" ? parts[0].def : list,
     leaves,
     values: parts.flatMap(valuesOf),
-    call: (f, values) => {
+    call: (f, values, strict = false) => {
       const trees = rebuild({ def: list, leaves }, values) as readonly unknown[];
       const all = args.map((arg, position) =>
         positions.includes(position) ? trees[positions.indexOf(position)] : arg,
       );
-      return forDerivatives(1, () => invoke(caller, f, all));
+      return underStrict.during(strict || underStrict.get(), () => forDerivatives(1, () => invoke(caller, f, all)));
     },
   };
 }

@@ -62,10 +62,17 @@ export function checkPair(caller: string, form: string, result: unknown): readon
   throw new ShapeError(`${caller}: the function should return ${form}, but returned ${describeValue(result)}`);
 }
 
+/** The arrays that stand for a JavaScript boolean which a transform passed through, as in `state = step(state)`. */
+const returnedFlags = new WeakMap<object, boolean>();
+
+/** The JavaScript boolean that an operand is, or was before a transform returned it. */
+export const booleanOf = (x: Operand): boolean | undefined =>
+  typeof x === "boolean" ? x : typeof x === "object" && x.dtype === "bool" ? returnedFlags.get(x) : undefined;
+
 export function leafTypeOf(x: Operand): LeafType {
   const { shape, dtype } =
     typeof x === "object" ? valueOf(x) : ({ shape: [], dtype: typeof x === "number" ? "float64" : "bool" } as const);
-  return { shape, dtype, weakness: weaknessOf(x), flag: typeof x === "boolean" ? x : undefined };
+  return { shape, dtype, weakness: weaknessOf(x), flag: booleanOf(x) };
 }
 
 /** Flattens a tree of arrays. `root` starts the path in messages. */
@@ -90,6 +97,17 @@ export const rebuild = ({ def, leaves }: TreeType, values: readonly Value[]): un
   unflatten(
     def,
     leaves.map(({ weakness }, i) => wrap(values[i], weakness)),
+  );
+
+/** `rebuild`, for a type whose flags hold whatever the arrays are, so that the next transform can trust them. */
+export const rebuildWithFlags = ({ def, leaves }: TreeType, values: readonly Value[]): unknown =>
+  unflatten(
+    def,
+    leaves.map(({ weakness, flag }, i) => {
+      const leaf = wrap(values[i], weakness);
+      if (flag !== undefined) returnedFlags.set(leaf, flag);
+      return leaf;
+    }),
   );
 
 /** The type of a tree that leaves a trace, where it stands for no plain argument. An integer keeps its sources. */
@@ -142,5 +160,5 @@ export const mismatchError = (a: ArrayType, b: ArrayType, message: string): Erro
 export function staged(caller: string, build: () => unknown): unknown {
   if (isTracing()) return build();
   const traced = traceTrees(caller, [], build);
-  return rebuild(traced.result, stage(caller, traced, []));
+  return rebuildWithFlags(traced.result, stage(caller, traced, []));
 }

@@ -1,7 +1,6 @@
 /** Traces a loop's body, settling the type of each carry that starts as a plain number or boolean. */
 import { isInexact, type DType } from "../../core/dtype.js";
-import { DTypeError, TraceError } from "../../core/errors.js";
-import { graphKey } from "../../core/graph-text.js";
+import { DTypeError } from "../../core/errors.js";
 import { checkNumber, knownNumber, sourcesOf, valueAs, weaknessOf, type Operand } from "../../core/operand.js";
 import { zeros } from "../../core/operations.js";
 import { sameShape, showType, type ArrayType } from "../../core/shape.js";
@@ -9,11 +8,13 @@ import { innermostScope, traceClosure, type Closure, type Value } from "../../co
 import { checkStructure, leafPaths } from "../../core/tree.js";
 import { checkSources, collectChecks, FRACTION, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
 import { flattenArrays, mismatchError, settledType, type Flat, type LeafType, type TreeType } from "./boundary.js";
-import { withArguments } from "./flags.js";
+import { refuseBranchOnFlag, withArguments } from "./flags.js";
 import { adopted, currentPass, depthBelow, guessFor, isPlain, retracingPass, revise, typeToTry } from "./settling.js";
 import type { Guess, Pass } from "./settling.js";
 
 export interface Body extends Closure {
+  /** The carry as it was given, and as it settled. */
+  readonly start: TreeType;
   readonly carry: TreeType;
   readonly init: readonly Value[];
 }
@@ -110,24 +111,6 @@ function attempt(loop: Loop, leaves: readonly LeafType[], mayChange: boolean, re
   return { ...closure, ...outcome, checks };
 }
 
-/**
- * A boolean that the body changes is traced, and so is truthy. If no operation reads it, and the body comes out
- * differently for `false`, then JavaScript has branched on it.
- */
-function refuseBranchOnFlag(loop: Loop, leaves: readonly LeafType[], { graph, captured }: Closure): void {
-  leaves.forEach((leaf, i) => {
-    if (loop.start.leaves[i].flag === undefined || leaf.flag !== undefined) return;
-    const input = graph.inputs[captured.length + i];
-    if (graph.outputs.includes(input) || graph.nodes.some(({ inputs }) => inputs.includes(input))) return;
-    const onFalse = attempt(loop, leaves.with(i, { ...leaf, flag: false }), false, false);
-    if (graphKey(onFalse.graph) === graphKey(graph)) return;
-    throw new TraceError(
-      `${loop.caller}: ${pathTo(loop, i)} changes from one iteration to the next, so JavaScript cannot branch on it; ` +
-        "use where, cond or logicalNot",
-    );
-  });
-}
-
 function finish(loop: Loop, leaves: readonly LeafType[], { graph, captured, next, checks }: Attempt): Body {
   const { def, operands } = loop.start;
   const carry = settledType({ def, leaves }, (i) => sourcesOfCarry(i, leaves, [operands, next]));
@@ -136,7 +119,8 @@ function finish(loop: Loop, leaves: readonly LeafType[], { graph, captured, next
     if (check.isStrict) checkSources(carry.leaves[i].weakness?.sources ?? [], check);
     else checkNumber(operands[i], check);
   }
-  return { graph, captured, carry, init: leaves.map(({ dtype }, i) => carried(loop, i, operands[i], dtype)) };
+  const init = leaves.map(({ dtype }, i) => carried(loop, i, operands[i], dtype));
+  return { graph, captured, start: loop.start, carry, init };
 }
 
 /** A body of the right types, for a pass that will be thrown away. */
@@ -145,7 +129,7 @@ function placeholder({ start, inputTypes }: Loop, { found, outputs }: Attempt): 
     ...inputs.slice(0, found.length),
     ...outputs.map(zeros),
   ]);
-  return { ...closure, carry: settledType({ def: start.def, leaves: found }, () => []), init: found.map(zeros) };
+  return { ...closure, start, carry: settledType({ def: start.def, leaves: found }, () => []), init: found.map(zeros) };
 }
 
 const asParameter = (leaf: LeafType): LeafType =>
@@ -162,7 +146,9 @@ function settle(loop: Loop, outer: Pass | undefined): Body {
     const traced = attempt(loop, leaves, changesLeft > 0, mayRepeat && passes < MOST_JOINT_PASSES);
     const hasChanged = traced.found.some((leaf, i) => leaf !== leaves[i]);
     if (!hasChanged && !traced.isTentative) {
-      if (!currentPass.get()) refuseBranchOnFlag(loop, leaves, traced);
+      const retrace = (tried: readonly LeafType[]): Closure =>
+        tried === leaves ? traced : attempt(loop, tried, false, false);
+      if (!currentPass.get()) refuseBranchOnFlag(loop.caller, start, leaves, retrace);
       return finish(loop, leaves, traced);
     }
     const plain = traced.found.map((leaf, i) =>

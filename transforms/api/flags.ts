@@ -3,12 +3,15 @@
  * that stood in for `false` would be truthy. A parameter typed as an array may be handed one all the same, so while that
  * function is traced, and only then, booleans answer to the members of `NDArray`, as in `flag.astype("float32")`.
  */
+import { TraceError } from "../../core/errors.js";
+import { graphKey } from "../../core/graph-text.js";
 import { repairer } from "../../core/interruption.js";
 import { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
-import type { Value } from "../../core/trace.js";
-import { unflatten } from "../../core/tree.js";
-import type { TreeType } from "./boundary.js";
+import { range } from "../../core/shape.js";
+import type { Closure, Value } from "../../core/trace.js";
+import { leafPaths, unflatten } from "../../core/tree.js";
+import type { LeafType, TreeType } from "./boundary.js";
 
 let lent: readonly string[] = [];
 
@@ -52,5 +55,31 @@ export function withArguments<T>({ def, leaves }: TreeType, values: readonly Val
     return use(tree);
   } finally {
     takeMembersBack();
+  }
+}
+
+/**
+ * A boolean that a loop changes is traced, and so is truthy. If no operation reads it, and what `trace` gives comes out
+ * differently for `false`, then JavaScript has branched on it.
+ */
+export function refuseBranchOnFlag(
+  caller: string,
+  start: TreeType,
+  leaves: readonly LeafType[],
+  trace: (leaves: readonly LeafType[]) => Closure,
+): void {
+  const changing = range(leaves.length).filter(
+    (i) => start.leaves[i].flag !== undefined && leaves[i].flag === undefined,
+  );
+  if (changing.length === 0) return;
+  const { graph, captured } = trace(leaves);
+  for (const i of changing) {
+    const input = graph.inputs[captured.length + i];
+    if (graph.outputs.includes(input) || graph.nodes.some(({ inputs }) => inputs.includes(input))) continue;
+    if (graphKey(trace(leaves.with(i, { ...leaves[i], flag: false })).graph) === graphKey(graph)) continue;
+    throw new TraceError(
+      `${caller}: ${leafPaths(start.def, "carry")[i]} changes from one iteration to the next, so JavaScript cannot ` +
+        "branch on it; use where, cond or logicalNot",
+    );
   }
 }

@@ -75,7 +75,7 @@ function differentiate(
   return derivedFrom(caller, f, (...args) => {
     const by = differentiated(caller, args, argnums);
     const traced = traceTrees(caller, by.leaves, (inputs) => {
-      const result = by.call(f, inputs);
+      const result = by.call(f, inputs, rest.strict);
       const [value, aux] = hasAux ? checkPair(caller, "[value, aux], as hasAux is set", result) : [result, null];
       return [checkScalar(caller, value), aux];
     });

@@ -70,7 +70,7 @@ function jacobian(caller: string, mode: Mode, f: TreeFunction, options: Jacobian
   return derivedFrom(caller, f, (...args) => {
     const by = differentiated(caller, args, argnums);
     const traced = traceTrees(caller, by.leaves, (inputs) => {
-      const result = by.call(f, inputs);
+      const result = by.call(f, inputs, strict);
       return hasAux ? checkPair(caller, "[out, aux], as hasAux is set", result) : [result, null];
     });
     const [outType, auxType] = childTypes(traced.result);

@@ -9,13 +9,14 @@ import { isProvisional } from "../../core/provisional.js";
 import { sizeOf } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
 import { expectTensor, isTracing, type Value } from "../../core/trace.js";
+import { underStrict } from "../batch/divergence.js";
 import { hasRulesNeeded } from "../custom-rules.js";
 import { derivedFrom } from "../print/lineage.js";
 import { unrounding, wouldRound } from "../stage/provisional.js";
 import { CALL, compileProgram, resultsOf, stage, type Program } from "../stage/stage.js";
 import type { Retyped, Traceable } from "../types/function.js";
 import { checkArgnums, type Argnums } from "./arguments.js";
-import { checkFunction, rebuild, valuesOf, type TreeFunction } from "./boundary.js";
+import { checkFunction, rebuildWithFlags, valuesOf, type TreeFunction } from "./boundary.js";
 import { callDescriber, checkNumbers, resultTypeAt, traceCall, type TracedCall } from "./signature.js";
 
 export interface JitOptions {
@@ -87,19 +88,22 @@ function compiledFor(use: Use, f: TreeFunction, options?: JitOptions): (...args:
     const call = describe(args);
     // A cached trace holds no origins, and one that holds them should not stay.
     const usesCache = !isRecordingOrigins();
-    let entry = usesCache ? cache.get(call.key) : undefined;
+    const key = underStrict.get() ? `strict ${call.key}` : call.key;
+    let entry = usesCache ? cache.get(key) : undefined;
     if (!entry || !hasRulesNeeded(entry.traced.graph)) {
       entry = { traced: traceCall("jit", f, call), programs: new WeakMap() };
       const { captured } = entry.traced;
       // A value of an enclosing trace means nothing at the next call.
-      if (usesCache && captured.every((value) => value instanceof Tensor))
-        cache.set(call.key, entry, holdingsOf(captured));
+      if (usesCache && captured.every((value) => value instanceof Tensor)) cache.set(key, entry, holdingsOf(captured));
     }
     const { traced } = entry;
     checkNumbers(traced, call);
     const values = valuesOf(call);
-    if (isTracing()) return rebuild(resultTypeAt(traced, call), stage("jit", traced, values));
-    return rebuild(traced.result, resultsOf(run(entry, values, backendNamed("jit", name), use), traced, values, CALL));
+    if (isTracing()) return rebuildWithFlags(resultTypeAt(traced, call), stage("jit", traced, values));
+    return rebuildWithFlags(
+      traced.result,
+      resultsOf(run(entry, values, backendNamed("jit", name), use), traced, values, CALL),
+    );
   };
   JIT_SETTINGS.set(compiled, { backend: name, statics });
   return derivedFrom("jit", f, compiled);

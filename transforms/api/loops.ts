@@ -6,7 +6,7 @@ import { checkOperand, knownNumber, valueAs, valueOf, wrap, type Operand } from 
 import { add, apply, convert, iota, less } from "../../core/operations.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
 import { MAX_SIZE, showType, type ArrayType } from "../../core/shape.js";
-import { inline, type Value } from "../../core/trace.js";
+import { inline, traceClosure, type Value } from "../../core/trace.js";
 import { leafPaths } from "../../core/tree.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Annotated } from "../../core/types/agree.js";
@@ -26,12 +26,22 @@ import type {
   StepFault,
 } from "../types/control.js";
 import type { Callback, Unless } from "../types/function.js";
-import { checkFunction, checkPair, flattenArrays, invoke, leafTypeOf, rebuild, staged, valuesOf } from "./boundary.js";
+import {
+  checkFunction,
+  checkPair,
+  flattenArrays,
+  invoke,
+  leafTypeOf,
+  rebuild,
+  rebuildWithFlags,
+  staged,
+  valuesOf,
+} from "./boundary.js";
 import type { Flat, TreeFunction, TreeType } from "./boundary.js";
 import * as control from "./control.js";
 import { traceBody, type Body } from "./carry.js";
 import { predicateOf } from "./cond.js";
-import { withArguments } from "./flags.js";
+import { refuseBranchOnFlag, withArguments } from "./flags.js";
 
 export interface ScanOptions {
   /** The number of steps. Needed only where `xs` is `null`. */
@@ -105,7 +115,7 @@ export function scan(f: TreeFunction, init: unknown, xs: unknown, options?: Scan
       control.bindScan(body, body.init, valuesOf(rows), { length, reverse }),
       body.init.length,
     );
-    return [rebuild(body.carry, carry), rebuild(ys, stacks)];
+    return [rebuildWithFlags(body.carry, carry), rebuild(ys, stacks)];
   });
 }
 
@@ -136,16 +146,19 @@ export function whileLoop(test: TreeFunction, body: TreeFunction, init: unknown,
   const maxSteps = checkSteps("whileLoop", "maxSteps", checkOptions("whileLoop", options, ["maxSteps"]).maxSteps);
   return staged("whileLoop", () => {
     const traced = traceBody("whileLoop", init, [], (carry) => [invoke("whileLoop", body, [carry]), []]);
-    const asks = (carry: readonly Value[]): Value =>
+    const asks = (carry: Values, type = traced.carry): Value =>
       predicateOf(
         "whileLoop",
         "the test's result",
-        withArguments(traced.carry, carry, (tree) => invoke("whileLoop", test, [tree])),
+        withArguments(type, carry, (tree) => invoke("whileLoop", test, [tree])),
       );
+    refuseBranchOnFlag("whileLoop", traced.start, traced.carry.leaves, (leaves) =>
+      traceClosure(leaves, (carry) => [asks(carry, { def: traced.carry.def, leaves })]),
+    );
     const step = (carry: Values): Values => stepOf(traced)(carry);
-    if (maxSteps === undefined) return rebuild(traced.carry, control.whileLoop(asks, step, traced.init));
+    if (maxSteps === undefined) return rebuildWithFlags(traced.carry, control.whileLoop(asks, step, traced.init));
     const isRunning = (carry: Values, i: Value): Value => apply("and", less(i, maxSteps), asks(carry));
-    return rebuild(traced.carry, control.countedLoop(isRunning, step, traced.init, maxSteps).slice(1));
+    return rebuildWithFlags(traced.carry, control.countedLoop(isRunning, step, traced.init, maxSteps).slice(1));
   });
 }
 
@@ -193,9 +206,10 @@ export function foriLoop(lo: unknown, hi: unknown, body: TreeFunction, init: unk
     const step = ([i, ...carry]: Values): Values => [add(i, 1), ...stepOf(traced)(carry, i)];
     const counted = [start, ...traced.init];
     if (length === undefined)
-      return rebuild(traced.carry, control.whileLoop(([i]) => less(i, stop), step, counted).slice(1));
+      return rebuildWithFlags(traced.carry, control.whileLoop(([i]) => less(i, stop), step, counted).slice(1));
     const extent = { length, reverse: false };
-    if (length > MOST_LISTED_STEPS) return rebuild(traced.carry, control.scan(step, counted, [], extent).slice(1));
-    return rebuild(traced.carry, control.bindScan(traced, traced.init, [add(iota(length), start)], extent));
+    if (length > MOST_LISTED_STEPS)
+      return rebuildWithFlags(traced.carry, control.scan(step, counted, [], extent).slice(1));
+    return rebuildWithFlags(traced.carry, control.bindScan(traced, traced.init, [add(iota(length), start)], extent));
   });
 }

@@ -10,7 +10,7 @@ import { sameType } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
 import { flatten, treeKey } from "../../core/tree.js";
 import { collectChecks, type DeferredCheck, type NumberSource } from "../../core/weakness.js";
-import { flattenArrays, invoke, settledType, traceTrees } from "./boundary.js";
+import { booleanOf, flattenArrays, invoke, settledType, traceTrees } from "./boundary.js";
 import type { Flat, Traced, TreeFunction, TreeType } from "./boundary.js";
 import { withArguments } from "./flags.js";
 import { apartFromLoops } from "./settling.js";
@@ -30,7 +30,8 @@ export interface TracedCall extends Traced {
 }
 
 const isNever = (): boolean => false;
-const isStrong = (arg: unknown): arg is NDArray => arg instanceof NDArray && arg[WEAKNESS] === undefined;
+const isStrong = (arg: unknown): arg is NDArray =>
+  arg instanceof NDArray && arg[WEAKNESS] === undefined && booleanOf(arg) === undefined;
 
 const identities = new WeakMap<object, number>();
 let identityCount = 0;

@@ -3,7 +3,9 @@
  * the active ones count: the others keep no loop going, change no array, and add nothing to any derivative.
  */
 import { cond, whileLoop } from "../../core/control.js";
+import { hasTangent } from "../../core/dtype.js";
 import { perGraph, producersOf, type Node, type Variable } from "../../core/graph.js";
+import { dynamicVariable } from "../../core/interruption.js";
 import { apply, equal, select, zeros } from "../../core/operations.js";
 import { condOperands, loopOperands, loopResults } from "../../core/parts.js";
 import type { Op } from "../../core/primitive.js";
@@ -22,6 +24,18 @@ const chosen = (flags: Value, a: BatchValue, b: BatchValue | number): BatchValue
 /** Zeros for the inactive examples, where zero times their NaN would otherwise be added to the derivative of others. */
 export const masked = (x: BatchValue, { active }: Batch): BatchValue =>
   active && x.isBatched ? chosen(active, x, 0) : x;
+
+/**
+ * Whether a strict derivative is being taken around this code. In its products zero does not absorb an inactive
+ * example's NaN, so each operation with a slope has to have its operands `masked`, as a contraction always does.
+ */
+export const underStrict = dynamicVariable(false);
+
+export const needsMasks = ({ name }: Op, { active }: Batch): boolean =>
+  active !== undefined && underStrict.get() && ["elementwise", "reduce", "cumulate", "call"].includes(name);
+
+export const maskedFloats = (operands: Operands, batch: Batch): Operands =>
+  operands.map((x) => (hasTangent(x.value.dtype) ? masked(batched(spread(x, batch.size)), batch) : x));
 
 /** Work that the examples share is done only if one of them is active. */
 export const ifAnyActive = (active: Value, { outputs }: Node, work: () => readonly Value[]): BatchValue[] =>

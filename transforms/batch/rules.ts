@@ -7,7 +7,7 @@ import { inBatchOf } from "../../core/origin.js";
 import type { Op, PrimitiveName, Window } from "../../core/primitive.js";
 import { bind, interpret, type Value } from "../../core/trace.js";
 import { guardedScatter, isSmallUpdate } from "../../core/guard.js";
-import { ifAnyActive, masked } from "./divergence.js";
+import { ifAnyActive, masked, maskedFloats, needsMasks } from "./divergence.js";
 import { batchAdjoint, batchCall, batchCond, batchControl, batchScan, batchWhile } from "./control.js";
 import { aligned, batched, exampleOf, shared, spread, type Batch, type BatchValue } from "./batched.js";
 
@@ -109,7 +109,9 @@ const bindShared = (op: Op, operands: readonly Value[], { isFirst }: Batch): rea
 export function runBatched(graph: Graph, args: Operands, batch: Batch): BatchValue[] {
   return interpret(graph, args, (node, operands) => {
     const { op } = node;
-    if (operands.some(({ isBatched }) => isBatched)) return inBatchOf(batch.size, () => applyRule(op, operands, batch));
+    const isMasked = needsMasks(op, batch);
+    if (operands.some(({ isBatched }) => isBatched))
+      return inBatchOf(batch.size, () => applyRule(op, isMasked ? maskedFloats(operands, batch) : operands, batch));
     const work = (): readonly Value[] =>
       bindShared(
         op,
@@ -117,6 +119,6 @@ export function runBatched(graph: Graph, args: Operands, batch: Batch): BatchVal
         batch,
       );
     const mayDoHarm = isNested(op) || op.name === "contract" || op.name === "adjoint" || op.name === "effect";
-    return batch.active && mayDoHarm ? ifAnyActive(batch.active, node, work) : work().map(shared);
+    return batch.active && (mayDoHarm || isMasked) ? ifAnyActive(batch.active, node, work) : work().map(shared);
   });
 }
