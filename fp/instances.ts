@@ -2,6 +2,7 @@
 import type { Eq as EqClass } from "fp-ts/lib/Eq.js";
 import type { Monoid } from "fp-ts/lib/Monoid.js";
 import type { Show as ShowClass } from "fp-ts/lib/Show.js";
+import { isComplex } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { checkStatic } from "../core/functions/arguments.js";
 import { add, mul } from "../core/functions/binary.js";
@@ -18,7 +19,7 @@ import type { Checked, NoOptions, Options, Result } from "../core/types/verdict.
 /** Whether the arrays have one shape, and each pair of elements is the same, or else passes `isNear`. */
 function matches(caller: string, a: NDArray, b: NDArray, isNear: (x: number, y: number) => boolean): boolean {
   const [first, second] = [a, b].map((x) => checkedValue(caller, x));
-  if (!sameShape(first.shape, second.shape)) return false;
+  if (!sameShape(first.shape, second.shape) || isComplex(first.dtype) !== isComplex(second.dtype)) return false;
   const [left, right] = [copyOf(caller, first), borrow(caller, second)];
   return left.every((x, i) => Object.is(x, right[i]) || isNear(x, right[i]));
 }

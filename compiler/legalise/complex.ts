@@ -6,7 +6,7 @@ import { isComplex, TRAITS } from "../../core/dtype.js";
 import type { Graph, Node } from "../../core/graph.js";
 import { apply, broadcast, convert, literal, zeros } from "../../core/operations.js";
 import { deinterleaved, interleaved, pairedType } from "../../core/pairs.js";
-import { mapSubgraphs, type Op } from "../../core/primitive.js";
+import { mapSubgraphs, type Op, type PrimitiveName } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
 import type { ArrayType } from "../../core/shape.js";
 import { Tensor } from "../../core/tensor.js";
@@ -37,9 +37,11 @@ function onPacked(op: Op): Op | undefined {
   return { ...op, starts: [...op.starts, 0], steps: [...op.steps, 1], shape: [...op.shape, 2] };
 }
 
-/** The operations that are linear over the reals, unless `rewritten` says otherwise. */
-const PARTWISE =
-  /^(elementwise|stopGradient|broadcast|reshape|transpose|slice|pad|concatenate|reduce|cumulate|gather|scatter)$/;
+/** The operations that act on each part alone, unless `rewritten` says otherwise. */
+const PARTWISE: ReadonlySet<PrimitiveName> = new Set([
+  ...(["elementwise", "stopGradient", "broadcast", "reshape", "transpose", "slice", "pad", "concatenate"] as const),
+  ...(["reduce", "cumulate", "gather", "scatter"] as const),
+]);
 
 /** The one result of an operation that mixes or makes the parts. */
 function rewritten({ op, inputs, outputs: [out] }: Node, operands: readonly Item[], step: Step): Item | undefined {
@@ -83,16 +85,16 @@ type Step = (node: Node, operands: readonly Item[]) => readonly Item[];
 export function withoutComplex(graph: Graph, inner: (graph: Graph) => Graph): Graph {
   const step: Step = (node, operands) => {
     const { op, outputs } = node;
-    const whole = (packed: Op): Item[] =>
+    const asPairs = (packed: Op): Item[] =>
       bind(packed, operands.map(pack)).map((result, i) => unpack(result, outputs[i]));
     if (!operands.some(isSplit) && !outputs.some(({ dtype }) => isComplex(dtype)))
-      return whole(mapSubgraphs(op, inner));
+      return asPairs(mapSubgraphs(op, inner));
 
     const result = rewritten(node, operands, step);
     if (result) return [result];
-    if (!PARTWISE.test(op.name)) return whole(mapSubgraphs(op, inner));
+    if (!PARTWISE.has(op.name)) return asPairs(mapSubgraphs(op, inner));
     const packed = (operands[0] as Split).packed && onPacked(op);
-    if (packed) return whole(packed);
+    if (packed) return asPairs(packed);
     const partOf = (part: "re" | "im"): Value =>
       bind(
         op.name === "gather" && part === "im" && op.fill ? { ...op, fill: 0 } : op,

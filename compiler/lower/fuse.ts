@@ -57,6 +57,9 @@ const isStrided = ({ op }: Node): boolean => isRearrangement(op) || op.name === 
 /** A load does this by itself. */
 const isWidening = ({ op, inputs }: Node): boolean =>
   op.name === "convert" && op.dtype === computeDTypeOf(inputs[0].dtype);
+/** Up to this size, a narrow array that a kernel reads many times is widened once, as the copy stays in cache. */
+const MOST_WIDENED = 2 ** 14;
+const isWorthWidening = (x: Variable): boolean => countOf(x) > 1 && countOf(x) <= MOST_WIDENED;
 const isPointwise = (node: Node): boolean =>
   isStrided(node) || ["elementwise", "convert", "gather", "iota"].includes(node.op.name);
 const isAnchor = ({ op }: Node): boolean => op.name === "reduce" || op.name === "contract";
@@ -165,6 +168,8 @@ export function fuse(graph: Graph, target: Target): Fusion {
     // Fused, a read could drift past the write that follows it, which would then need a copy of the whole array.
     const isPartRead = node.op.name === "gather" || node.op.name === "slice";
     if (isPartRead && overwritten.has(baseOf(node.inputs[0]))) return false;
+    if (isWidening(node) && readers.some(({ manner }) => manner === "repeats") && isWorthWidening(node.outputs[0]))
+      return false;
     if (isView(node)) return readers.length <= MOST_VIEW_COPIES;
     if (isPiecewise(node)) return readers.length <= MOST_VIEW_COPIES && regionsFor(node, readers) !== undefined;
     if (isAnchor(node)) {

@@ -8,7 +8,8 @@ import { dim, painted } from "./output.js";
 
 const UNCHECKED = "not checked";
 
-const isFloat = (x: unknown): boolean => typeof x === "number" || (x instanceof NDArray && x.dtype.startsWith("float"));
+const isFloat = (x: unknown): boolean =>
+  typeof x === "number" || (x instanceof NDArray && /float|complex/.test(x.dtype));
 
 async function derivatives({ f, args }: Subject): Promise<string> {
   if (!tree.leaves(args).some(isFloat)) return `${UNCHECKED}, as no float argument is traced`;
