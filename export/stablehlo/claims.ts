@@ -1,5 +1,5 @@
 /** The library functions that StableHLO has operations for, by their names. */
-import { range, type ArrayType } from "../../core/shape.js";
+import { invertPermutation, range, type ArrayType } from "../../core/shape.js";
 import type { Direction } from "../../library/fft/dft.js";
 import type { Convolution } from "../../library/nn/convolution.js";
 import type { Slide } from "../../library/nn/windows.js";
@@ -8,12 +8,15 @@ import { EXACT, integers, listText, paddingText, type Attributes, type Named, ty
 
 type Claim = (w: Writer, settings: never, operands: readonly Named[], out: ArrayType) => Named;
 
-/** StableHLO divides the inverse by the length. */
-function fft(w: Writer, { isInverse, scale }: Direction, [pairs]: readonly Named[]): Named {
-  const z = fromPairs(w, pairs);
+/** StableHLO transforms the last axis, and divides the inverse by the length. */
+function fft(w: Writer, { axis, isInverse, scale }: Direction, [pairs]: readonly Named[]): Named {
+  const rank = pairs.shape.length - 1;
+  const order = [...range(rank).toSpliced(axis, 1), rank + axis, rank];
+  const z = fromPairs(w, w.transpose(pairs, order));
   const n = z.shape.at(-1)!;
   const attributes = { fft_type: `#stablehlo<fft_type ${isInverse ? "IFFT" : "FFT"}>`, fft_length: integers([n]) };
-  return w.apply("multiply", toPairs(w, w.one("fft", [z], z, attributes)), isInverse ? n * scale : scale);
+  const spectrum = w.transpose(toPairs(w, w.one("fft", [z], z, attributes)), invertPermutation(order));
+  return w.apply("multiply", spectrum, isInverse ? n * scale : scale);
 }
 
 const reachOf = ({ size, dilation }: Slide): number => (size - 1) * dilation;

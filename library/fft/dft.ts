@@ -19,7 +19,7 @@ import {
   realPart,
 } from "../../core/operations.js";
 import { reshape, sliceAlong, transpose, windowAlong } from "../../core/operations.js";
-import { sizeOf } from "../../core/shape.js";
+import { invertPermutation, range, sizeOf } from "../../core/shape.js";
 import { traceClosure, type Value } from "../../core/trace.js";
 import { named } from "../../transforms/api/named.js";
 import { CALL, compileProgram } from "../../transforms/stage/stage.js";
@@ -103,25 +103,29 @@ function columns(x: Value): Value {
 }
 
 export interface Direction {
+  /** Counted from the end, so that it holds for a batch too. */
+  readonly axis: number;
   readonly isInverse: boolean;
   readonly scale: number;
 }
 
-/** Σⱼ zⱼ exp(∓2πi jk / n) along the last axis, scaled. Its matrix is symmetric, so it is its own transpose. */
+/** Σⱼ zⱼ exp(∓2πi jk / n) along one axis, scaled. Its matrix is symmetric, so it is its own transpose. */
 export const dft: (direction: Direction, z: NDArray) => NDArray = named("fft", {
-  body: ({ isInverse, scale }: Direction, array: NDArray): NDArray => {
+  body: ({ axis, isInverse, scale }: Direction, array: NDArray): NDArray => {
     const z = valueOf(array);
-    const [n, size] = [z.shape.at(-1)!, sizeOf(z.shape)];
+    const [n, size, rank] = [z.shape.at(axis)!, sizeOf(z.shape), z.shape.length];
     if (size === 0) return array;
-    // The parts are side by side in memory, so each way there is one transposition of a matrix.
-    const rows = concatenate(
+    // The parts are side by side in memory, so these are views of it, and each way is one transposition.
+    const given = concatenate(
       [realPart(z), imagPart(z)].map((part) => reshape(part, [...z.shape, 1])),
-      z.shape.length,
+      rank,
     );
-    const x = transpose(reshape(rows, [size / n, n, 2]), [1, 2, 0]);
-    const spectrum = transpose(mul(isInverse ? swapped(columns(swapped(x))) : columns(x), scale), [2, 0, 1]);
-    const pairs = reshape(spectrum, rows.shape);
-    const [re, im] = [0, 1].map((part) => reshape(sliceAlong(pairs, z.shape.length, part, 1), z.shape));
+    const order = [rank + axis, rank, ...range(rank).toSpliced(axis, 1)];
+    const moved = transpose(given, order);
+    const x = reshape(moved, [n, 2, size / n]);
+    const spectrum = mul(isInverse ? swapped(columns(swapped(x))) : columns(x), scale);
+    const pairs = transpose(reshape(spectrum, moved.shape), invertPermutation(order));
+    const [re, im] = [0, 1].map((part) => reshape(sliceAlong(pairs, rank, part, 1), z.shape));
     return wrap(apply("complex", re, im));
   },
   transpose: (direction, cotangent): [NDArray] => [dft(direction, cotangent)],

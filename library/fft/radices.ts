@@ -1,7 +1,7 @@
 /** How a length is cut into the radices of its stages. */
 
 /** A stage multiplies by a dense matrix, whose arithmetic up to this size costs about what another pass over memory would. */
-const LARGEST_RADIX = 32;
+const LARGEST_RADIX = 40;
 
 /** A larger prime factor is cheaper as a convolution. */
 const LARGEST_PRIME = 127;

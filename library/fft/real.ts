@@ -35,7 +35,7 @@ function untangled(z: NDArray, factors: NDArray): NDArray {
 /** The frequencies from 0 to n / 2. */
 export function fromReal(x: NDArray, scale: number): NDArray {
   const n = x.shape.at(-1)!;
-  const forward = (z: NDArray, factor: number): NDArray => dft({ isInverse: false, scale: factor }, z);
+  const forward = (z: NDArray, factor: number): NDArray => dft({ axis: -1, isInverse: false, scale: factor }, z);
   if (n % 2 === 1) return forward(complex(x, 0), scale).slice("...", [0, (n + 1) / 2]);
   const packed = forward(complex(x.slice("...", [0, null, 2]), x.slice("...", [1, null, 2])), scale / 2);
   return untangled(concatenate([packed, packed.slice("...", [0, 1])], LAST), twiddles(n, x));
@@ -43,7 +43,7 @@ export function fromReal(x: NDArray, scale: number): NDArray {
 
 /** The n samples with these frequencies, of which the first, and the last if n is even, count only by their real parts. */
 export function toReal(z: NDArray, n: number, scale: number): NDArray {
-  const backward = (spectrum: NDArray): NDArray => dft({ isInverse: true, scale }, spectrum);
+  const backward = (spectrum: NDArray): NDArray => dft({ axis: -1, isInverse: true, scale }, spectrum);
   if (n % 2 === 1) return real(backward(concatenate([z, conj(flip(z.slice("...", [1, null]), LAST))], LAST)));
   const k = arange(n / 2 + 1);
   const cleared = complex(real(z), where(logicalOr(equal(k, 0), equal(k, n / 2)), 0, imag(z)));

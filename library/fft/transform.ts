@@ -5,7 +5,7 @@ import { checkAxes, checkAxis, checkChoice, checkWhole, isAbsent, listOf } from 
 import { moveaxis, pad } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOptions } from "../../core/options.js";
-import { range, showShape } from "../../core/shape.js";
+import { range, repeated, showShape } from "../../core/shape.js";
 import { inexactOf, specialised } from "../fused.js";
 import type { Way } from "../types/fft.js";
 import { dft } from "./dft.js";
@@ -40,31 +40,29 @@ interface Settings {
   readonly power: number;
 }
 
-/** The last axis, cut or padded with zeros. */
-function resized(x: NDArray, length: number): NDArray {
-  const missing = length - x.shape.at(-1)!;
-  return missing > 0
-    ? pad(
-        x,
-        x.shape.map((_, axis) => [0, axis === x.ndim - 1 ? missing : 0]),
-      )
-    : x.slice("...", [0, length]);
+/** One axis, cut or padded with zeros. */
+function resized(x: NDArray, axis: number, length: number): NDArray {
+  const missing = length - x.shape[axis];
+  if (missing <= 0) return x.slice(...repeated(axis, [] as const), [0, length]);
+  return pad(
+    x,
+    x.shape.map((_, each) => [0, each === axis ? missing : 0]),
+  );
 }
 
 /** The last of the axes is the real one, so it comes first on the way to a spectrum, and last on the way back. */
 const transformed = specialised(({ way, axes, lengths, power }: Settings, x: NDArray): NDArray => {
   const isInverse = way === "ifft" || way === "irfft";
   const along = (y: NDArray, i: number): NDArray => {
-    const [moved, n, isLast] = [moveaxis(y, axes[i], -1), lengths[i], i === axes.length - 1];
-    const scale = n ** -power;
-    if (way === "rfft" && isLast) return fromReal(resized(moved, n), scale);
-    const z = moved.astype(complexDTypeOf(y.dtype));
-    return way === "irfft" && isLast
-      ? toReal(resized(z, (n >> 1) + 1), n, scale)
-      : dft({ isInverse, scale }, resized(z, n));
+    const [axis, n, isLast] = [axes[i], lengths[i], i === axes.length - 1];
+    const [scale, z] = [n ** -power, (): NDArray => y.astype(complexDTypeOf(y.dtype))];
+    const atEnd = (f: (rows: NDArray) => NDArray, given: NDArray): NDArray =>
+      moveaxis(f(moveaxis(given, axis, -1)), -1, axis);
+    if (way === "rfft" && isLast) return atEnd((rows) => fromReal(rows, scale), resized(y, axis, n));
+    if (way === "irfft" && isLast) return atEnd((rows) => toReal(rows, n, scale), resized(z(), axis, (n >> 1) + 1));
+    return dft({ axis: axis - y.ndim, isInverse, scale }, resized(z(), axis, n));
   };
-  const order = isInverse ? range(axes.length) : range(axes.length).reverse();
-  return order.reduce((y, i) => moveaxis(along(y, i), -1, axes[i]), x);
+  return (isInverse ? range(axes.length) : range(axes.length).reverse()).reduce(along, x);
 });
 
 function transform(caller: string, way: Way, x: NDArray, axes: readonly number[], s: unknown, norm: unknown): NDArray {
