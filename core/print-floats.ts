@@ -28,18 +28,18 @@ function shortest(value: number, dtype: DType): number {
   }
 }
 
-/** A finite number's text: `whole.fraction`, times ten to the `exponent`. */
+/** A finite number's text: `integer.fraction`, times ten to the `exponent`. */
 interface Digits {
-  readonly whole: string;
+  readonly integer: string;
   readonly fraction: string;
   readonly exponent: number;
 }
 
 function digitsOf(value: number, write: (magnitude: number) => string): Digits {
   const [mantissa, exponent = "0"] = write(Math.abs(value)).split("e");
-  const [whole, fraction = ""] = mantissa.split(".");
+  const [integer, fraction = ""] = mantissa.split(".");
   const sign = value < 0 || Object.is(value, -0) ? "-" : "";
-  return { whole: sign + whole, fraction, exponent: Number(exponent) };
+  return { integer: sign + integer, fraction, exponent: Number(exponent) };
 }
 
 const shortestDigits = (value: number, dtype: DType, scientific: boolean): Digits =>
@@ -76,10 +76,10 @@ export function floatColumn(values: readonly number[], dtype: DType): string[] {
   const exponentWidth = Math.max(2, widest(digits.map(({ exponent }) => String(Math.abs(exponent)))));
   return values.map((value) => {
     if (!Number.isFinite(value)) return nonFiniteText(value);
-    const { whole, fraction, exponent } = scientific
+    const { integer, fraction, exponent } = scientific
       ? digitsOf(value, (x) => exponential(x, decimals))
       : abridgedDigits(value, dtype, false);
-    return `${whole}.${fraction.padEnd(decimals)}${scientific ? exponentText(exponent, exponentWidth) : ""}`;
+    return `${integer}.${fraction.padEnd(decimals)}${scientific ? exponentText(exponent, exponentWidth) : ""}`;
   });
 }
 
@@ -87,8 +87,10 @@ export function floatColumn(values: readonly number[], dtype: DType): string[] {
 export function floatText(value: number, dtype: DType): string {
   if (!Number.isFinite(value)) return nonFiniteText(value);
   const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= largeIn(dtype, 1e16));
-  const { whole, fraction, exponent } = shortestDigits(value, dtype, scientific);
-  return scientific ? `${whole}${fraction && "."}${fraction}${exponentText(exponent, 2)}` : `${whole}.${fraction || 0}`;
+  const { integer, fraction, exponent } = shortestDigits(value, dtype, scientific);
+  return scientific
+    ? `${integer}${fraction && "."}${fraction}${exponentText(exponent, 2)}`
+    : `${integer}.${fraction || 0}`;
 }
 
 const signed = (text: string): string => (text.startsWith("-") ? text : `+${text}`);

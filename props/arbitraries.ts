@@ -90,7 +90,7 @@ function domainOf(dtype: DType, { min, max }: Pick<ArbArrayOptions, "min" | "max
   return [low, Math.min(most, max ?? Math.max(min ?? 0, 0) + USUAL_SIZE)];
 }
 
-/** Evenly spread over the domain, where `fc.double` would crowd around zero. They shrink to whole numbers near 0. */
+/** Evenly spread over the domain, where `fc.double` would crowd around zero. They shrink to integers near 0. */
 function elementsWithin(dtype: DType, [low, high]: readonly [number, number]): fc.Arbitrary<number> {
   const multiples = (step: number): fc.Arbitrary<number>[] => {
     const [min, max] = [Math.ceil(low / step) + 0, Math.floor(high / step) + 0];
@@ -112,7 +112,7 @@ function elementsWithin(dtype: DType, [low, high]: readonly [number, number]): f
 }
 
 /**
- * Arrays, which shrink in shape and then towards small whole numbers, and print as code.
+ * Arrays, which shrink in shape and then towards small integers, and print as code.
  * @example arbArray({ shape: [2, 3], dtype: "float64", min: 0.1, max: 4 });
  */
 export function arbArray<const S extends Shape = Shape, D extends DType = "float32">(

@@ -8,20 +8,21 @@ import { sizeOf } from "../../core/shape.js";
 const LAUNCH = 8192;
 /** The cost of moving one element to or from the device. */
 const TRANSFER = 4;
-/** A guess at the turns that a `while` takes. */
-const TURNS_GUESSED = 100;
+/** A guess at the iterations that a `while` takes. */
+const ITERATIONS_GUESSED = 100;
 /** About how many operations fuse into one kernel. */
 const OPERATIONS_PER_KERNEL = 4;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 const sizeOfAll = (variables: readonly Variable[]): number => sum(variables.map(({ shape }) => sizeOf(shape)));
-const turnsOf = ({ op }: Node): number => (op.name === "scan" ? op.length : op.name === "while" ? TURNS_GUESSED : 1);
+const iterationsOf = ({ op }: Node): number =>
+  op.name === "scan" ? op.length : op.name === "while" ? ITERATIONS_GUESSED : 1;
 
 /** The work of a node on the CPU. An indexed read or write costs what it touches, not the size of the array. */
 export function workOf(node: Node): number {
   const { op, inputs, outputs } = node;
   const graphs = subgraphsOf(op);
-  if (graphs.length > 0) return turnsOf(node) * sum(graphs.flatMap(({ nodes }) => nodes.map(workOf)));
+  if (graphs.length > 0) return iterationsOf(node) * sum(graphs.flatMap(({ nodes }) => nodes.map(workOf)));
   switch (op.name) {
     case "reshape":
     case "transpose":
@@ -45,10 +46,10 @@ export function workOf(node: Node): number {
 
 const launchesIn = ({ nodes }: Graph): number => nodes.length / OPERATIONS_PER_KERNEL + sum(nodes.map(launchesOf));
 
-/** About how many kernels the graphs inside a node launch on a GPU, with one a turn for the loop itself. */
+/** About how many kernels the graphs inside a node launch on a GPU, with one an iteration for the loop itself. */
 function launchesOf(node: Node): number {
   const graphs = subgraphsOf(node.op);
-  return graphs.length === 0 ? 0 : turnsOf(node) * (1 + sum(graphs.map(launchesIn)));
+  return graphs.length === 0 ? 0 : iterationsOf(node) * (1 + sum(graphs.map(launchesIn)));
 }
 
 /** Whether a node is a loop that the CPU would finish, moving its arrays included, before a GPU had launched it all. */
@@ -77,7 +78,7 @@ export const needsHost = (node: Node): boolean => needsFloat64(node) || isTinyLo
 /** Reading a value back costs about as much as this many launches. */
 export const LAUNCHES_PER_READ = 128;
 
-/** `needsHost` for the nodes of one graph, where a short loop inside another stays, to spare the outer one a read a turn. */
+/** `needsHost` for the nodes of one graph, where a short loop inside another stays, to spare the outer one a read an iteration. */
 export function needsHostIn(graph: Graph): (node: Node) => boolean {
   const loops = allNodes(graph).filter(({ op }) => op.name === "scan" || op.name === "while");
   const nested = new Set(loops.flatMap(({ op }) => subgraphsOf(op).flatMap((body) => allNodes(body))));

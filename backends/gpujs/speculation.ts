@@ -1,6 +1,6 @@
 /**
  * gpu.js cannot branch between kernels, so a flag has to be read back, and the device stands idle meanwhile. Where
- * doing needless work is cheaper than that, a loop takes several turns between reads, and a branch takes both sides.
+ * doing needless work is cheaper than that, a loop takes several iterations between reads, and a branch takes both sides.
  */
 import { allNodes, type Graph, type Node } from "../../core/graph.js";
 import { select } from "../../core/operations.js";
@@ -13,7 +13,7 @@ import type { Target } from "../../compiler/lower/index.js";
 
 /** About what a GPU gets done while a flag is read, and while a node is launched, in operations on one element. */
 const [READ_COST, NODE_COST] = [2 ** 28, 2 ** 19];
-const MOST_TURNS = 32;
+const MOST_ITERATIONS = 32;
 
 /** `graph`, with the flags of its loops and branches read less often. Its results are the same. */
 export function speculate(graph: Graph, { needsHost }: Target): Graph {
@@ -34,15 +34,15 @@ export function speculate(graph: Graph, { needsHost }: Target): Graph {
   const choose = (test: Value, ifTrue: readonly Value[], ifFalse: readonly Value[]): Value[] =>
     ifTrue.map((value, i) => select(test, value, ifFalse[i]));
 
-  /** Once the test fails, a turn leaves the carry as it is, so the test goes on failing. */
+  /** Once the test fails, an iteration leaves the carry as it is, so the test goes on failing. */
   const inStrides = (loop: Op<"while">): Op => {
     const { test, body, consts, carries } = loop;
-    const length = Math.min(MOST_TURNS, Math.floor(READ_COST / costOf(test, body)));
+    const length = Math.min(MOST_ITERATIONS, Math.floor(READ_COST / costOf(test, body)));
     if (length < 2) return loop;
-    const turn = buildGraph(body.inputs, (inputs) =>
+    const iteration = buildGraph(body.inputs, (inputs) =>
       choose(inline(test, inputs)[0], inline(body, inputs), loopOperands(loop, inputs).carry),
     );
-    const stride = { name: "scan", body: turn, consts, carries, length, reverse: false } as const;
+    const stride = { name: "scan", body: iteration, consts, carries, length, reverse: false } as const;
     return { ...loop, body: buildGraph(body.inputs, (inputs) => bind(stride, inputs)) };
   };
 

@@ -66,7 +66,7 @@ export interface Arithmetic<T, Mask = T> {
   rarely(test: Mask, usual: T, slow: () => T): T;
 
   /**
-   * A shortcut for `a · (-1)ⁿ`, where `n` is whole and |n| < 2²². In float32 it is
+   * A shortcut for `a · (-1)ⁿ`, where `n` is an integer and |n| < 2²². In float32 it is
    * `a ^ (bits(n + 1.5 · 2²³) << 31)`, and in float64 `a ^ (bits(n + 1.5 · 2⁵²) << 63)`.
    */
   negateIfOdd?(a: T, n: T): T;

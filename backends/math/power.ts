@@ -72,9 +72,9 @@ export function pow(x: Real, y: Real): Real {
     const isFinite = size.greater(0).and(size.less(Infinity));
     const atEdge = size.equal(0).select(y.neg(), y).greater(0).select(Infinity, 0);
     const unsigned = isFinite.select(magnitude, atEdge);
-    const whole = y.floor();
-    const isOdd = whole.equal(y).and(y.mul(0.5).floor().mul(2).less(y));
-    const isUndefined = x.less(0).and(isFinite).and(whole.less(y)).or(x.isNaN()).or(y.isNaN());
+    const floor = y.floor();
+    const isOdd = floor.equal(y).and(y.mul(0.5).floor().mul(2).less(y));
+    const isUndefined = x.less(0).and(isFinite).and(floor.less(y)).or(x.isNaN()).or(y.isNaN());
     const signed = isUndefined.select(NaN, isOdd.select(unsigned.copySign(x), unsigned));
     return y.equal(0).or(x.equal(1)).select(1, signed);
   });

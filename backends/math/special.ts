@@ -46,10 +46,10 @@ export function lgamma(x: Real): Real {
   const isNegative = x.less(0);
   const direct = lgammaOfPositive(isNegative.select(x.subFrom(1), x));
   return direct.unless(isNegative, () => {
-    const whole = x.round();
-    const offset = x.sub(whole).abs();
+    const nearest = x.round();
+    const offset = x.sub(nearest).abs();
     const z = offset.mul(Math.PI).square();
     const sineOverPi = offset.mul(z).mulAdd(horner(z, SIN[x.dtype]), offset);
-    return x.equal(whole).select(Infinity, log(sineOverPi).add(direct).neg());
+    return x.equal(nearest).select(Infinity, log(sineOverPi).add(direct).neg());
   });
 }

@@ -100,12 +100,12 @@ export class IndexSpace {
     if (divisor === 1) return [index, this.constant(0)];
     const fine = index.strides.map((stride) => (stride % divisor === 0 ? 0 : stride));
     const [least, most] = this.boundsOf({ ...index, strides: fine });
-    const whole = Math.floor(least / divisor);
-    if (most < (whole + 1) * divisor) {
+    const multiple = Math.floor(least / divisor);
+    if (most < (multiple + 1) * divisor) {
       const coarse = index.strides.map((stride, axis) => (stride - fine[axis]) / divisor);
       return [
-        { offset: whole, strides: coarse },
-        { offset: index.offset - whole * divisor, strides: fine },
+        { offset: multiple, strides: coarse },
+        { offset: index.offset - multiple * divisor, strides: fine },
       ];
     }
     fine.forEach((stride, axis) => {

@@ -116,7 +116,7 @@ export interface SortKernel {
 export type LoopKernel = MapKernel | ReduceKernel | ContractKernel | ScatterKernel;
 export type Kernel = LoopKernel | CumulateKernel | SortKernel;
 
-/** A buffer of `count` rows, and the buffer that holds one of them during a turn of a loop. */
+/** A buffer of `count` rows, and the buffer that holds one of them during an iteration of a loop. */
 export interface Rows {
   readonly stack: Buffer;
   readonly row: Buffer;

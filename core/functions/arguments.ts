@@ -30,14 +30,14 @@ export function checkStatic(caller: string, what: string, x: unknown): number {
   throw new DTypeError(`${caller}: ${what} must be a plain number, got a ${showType(x[VALUE])}; read it with item()`);
 }
 
-export function checkWhole(caller: string, what: string, x: unknown): number {
+export function checkInteger(caller: string, what: string, x: unknown): number {
   const number = checkStatic(caller, what, x);
   if (Number.isInteger(number)) return number + 0; // Turns -0 into 0.
   throw new ShapeError(`${caller}: ${what} must be a whole number, got ${number}`);
 }
 
 export function checkCount(caller: string, what: string, x: unknown): number {
-  const count = checkWhole(caller, what, x);
+  const count = checkInteger(caller, what, x);
   if (count >= 0) return count;
   throw new ShapeError(`${caller}: ${what} must be 0 or more, got ${count}`);
 }
@@ -51,7 +51,7 @@ export function checkShape(caller: string, shape: unknown): Shape {
 
 /** A user's shape for the elements of an array of shape `from`, with its `-1` worked out. */
 export function checkReshape(caller: string, from: Shape, shape: unknown): Shape {
-  const wanted = listOf(shape).map((extent) => checkWhole(caller, "each size in a shape", extent));
+  const wanted = listOf(shape).map((extent) => checkInteger(caller, "each size in a shape", extent));
   const given = wanted.filter((extent) => extent !== -1);
   const refuse = (reason: string): never => {
     throw new ShapeError(`${caller}: cannot reshape ${showShape(from)} to ${showShape(wanted)}; ${reason}`);
@@ -67,7 +67,7 @@ export function checkReshape(caller: string, from: Shape, shape: unknown): Shape
 
 /** An axis of `shape`, counted from the front. With `added`, an axis of a result that has that many more. */
 export function checkAxis(caller: string, axis: unknown, shape: Shape, added = 0): number {
-  const [position, rank] = [checkWhole(caller, "an axis", axis), shape.length + added];
+  const [position, rank] = [checkInteger(caller, "an axis", axis), shape.length + added];
   if (position >= -rank && position < rank) return position < 0 ? position + rank : position;
   const cure = rank === 0 ? "a scalar has no axes" : `use ${-rank} to ${rank - 1}`;
   throw new ShapeError(`${caller}: axis ${position} is out of range for shape ${showShape(shape)}; ${cure}`);

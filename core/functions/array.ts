@@ -126,8 +126,8 @@ export const assembled = (parts: readonly Value[], shape: Shape): Value =>
 function castNumber(caller: string, number: number, dtype: DType): number {
   if (isInexact(dtype)) return number;
   if (dtype === "bool") return Number(number !== 0);
-  const whole = Math.trunc(number);
-  if (whole >= RANGES[dtype][0] && whole <= RANGES[dtype][1]) return whole;
+  const integer = Math.trunc(number);
+  if (integer >= RANGES[dtype][0] && integer <= RANGES[dtype][1]) return integer;
   throw new DTypeError(`${caller}: ${number} does not fit ${dtype}; use a float dtype`);
 }
 

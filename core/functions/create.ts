@@ -10,7 +10,7 @@ import type { Shape } from "../shape.js";
 import type { Value } from "../trace.js";
 import type { Astype, Eye, Filled, FilledLike, Full, FullLike } from "../types/create.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
-import { checkDType, checkShape, checkWhole } from "./arguments.js";
+import { checkDType, checkShape, checkInteger } from "./arguments.js";
 import { castValue } from "./array.js";
 import { onDiagonal } from "./matrix.js";
 import { checkedBroadcast, checkReal, commonDType, dtypeOf, isWeak, resultOf } from "./promotion.js";
@@ -146,7 +146,7 @@ export function eye<N extends number, const O extends EyeOptions = NoOptions, G 
 export function eye(n: number, options?: EyeOptions): NDArray {
   const { columns = n, k = 0, dtype } = checkOptions("eye", options, ["columns", "k", "dtype"]);
   const shape = checkShape("eye", [n, columns]);
-  return indicator("eye", onDiagonal(shape[0], shape[1], checkWhole("eye", "k", k)), { dtype });
+  return indicator("eye", onDiagonal(shape[0], shape[1], checkInteger("eye", "k", k)), { dtype });
 }
 
 /**

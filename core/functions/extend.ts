@@ -10,7 +10,7 @@ import type { Repeat, Tile } from "../types/extend.js";
 import type { Roll } from "../types/layout.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
-import { checkAxis, checkCount, checkWhole, isAbsent, listOf, refuseExtra } from "./arguments.js";
+import { checkAxis, checkCount, checkInteger, isAbsent, listOf, refuseExtra } from "./arguments.js";
 import { hostTensor } from "./array.js";
 import { elementwise } from "./elementwise.js";
 import { gatherAlong, scalarPosition } from "./indices.js";
@@ -20,7 +20,7 @@ import type { AxesOptions } from "./shape.js";
 
 function rolled(x: Value, shift: Operand, axis: number): Value {
   const extent = x.shape[axis];
-  checkNumber(checkOperand("roll", shift, "the shift"), (places) => checkWhole("roll", "the shift", places));
+  checkNumber(checkOperand("roll", shift, "the shift"), (places) => checkInteger("roll", "the shift", places));
   const known = knownNumber(shift);
   if (known === undefined) {
     const offset = scalarPosition("roll", elementwise("roll", "mod", [shift, extent]));

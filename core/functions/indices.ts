@@ -11,7 +11,7 @@ import { checkSize } from "../typing.js";
 import { isList } from "./arguments.js";
 import { array, assembled, forEachLeaf, hostTensor, isNumericArray, nestedShape, type NumericArray } from "./array.js";
 
-/** Whole numbers: one, an integer array, or nested lists of them. */
+/** Integers: one, an integer array, or nested lists of them. */
 export type Indices = number | NDArray | NumericArray | readonly Indices[];
 
 /** Positions along one axis. */
@@ -24,7 +24,7 @@ export interface Index {
   readonly distinct: boolean;
 }
 
-/** Where a plain whole number points. It may throw. */
+/** Where a plain integer points. It may throw. */
 type Placement = (index: number) => number;
 
 function placed(caller: string, index: number, place: Placement): number {
@@ -32,7 +32,7 @@ function placed(caller: string, index: number, place: Placement): number {
   throw new IndexError(`${caller}: ${index} is not a whole number; round it first`);
 }
 
-/** An index in int32. One that is too large for that, or is not whole, becomes `MAX_SIZE`, which no axis reaches. */
+/** An index in int32. One that is too large for that, or is no integer, becomes `MAX_SIZE`, which no axis reaches. */
 function leafPositions(caller: string, leaf: unknown, place: Placement): Value {
   if (isNumericArray(leaf)) return leafPositions(caller, array(leaf), place);
   if (typeof leaf !== "number" && !(leaf instanceof NDArray)) {
@@ -68,7 +68,7 @@ export function positionsOf(caller: string, indices: unknown, place: Placement):
   return { value: assembled(parts, shape) };
 }
 
-/** One whole number, of any size, as an int32 scalar. */
+/** One integer, of any size, as an int32 scalar. */
 export function scalarPosition(caller: string, index: unknown): Value {
   const { value } = positionsOf(caller, index, (number) => number);
   if (value.shape.length === 0) return value;

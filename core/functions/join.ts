@@ -10,7 +10,7 @@ import type { Value } from "../trace.js";
 import type { Concatenate, Split, Stack } from "../types/join.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
-import { checkAxis, checkWhole, isList } from "./arguments.js";
+import { checkAxis, checkInteger, isList } from "./arguments.js";
 import { checkedValue, promote } from "./promotion.js";
 import { resolveRange } from "./slice.js";
 
@@ -101,8 +101,8 @@ export function split(x: Operand, countOrIndices: number | readonly number[], op
   const along = checkAxis("split", axis, value.shape);
   const extent = value.shape[along];
   const cuts = isList(countOrIndices)
-    ? Array.from(countOrIndices, (cut) => checkWhole("split", "each index", cut))
-    : evenCuts(extent, checkWhole("split", "the count", countOrIndices));
+    ? Array.from(countOrIndices, (cut) => checkInteger("split", "each index", cut))
+    : evenCuts(extent, checkInteger("split", "the count", countOrIndices));
   return [0, ...cuts].map((from, i) => {
     const { start, count } = resolveRange("split", [from, cuts[i]], extent);
     return new NDArray(op.sliceAlong(value, along, start, count));

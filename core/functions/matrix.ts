@@ -9,7 +9,7 @@ import type { Value } from "../trace.js";
 import type { DiagOf, DiagonalOf, TraceOf, Triangle } from "../types/layout.js";
 import type { Checked, NoOptions, Options, Result } from "../types/verdict.js";
 import { checkSize } from "../typing.js";
-import { checkRank, checkWhole, refuseExtra } from "./arguments.js";
+import { checkRank, checkInteger, refuseExtra } from "./arguments.js";
 import { scalarPosition } from "./indices.js";
 import { asTerms, onValue } from "./promotion.js";
 
@@ -32,7 +32,7 @@ export function onDiagonal(rows: number, columns: number, k: number): Value {
 function offsetIn(caller: string, name: string, given: IArguments): number {
   const options =
     given.length === 3 && typeof given[1] === "number" ? undefined : (given[1] as Record<string, unknown>);
-  return checkWhole(caller, name, checkOptions(caller, options, [name])[name] ?? 0);
+  return checkInteger(caller, name, checkOptions(caller, options, [name])[name] ?? 0);
 }
 
 /** The options of `diag`. */

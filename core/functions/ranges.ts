@@ -57,7 +57,7 @@ export interface RangeOptions extends DTypeOptions {
 }
 
 /**
- * The numbers from `start` (or 0) up to but not including `stop`: int32 if all three are whole, and else float32.
+ * The numbers from `start` (or 0) up to but not including `stop`: int32 if all three are integers, and else float32.
  * @example arange(5);
  * @example arange(1, 0, { step: -0.25 });
  */
@@ -89,15 +89,18 @@ export function arange(first: number, second?: number | RangeOptions, third?: Ra
   const count = Math.max(0, Math.ceil((stop - start) / step));
   checkSize("arange", [count]);
 
-  const isWhole = Number.isInteger(start) && Number.isInteger(step);
-  const dtype = checkDType("arange", options.dtype ?? (isWhole && Number.isInteger(stop) ? "int32" : defaultFloat()));
+  const isIntegral = Number.isInteger(start) && Number.isInteger(step);
+  const dtype = checkDType(
+    "arange",
+    options.dtype ?? (isIntegral && Number.isInteger(stop) ? "int32" : defaultFloat()),
+  );
   const ends = count === 0 ? [] : [start, start + (count - 1) * step];
-  if (!isInexact(dtype) && !(isWhole && ends.every((end) => fits(end, dtype)))) {
+  if (!isInexact(dtype) && !(isIntegral && ends.every((end) => fits(end, dtype)))) {
     throw new DTypeError(
       `arange: the numbers from ${start} to ${stop} by ${step} do not fit ${dtype}; use a float dtype`,
     );
   }
-  if (!isWhole || !ends.every((end) => fits(end, "int32"))) {
+  if (!isIntegral || !ends.every((end) => fits(end, "int32"))) {
     return table(count, dtype, options, (i) => start + i * step);
   }
   const scaled = step === 1 ? op.iota(count) : op.mul(op.iota(count), step);

@@ -21,7 +21,7 @@ const unaryOr = (form: forms.ComplexForm, fn: ScalarFunction, x: Operand): NDArr
 const holdsFloats = (caller: string, x: Operand): boolean => isInexact(dtypeOf(checkOperand(caller, x)));
 const holdsBools = (caller: string, x: Operand): boolean => dtypeOf(checkOperand(caller, x)) === "bool";
 
-/** Integers and bools are whole already, and keep their dtype. */
+/** Integers and bools need no rounding, and keep their dtype. */
 const rounding = (fn: ScalarFunction, x: Operand): NDArray =>
   holdsFloats(fn, x) ? unary(fn, x) : new NDArray(valueOf(x));
 
@@ -119,7 +119,7 @@ export const floor = ((x: Operand) => rounding("floor", x)) as Unary<"ordered", 
 /** Rounds up. */
 export const ceil = ((x: Operand) => rounding("ceil", x)) as Unary<"ordered", "ceil">;
 
-/** Rounds to the nearest whole number, and halves to the even one. */
+/** Rounds to the nearest integer, and halves to the even one. */
 export function round<X extends Operand, G = unknown>(
   x: Checked<X, Mapped<G, "round", "ordered", X>>,
 ): Result<Mapped<G, "round", "ordered", X>>;

@@ -11,7 +11,7 @@ import { checkShape, isList } from "./arguments.js";
 import { gathered, scalarPosition, selectionOf, wholeAxis, type Index, type Selection } from "./indices.js";
 import { onValue, storedAs } from "./promotion.js";
 
-/** Where a window starts on each axis: whole numbers or integer scalars, or one integer vector. */
+/** Where a window starts on each axis: plain integers or integer scalars, or one integer vector. */
 export type Starts = readonly (number | NDArray)[] | NDArray;
 
 /** The start on one axis, counted from the front and moved so that the window fits. */

@@ -8,7 +8,8 @@ import type { Concrete, Is, IsUnion, Lazy, Proves } from "./proof.js";
 import type { Deepest, Leaf } from "./tree.js";
 import type { Fault } from "./verdict.js";
 
-type ShowKind<K> = true extends IsUnion<K> ? "" : K extends DType ? K : K extends "weak" | "whole" ? "float64" : "";
+type ShowKind<K> =
+  true extends IsUnion<K> ? "" : K extends DType ? K : K extends "weak" | "plainInteger" ? "float64" : "";
 
 /** An operand's type as an error message prints it, without the dtype where that is not known. */
 export type ShowType<G, X> = `${ShowKind<KindOf<G, X>>}${Show<AxesOf<G, X>>}`;

@@ -1,5 +1,5 @@
 /**
- * Schoolbook arithmetic on whole number literals that are not negative, so that its cost follows the number of digits.
+ * Schoolbook arithmetic on integer literals that are not negative, so that its cost follows the number of digits.
  * Inside, a numeral is a string with its least significant digit first. `number` as an operand gives `number`.
  */
 
@@ -118,5 +118,5 @@ export type Min<A, B> = number extends A | B ? number : Less<A, B> extends true 
 /** `-N` for a negative literal, and `null` for anything else. */
 export type Magnitude<N> = `${N & number}` extends `-${infer M extends number}` ? M : null;
 
-/** Whether the literal `N` is a whole number, of either sign. */
-export type IsWhole<N> = `${N & number}` extends `${bigint}` ? true : false;
+/** Whether the literal `N` is an integer, of either sign. */
+export type IsInteger<N> = `${N & number}` extends `${bigint}` ? true : false;

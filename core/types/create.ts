@@ -1,6 +1,6 @@
 /** The types of functions that make arrays. */
 import type { DefaultFloat } from "../default-float.js";
-import type { Add, DivideUp, IsWhole, Magnitude, Subtract } from "./arithmetic.js";
+import type { Add, DivideUp, IsInteger, Magnitude, Subtract } from "./arithmetic.js";
 import type { AxesOf, KindOf, NumberOption, Option, Sizes } from "./arguments.js";
 import type { Known, Size, Sym } from "./axes.js";
 import type { Broadcast, BroadcastTo } from "./broadcast.js";
@@ -68,21 +68,21 @@ type RangeLength<Start, Stop, Step> = [Start, Stop, Step] extends [0, Sym, 1]
   ? [Stop]
   : Step extends 0
     ? Fault<`cannot count from ${Known<Start>} to ${Known<Stop>} by 0`>
-    : false extends IsWhole<Known<Start>> | IsWhole<Known<Stop>> | IsWhole<Known<Step>>
+    : false extends IsInteger<Known<Start>> | IsInteger<Known<Stop>> | IsInteger<Known<Step>>
       ? [number]
       : Magnitude<Step> extends infer Back extends number
         ? [DivideUp<Gap<Stop, Start>, Back>]
         : [DivideUp<Gap<Start, Stop>, Step>];
 
-/** A named or generic number is taken for a size, and so is whole. */
-type Wholeness<Entry> = Entry extends number ? PlainKind<Entry> : "whole";
-type RangeKind<K> = K extends "whole" ? "int32" : DefaultFloat;
+/** A named or generic number is taken for a size, and so is an integer. */
+type EntryKind<Entry> = Entry extends number ? PlainKind<Entry> : "plainInteger";
+type RangeKind<K> = K extends "plainInteger" ? "int32" : DefaultFloat;
 type StepIn<G, Step> = Step extends number ? Size<G, Step> : 1;
 
 type Counting<G, Start, Stop, Step, O> = Verdict<
   "arange",
   RangeLength<Start, Stop, Step>,
-  KindOption<G, O, RangeKind<Meet<Meet<Wholeness<Start>, Wholeness<Stop>>, Wholeness<Step>>>>
+  KindOption<G, O, RangeKind<Meet<Meet<EntryKind<Start>, EntryKind<Stop>>, EntryKind<Step>>>>
 >;
 
 export type Arange<G, Start, Stop, O> = Counting<

@@ -110,7 +110,7 @@ export type ItemKind<G, Item> =
       ? DefaultComplex
       : KindOf<G, Item>;
 
-type AsStored<K> = K extends "whole" | "weak" ? DefaultFloat : K;
+type AsStored<K> = K extends "plainInteger" | "weak" ? DefaultFloat : K;
 
 type Surveyed<G, Data, K> = [K] extends [never]
   ? DefaultFloat

@@ -1,10 +1,10 @@
 /**
- * Promotion. A kind is what the rules know of an operand's elements: a dtype, a plain `"whole"` number, a `"weak"`
+ * Promotion. A kind is what the rules know of an operand's elements: a dtype, a `"plainInteger"`, a `"weak"`
  * fraction, `"any"` dtype, or a `Generic` one. A union of kinds means one of them.
  */
 import type { DefaultFloat } from "../default-float.js";
 import type { ComplexDType, DType, FloatDType, HalfDType, NarrowDType } from "../dtype.js";
-import type { IsWhole } from "./arithmetic.js";
+import type { IsInteger } from "./arithmetic.js";
 import type { IsAtHand, LeafDType, MarkOf } from "./axes.js";
 import type { Is, IsConcrete, Proves, Same } from "./proof.js";
 import type { Fault } from "./verdict.js";
@@ -56,14 +56,14 @@ type ConcreteKind<D, Whole = D> = D extends unknown
 export type Kind<G, D> =
   IsConcrete<G, D> extends true ? (0 extends 1 & D ? "any" : ConcreteKind<D>) : Ranging<D, Range<G, D>>;
 
-/** The kind of a plain number or boolean. Some large literals print with an exponent, and all of those are whole. */
+/** The kind of a plain number or boolean. Some large literals print with an exponent, and all of those are integers. */
 export type PlainKind<X> = X extends number
   ? number extends X
-    ? "whole" | "weak"
-    : IsWhole<X> extends true
-      ? "whole"
+    ? "plainInteger" | "weak"
+    : IsInteger<X> extends true
+      ? "plainInteger"
       : `${X}` extends `${string}e+${string}`
-        ? "whole"
+        ? "plainInteger"
         : "weak"
   : "bool";
 
@@ -87,13 +87,13 @@ export type Named<G, D, Otherwise = DefaultFloat> =
         ? FloatDType | Otherwise
         : "any";
 
-/** On the way there are two more: `"counted"` for bools with whole numbers, and `"mixed"` for int32 with uint32. */
+/** On the way there are two more: `"counted"` for bools with plain integers, and `"mixed"` for int32 with uint32. */
 type Higher<Both> = "float64" extends Both
   ? "float64"
   : "float32" extends Both
     ? "float32"
     : "weak" extends Both
-      ? "whole" extends Both
+      ? "plainInteger" extends Both
         ? "weak"
         : DefaultFloat
       : "mixed" extends Both
@@ -115,7 +115,7 @@ type BesideNarrow<N, K> = N extends HalfDType
     : K extends HalfDType
       ? "float32"
       : N
-  : K extends "bool" | "whole" | "counted"
+  : K extends "bool" | "plainInteger" | "counted"
     ? N
     : K extends "weak"
       ? DefaultFloat
@@ -134,7 +134,7 @@ type Rarer<A, B> = [Extract<A | B, ComplexDType>] extends [never]
 type Table<A, B> = A extends unknown
   ? B extends A
     ? A
-    : [A | B] extends [UsualDType | "whole" | "weak" | "counted" | "mixed"]
+    : [A | B] extends [UsualDType | "plainInteger" | "weak" | "counted" | "mixed"]
       ? Higher<A | B>
       : Rarer<A, B>
   : never;
@@ -170,8 +170,8 @@ export type MeetAll<Kinds> = Kinds extends [infer A, infer B, ...infer Rest]
       ? Meet<Each, Each>
       : never;
 
-type Settled<K> = K extends "counted" ? "int32" : K extends "whole" ? "weak" : K;
-type Whole<K, OnBools> = K extends "bool"
+type Settled<K> = K extends "counted" ? "int32" : K extends "plainInteger" ? "weak" : K;
+type Integral<K, OnBools> = K extends "bool"
   ? OnBools
   : K extends FloatDType | HalfDType | "weak"
     ? Fault<"needs integers or bools">
@@ -179,13 +179,13 @@ type Whole<K, OnBools> = K extends "bool"
 
 type Real<K, Then> = K extends ComplexDType ? Fault<`needs real numbers, got ${K}`> : Then;
 type Part<K> = K extends "complex64" ? "float32" : K extends "complex128" ? "float64" : K;
-type Inexact<K> = K extends FloatDType | HalfDType | ComplexDType | "whole" | "weak" ? Settled<K> : DefaultFloat;
+type Inexact<K> = K extends FloatDType | HalfDType | ComplexDType | "plainInteger" | "weak" ? Settled<K> : DefaultFloat;
 
 /** What each family of functions makes of the kind `K` that its operands meet in. */
 interface Rules<K> {
   same: Settled<K>;
   /** Plain numbers alone give the default float. */
-  strong: K extends "whole" | "weak" ? DefaultFloat : Settled<K>;
+  strong: K extends "plainInteger" | "weak" ? DefaultFloat : Settled<K>;
   signed: K extends "bool" ? Fault<"does not take bool"> : Settled<K>;
   counting: K extends "bool" ? "int32" : Settled<K>;
   summing: K extends "bool" | "int8" ? "int32" : K extends "uint8" ? "uint32" : Settled<K>;
@@ -200,8 +200,8 @@ interface Rules<K> {
   complex: K extends ComplexDType
     ? Fault<`the parts must be real, got ${K}`>
     : HigherComplex<K | (K extends "float32" ? never : DefaultFloat)>;
-  bitwise: Whole<K, "bool">;
-  shift: Whole<K, "int32">;
+  bitwise: Integral<K, "bool">;
+  shift: Integral<K, "int32">;
   test: "bool";
   position: "int32";
 }
@@ -230,7 +230,7 @@ export type Promoted<R extends Rule, K> = K extends "any" | Generic
         : "any"
   : Applied<R, K>;
 
-type Written<K, E> = K extends "weak" | "whole"
+type Written<K, E> = K extends "weak" | "plainInteger"
   ? E extends []
     ? Weak
     : DefaultFloat

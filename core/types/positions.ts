@@ -1,5 +1,5 @@
 /** Finding axes in a list of entries, and editing the list there. A position of `number` is not known. */
-import type { Add, IsWhole, Magnitude, Multiply } from "./arithmetic.js";
+import type { Add, IsInteger, Magnitude, Multiply } from "./arithmetic.js";
 import type { Entries, IsRanked, Known, Run, Show } from "./axes.js";
 import type { Is } from "./proof.js";
 import type { Fault } from "./verdict.js";
@@ -29,7 +29,7 @@ export type Position<E, Axis, Added extends Entries = []> = E extends Entries
       ? E | Added extends []
         ? Fault<"a scalar has no axes">
         : number
-      : IsWhole<Axis> extends false
+      : IsInteger<Axis> extends false
         ? Fault<`an axis must be a whole number, got ${Axis & number}`>
         : Magnitude<Axis> extends null
           ? Found<FromFront<[...Added, ...E], Axis>, E, Axis>
@@ -128,7 +128,7 @@ export type OneAxis<E, What extends string> = E extends Entries
 type NoCount<Entry, What extends string> = Entry extends number
   ? number extends Entry
     ? never
-    : IsWhole<Entry> extends false
+    : IsInteger<Entry> extends false
       ? Fault<`${What} must be a whole number, got ${Entry}`>
       : Magnitude<Entry> extends null
         ? never

@@ -1,5 +1,5 @@
 /** The rule of `reshape`. Sizes that stand on both sides cancel, so `[B, 28, 28]` to `[-1, 784]` keeps `B`. */
-import type { Divide, IsWhole, Magnitude } from "./arithmetic.js";
+import type { Divide, IsInteger, Magnitude } from "./arithmetic.js";
 import type { Entries, IsSameSymbol, Known, Show } from "./axes.js";
 import type { Count } from "./positions.js";
 import type { Is } from "./proof.js";
@@ -59,7 +59,7 @@ type Filled<From, To, Entry> = Entry extends null
 type Misfit<Entry, From, To> = Entry extends number
   ? number extends Entry
     ? never
-    : IsWhole<Entry> extends false
+    : IsInteger<Entry> extends false
       ? Fault<`each size in a shape must be a whole number, got ${Entry}`>
       : Magnitude<Entry> extends null | 1
         ? never

@@ -1,5 +1,5 @@
 /** The types of `slice` and of windows. */
-import type { Add, DivideUp, IsWhole, Less, Magnitude, Min, Subtract } from "./arithmetic.js";
+import type { Add, DivideUp, IsInteger, Less, Magnitude, Min, Subtract } from "./arithmetic.js";
 import type { AnyArray, AxesOf, Items, KindOf, Sizes } from "./arguments.js";
 import type { Entries, IsRanked, Known, Literal, Run, Show, Unknown } from "./axes.js";
 import type { Indexable, Storable } from "./dtypes.js";
@@ -25,7 +25,7 @@ export type RangeSize<Extent, Start, Stop, Step> = [Start, Stop, Step] extends [
   ? Extent
   : number extends Known<Extent> | Start | Stop | Step
     ? number
-    : false extends IsWhole<Extract<Start | Stop | Step, number>>
+    : false extends IsInteger<Extract<Start | Stop | Step, number>>
       ? number
       : Step extends unknown
         ? Counted<Extent, Start, Stop, Step>
@@ -35,7 +35,7 @@ export type RangeSize<Extent, Start, Stop, Step> = [Start, Stop, Step] extends [
 export type OffAxis<Index, Extent, Axis, E> = Index extends number
   ? number extends Index
     ? never
-    : IsWhole<Index> extends false
+    : IsInteger<Index> extends false
       ? Fault<`index ${Index} is not a whole number`>
       : true extends (
             Magnitude<Index> extends infer Back extends number

@@ -1,7 +1,7 @@
 /** What the twelve transforms share: their options, and the order of their axes. */
 import { complexDTypeOf, computeDTypeOf, isComplex } from "../../core/dtype.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
-import { checkAxes, checkAxis, checkChoice, checkWhole, isAbsent, listOf } from "../../core/functions/arguments.js";
+import { checkAxes, checkAxis, checkChoice, checkInteger, isAbsent, listOf } from "../../core/functions/arguments.js";
 import { moveaxis, pad } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOptions } from "../../core/options.js";
@@ -70,7 +70,7 @@ function transform(caller: string, way: Way, x: NDArray, axes: readonly number[]
     throw new DTypeError(
       `${caller}: needs real numbers, got ${x.dtype}; use the transform without the r, or take real(x)`,
     );
-  const given = isAbsent(s) ? undefined : listOf(s).map((length) => checkWhole(caller, "a length", length));
+  const given = isAbsent(s) ? undefined : listOf(s).map((length) => checkInteger(caller, "a length", length));
   const lengths =
     given ??
     axes.map((axis, i) => (way === "irfft" && i === axes.length - 1 ? 2 * (x.shape[axis] - 1) : x.shape[axis]));

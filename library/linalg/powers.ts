@@ -1,7 +1,7 @@
 /** Powers and the exponential of a matrix. */
 import { isFloat } from "../../core/dtype.js";
 import { DTypeError } from "../../core/errors.js";
-import { checkRank, checkWhole, refuseExtra } from "../../core/functions/arguments.js";
+import { checkRank, checkInteger, refuseExtra } from "../../core/functions/arguments.js";
 import { asNumbers, checkedValue } from "../../core/functions/promotion.js";
 import { abs, broadcastTo, ceil, diag, diagonal, eye, less, lessEqual, log2, maximum, ones } from "../../core/index.js";
 import { pow, where, zerosLike } from "../../core/index.js";
@@ -38,7 +38,7 @@ export function matrixPower<A extends NDArray, G = unknown>(
 export function matrixPower(a: NDArray, n: number): NDArray {
   const caller = "linalg.matrixPower";
   refuseExtra(caller, arguments, 2);
-  const [base, count] = [wrap(asNumbers(checkedValue(caller, a))), checkWhole(caller, "n", n)];
+  const [base, count] = [wrap(asNumbers(checkedValue(caller, a))), checkInteger(caller, "n", n)];
   checkRank(caller, base.shape, 2);
   if (count < 0 && !isFloat(base.dtype)) {
     throw new DTypeError(`${caller}: the power ${count} needs floats, got ${a.dtype}; convert with astype`);

@@ -29,7 +29,7 @@ export type Operands = {
   readonly horizon?: NDArray;
 };
 
-export interface Layout {
+export interface Geometry {
   /** `[..., queries, keys]`. */
   readonly scores: Shape;
   /** Whether query `i` is known to see no key after `i`. */
@@ -53,7 +53,7 @@ function scoresOf({ q, k, bias, mask, horizon }: Operands): NDArray {
 const blockQueries = (scores: Shape): number =>
   BLOCK_QUERIES * Math.ceil(BLOCK_SCORES / BLOCK_QUERIES / sizeOf(scores.toSpliced(-2, 1)));
 
-function runsOf({ scores, isTriangular }: Layout): Run[] {
+function runsOf({ scores, isTriangular }: Geometry): Run[] {
   const [[queries, keys], size] = [scores.slice(-2), blockQueries(scores)];
   const blocks = Math.floor(queries / size);
   const count = isTriangular ? Math.min(CAUSAL_RUNS, blocks) : 1;
@@ -69,8 +69,8 @@ const along = (x: NDArray, axis: number, start: number, end: number): NDArray =>
   x.slice(...range(x.ndim + axis).map(() => []), [start, end]);
 
 /** Applies `f` to each block of each of some trees, and joins its results, which have a row for each query. */
-function byBlocks<R extends Arrays>(layout: Layout, f: (...parts: Arrays[]) => R, ...wholes: Arrays[]): R {
-  const results = runsOf(layout).map(({ start, blocks, queries, keys }): Arrays => {
+function byBlocks<R extends Arrays>(geometry: Geometry, f: (...parts: Arrays[]) => R, ...wholes: Arrays[]): R {
+  const results = runsOf(geometry).map(({ start, blocks, queries, keys }): Arrays => {
     const [shared, stacked] = [0, 1].map(() => wholes.map((): Record<string, NDArray> => ({})));
     wholes.forEach((whole, i) => {
       for (const [name, x] of Object.entries(whole)) {
@@ -120,8 +120,8 @@ function blockTangents({ out, total, shift, ...block }: Arrays, directions: Arra
   return { out: slopes.out.sub(slopes.total.mul(out)).div(total), total: slopes.total };
 }
 
-/** A layout, with the name of each operand in turn. */
-type Settings = Layout & { readonly names: readonly string[] };
+/** A geometry, with the name of each operand in turn. */
+type Settings = Geometry & { readonly names: readonly string[] };
 
 const byName = ({ names }: Settings, arrays: readonly NDArray[]): Arrays =>
   Object.fromEntries(names.map((name, i) => [name, arrays[i]]));
@@ -141,12 +141,12 @@ const blocked: (settings: Settings, ...operands: NDArray[]) => Attended = named(
 });
 
 /** Scores that are few, or no larger than the operands, are stored. */
-export function attended(layout: Layout, operands: Operands): NDArray {
-  const [{ scores }, { q, v }] = [layout, operands];
+export function attended(geometry: Geometry, operands: Operands): NDArray {
+  const [{ scores }, { q, v }] = [geometry, operands];
   const [queries, keys] = scores.slice(-2);
   const isLong = queries >= 2 * blockQueries(scores) && keys > q.shape[q.ndim - 1] + v.shape[v.ndim - 1];
   if (!isLong) return probabilities(-1, scoresOf(operands)).matmul(v);
   // The values are summed before they are divided by the total weight, which must not overflow.
   const scaled = { ...operands, v: v.mul(headroom(keys)) };
-  return blocked({ ...layout, names: Object.keys(scaled) }, ...Object.values(scaled)).out.div(headroom(keys));
+  return blocked({ ...geometry, names: Object.keys(scaled) }, ...Object.values(scaled)).out.div(headroom(keys));
 }

@@ -11,7 +11,7 @@ import { broadcastsTo, padRank, showShape, type Shape } from "../../core/shape.j
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { floatsOf, specialised } from "../fused.js";
 import type { Attention } from "../types/nn.js";
-import { attended, type Layout } from "./attend.js";
+import { attended, type Geometry } from "./attend.js";
 
 const CALLER = "nn.attention";
 
@@ -31,7 +31,7 @@ export interface AttentionOptions {
 /** The arrays come one by one, so that halves among them are widened. */
 const attend = specialised(
   (
-    layout: Layout,
+    geometry: Geometry,
     q: NDArray,
     k: NDArray,
     v: NDArray,
@@ -40,9 +40,9 @@ const attend = specialised(
     mask?: NDArray,
     offset?: NDArray,
   ): NDArray => {
-    const [queries, keys] = layout.scores.slice(-2);
+    const [queries, keys] = geometry.scores.slice(-2);
     const asMatrix = (x: NDArray): NDArray => x.reshape(padRank(x.shape, Math.max(x.ndim, 2)));
-    return attended(layout, {
+    return attended(geometry, {
       q: q.mul(scale),
       k,
       v,
@@ -112,6 +112,6 @@ export function attention(q: NDArray, k: NDArray, v: NDArray, options?: Attentio
   const seen = mask === undefined ? mask : checkMask(mask, scores);
   const factor = checkFloats("scale", scale ?? 1 / Math.sqrt(Math.max(queries.shape.at(-1)!, 1)), queries, []);
   // An offset that changes from call to call must not compile each time, so only the default one shapes the work.
-  const layout = { scores, isTriangular: isCausal && offset === 0 };
-  return attend(layout, queries, keys, values, factor, added, seen, isCausal ? first : undefined);
+  const geometry = { scores, isTriangular: isCausal && offset === 0 };
+  return attend(geometry, queries, keys, values, factor, added, seen, isCausal ? first : undefined);
 }

@@ -15,7 +15,7 @@ import { onElements, sloped } from "../special/pieces.js";
 import type { CrossEntropy } from "../types/nn.js";
 import { belowPeak, logProbabilities } from "./softmax.js";
 
-/** An integer array or whole numbers, or else probabilities. */
+/** An integer array or plain integers, or else probabilities. */
 type Labels = NDArray | number | readonly number[];
 
 /** The softplus of the log odds against the label, which forms no 1 - p. */

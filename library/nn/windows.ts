@@ -1,6 +1,6 @@
 /** Sliding windows over the spatial axes of `[batch, ...spatial, channels]`. */
 import { ShapeError } from "../../core/errors.js";
-import { checkCount, checkWhole, isList, listOf } from "../../core/functions/arguments.js";
+import { checkCount, checkInteger, isList, listOf } from "../../core/functions/arguments.js";
 import * as op from "../../core/operations.js";
 import type { Window } from "../../core/primitive.js";
 import { repeated, showShape, type Shape } from "../../core/shape.js";
@@ -31,7 +31,7 @@ export interface Slide {
 }
 
 export function checkPerAxis(caller: string, name: string, given: unknown, rank: number): number[] {
-  const numbers = (isList(given) ? [...given] : repeated(rank, given)).map((each) => checkWhole(caller, name, each));
+  const numbers = (isList(given) ? [...given] : repeated(rank, given)).map((each) => checkInteger(caller, name, each));
   if (numbers.length === rank && numbers.every((number) => number > 0)) return numbers;
   throw new ShapeError(
     `${caller}: ${name} needs a positive number for each of ${rank} spatial axes, got ${showShape(numbers)}`,

@@ -31,7 +31,7 @@ export function checkKey(caller: string, given: unknown): NDArray {
 
 const lowWord = fused((x: NDArray): NDArray => x.sub(floor(x.div(WORD)).mul(WORD)).astype("uint32"));
 
-/** The low 32 bits of an integer array, or of a whole number from `least` to `most`. */
+/** The low 32 bits of an integer array, or of a plain integer from `least` to `most`. */
 export function wordOf(caller: string, what: string, given: Operand, least: number, most: number): NDArray {
   const x = checkOperand(caller, given, what);
   if (!isWeak(x)) {
@@ -53,7 +53,7 @@ function scalarWordOf(caller: string, what: string, given: Operand, most: number
 }
 
 /**
- * The key for a whole number or an integer scalar.
+ * The key for a plain integer or an integer scalar.
  * @example random.key(42);
  */
 export function key(seed: Operand): Key;

@@ -19,7 +19,7 @@ type Highest<K> = "float64" extends K
   ? "float64"
   : "float32" extends K
     ? "float32"
-    : [K] extends ["whole" | "weak"]
+    : [K] extends ["plainInteger" | "weak"]
       ? "float64"
       : Meet<K, K>;
 

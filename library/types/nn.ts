@@ -57,7 +57,7 @@ type SoftRows<Logits, Labels> = Logits extends [...infer Rest, infer Classes]
 
 /** Float labels are probabilities, and those of an unknown dtype are taken for class numbers unless only probabilities fit. */
 type Labelled<Logits, Labels, K, Hard = After<Indexable<K>, Rows<Logits, Labels>>> = [Hard] extends [Fault]
-  ? [K] extends ["int32" | "uint32" | "bool" | "whole"]
+  ? [K] extends ["int32" | "uint32" | "bool" | "plainInteger"]
     ? Hard
     : SoftRows<Logits, Labels> extends infer Soft extends Entries
       ? Soft

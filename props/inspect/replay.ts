@@ -60,7 +60,7 @@ export async function fetched(caller: string, values: readonly Value[]): Promise
   return values.map((value) => toHost(caller, value));
 }
 
-/** Has `step` run each node, at every turn of every loop. The nodes inside one run during its `evaluate`. */
+/** Has `step` run each node, at every iteration of every loop. The nodes inside one run during its `evaluate`. */
 export function replay(
   root: Graph,
   args: Arrays,

@@ -92,7 +92,7 @@ export function differentiated(caller: string, args: readonly unknown[], argnums
     );
   });
   const list: TreeDef = { kind: "list", children: parts.map(({ def }) => def) };
-  // Even a whole plain number varies continuously here, so it must never be taken for an integer.
+  // Even a plain integer varies continuously here, so it must never be taken for an integer.
   const leaves = parts.flatMap((part) => part.leaves).map((leaf) => ({ ...leaf, weakness: leaf.weakness && FRACTION }));
   return {
     def: typeof argnums === "number" ? parts[0].def : list,

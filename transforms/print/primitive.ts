@@ -1,7 +1,7 @@
 /** The operations that printed source needs and that have no everyday name. */
 import { STORED } from "../../core/dtype.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
-import { checkShape, checkStatic, checkWhole, listOf } from "../../core/functions/arguments.js";
+import { checkShape, checkStatic, checkInteger, listOf } from "../../core/functions/arguments.js";
 import { elementwise } from "../../core/functions/elementwise.js";
 import { checkedValue, storedAs } from "../../core/functions/promotion.js";
 import type { NDArray } from "../../core/ndarray.js";
@@ -62,7 +62,7 @@ export function pad(x: Operand, fill: Operand, placement: Placement): NDArray {
   const value = checkedValue(caller, x);
   const given = checkOptions(caller, placement, ["shape", "starts", "steps"]);
   const [starts, steps] = (["starts", "steps"] as const).map((name) =>
-    listOf(given[name]).map((number) => checkWhole(caller, `each of ${name}`, number)),
+    listOf(given[name]).map((number) => checkInteger(caller, `each of ${name}`, number)),
   );
   const rank = value.shape.length;
   if (starts.length !== rank || steps.length !== rank || steps.includes(0)) {

@@ -39,7 +39,7 @@ export function lastWrites(indices: readonly Value[], leading: Shape, indexing: 
     const later = convert(apply("and", repeats, less(iota(count, 1), iota(count))), "int32");
     return reshape(equal(reduce("sum", later, [1]), 0), shape);
   }
-  const turns = reshape(iota(count), shape);
-  const latest = scatter("max", full({ shape: leading, dtype: "int32" }, -1), turns, indices, indexing);
-  return equal(gather(latest, indices, indexing, -1), turns);
+  const order = reshape(iota(count), shape);
+  const latest = scatter("max", full({ shape: leading, dtype: "int32" }, -1), order, indices, indexing);
+  return equal(gather(latest, indices, indexing, -1), order);
 }

@@ -15,7 +15,7 @@ import type { AsList, ParametersOf, ResultOf } from "./function.js";
 import type { NumberFor, Swapped, Swaps } from "./plain.js";
 import type { BatchKind, Lift } from "./vmap.js";
 
-type IsPlain<G, X> = Is<Extract<KindOf<G, X>, "weak" | "whole">, never> extends true ? false : true;
+type IsPlain<G, X> = Is<Extract<KindOf<G, X>, "weak" | "plainInteger">, never> extends true ? false : true;
 
 type Traced<G, X> = IsPlain<G, X> extends true ? ArrayOf<AxesOf<G, X>, BatchKind<KindOf<G, X>>> : Arrays<G, X>;
 

@@ -176,7 +176,7 @@ export type ValueAndGrad<G, F, O, HasAux = Flag<G, O, "hasAux">> = Sealed<
 export type Mode = "forward" | "reverse";
 
 /** A block that comes from a plain number is a double, and is weak only if it is a scalar. */
-type BlockKind<E, K> = K extends "weak" | "whole" ? (E extends [] ? K : E extends Run[] ? "any" : "float64") : K;
+type BlockKind<E, K> = K extends "weak" | "plainInteger" ? (E extends [] ? K : E extends Run[] ? "any" : "float64") : K;
 type BlockOf<E, K> = ArrayOf<E, BlockKind<E, K>>;
 
 /** Forward mode gives the output's dtype, and reverse mode the input's. */

@@ -46,7 +46,7 @@ interface Rename<Sizes> extends Keeping {
 type Renamed<G, T, Sizes> = MapLeaves<G, T, Rename<Sizes>>;
 
 /** What was a plain number for one example has the dtype of the batch that it came from, which is not known. */
-export type BatchKind<K, Plain = "any"> = K extends "weak" | "whole" ? Plain : K;
+export type BatchKind<K, Plain = "any"> = K extends "weak" | "plainInteger" ? Plain : K;
 
 /** The side of the parameters, where a batch of kind `K` stands for each plain number. The other side is `"result"`. */
 interface Parameter<K = unknown> {

@@ -109,17 +109,17 @@ export class Code {
     this.#innermost.lines.push(guard ? `if (${guard.text}) ${call}` : call);
   }
 
-  /** Runs `step` for each turn from 0 up to `count`, feeding it what the last turn gave. */
-  loop(count: number, initial: readonly Value[], step: (turn: Value, carried: Value[]) => Value[]): Value[] {
+  /** Runs `step` for each iteration from 0 up to `count`, feeding it what the last iteration gave. */
+  loop(count: number, initial: readonly Value[], step: (iteration: Value, carried: Value[]) => Value[]): Value[] {
     const results = initial.map((value) => this.#mutable(value));
     const depth = this.#blocks.length;
     // In webasm a counter that the loop declares is a float.
     const isDeclared = this.dialect.mode === "webasm";
-    const turn = isDeclared ? this.#variable("integer", depth).text : `i${this.#count++}`;
-    const head = `for (${isDeclared ? "" : "let "}${turn} = 0; ${turn} < ${count}; ${turn}++)`;
+    const iteration = isDeclared ? this.#variable("integer", depth).text : `i${this.#count++}`;
+    const head = `for (${isDeclared ? "" : "let "}${iteration} = 0; ${iteration} < ${count}; ${iteration}++)`;
     this.#block(head, this.#innermost.floor, () => {
       const carried = results.map((result) => ({ ...result, depth }));
-      step({ kind: "integer", text: turn, depth }, carried).forEach((next, i) => this.#assign(results[i], next));
+      step({ kind: "integer", text: iteration, depth }, carried).forEach((next, i) => this.#assign(results[i], next));
     });
     return results;
   }

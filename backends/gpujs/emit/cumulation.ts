@@ -3,7 +3,7 @@ import { sizeOf } from "../../../core/shape.js";
 import type { Buffer, CumulateKernel } from "../../../compiler/lower/index.js";
 import type { Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
-import { whole } from "./integers.js";
+import { integerOf } from "./integers.js";
 import { fillKernel, placeIn, type KernelSource, type KernelWriter } from "./kernel.js";
 import { combined, identity } from "./reduction.js";
 
@@ -26,8 +26,8 @@ export function cumulationKernels(dialect: Dialect, kernel: CumulateKernel): Ker
   ): Value => {
     const { code, integers } = writer;
     const first = integers.mul(block, BLOCK);
-    return code.loop(Math.min(BLOCK, length), [start], (turn, [total]) => {
-      const number = integers.add(first, turn);
+    return code.loop(Math.min(BLOCK, length), [start], (iteration, [total]) => {
+      const number = integers.add(first, iteration);
       const position = ordinal(writer, last ? integers.minimum(number, last) : number);
       const next = combined(writer, how, total, writer.load(source, placeIn(extents, [row, position, column])));
       return [last ? integers.select(integers.lessEqual(number, last), next, total) : next];
@@ -42,7 +42,7 @@ export function cumulationKernels(dialect: Dialect, kernel: CumulateKernel): Ker
     const number = ordinal(writer, position);
     const [block] = integers.split(number, BLOCK, length);
     if (totals.size === 0) return withBlock(writer, [row, block, column], identity(writer, how), number);
-    const isFirst = integers.equal(block, whole(0));
+    const isFirst = integers.equal(block, integerOf(0));
     const before = writer.load(
       running,
       placeIn(blocks, [row, integers.select(isFirst, block, integers.sub(block, 1)), column]),

@@ -4,14 +4,14 @@ import { SCALAR_FUNCTIONS, type ScalarFunction } from "../../../core/scalar.js";
 import { emitMath, type Arithmetic, type MathFunction } from "../../math/index.js";
 import { Code, expression, joined, literal, type Helper, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
-import { Integers, whole } from "./integers.js";
+import { Integers, integerOf } from "./integers.js";
 import { folded, Logic } from "./logic.js";
 
 const bitsOf = (value: number): number => new Int32Array(new Float32Array([value]).buffer)[0];
 
 const MAGNITUDE_BITS = 2 ** 31 - 1;
 const MANTISSA_LENGTH = 23;
-/** From here on every float32 is whole. */
+/** From here on every float32 is an integer. */
 const ALL_WHOLE = 2 ** MANTISSA_LENGTH;
 
 /** Those that the kernel language lacks. On the CPU the others are JavaScript's own. */
@@ -37,7 +37,7 @@ export class Floats extends Logic implements Arithmetic<Value> {
   literal(value: number): Value {
     if (Number.isFinite(value) && !Object.is(value, -0)) return literal("float", value);
     const spelled = Number.isNaN(value) ? "Infinity - Infinity" : value === 0 ? "-0" : value;
-    const fromBits = this.code.native("fromBits", whole(bitsOf(value)));
+    const fromBits = this.code.native("fromBits", integerOf(bitsOf(value)));
     return fromBits ? this.opaque(fromBits) : this.code.float`${spelled}`;
   }
 
@@ -120,7 +120,7 @@ export class Floats extends Logic implements Arithmetic<Value> {
   /** Shader compilers take a float to equal itself. */
   isNaN(a: Value): Value {
     if (!this.code.dialect.isShader) return this.not(super.equal(a, a));
-    return this.less(whole(bitsOf(Infinity)), this.#integers.bitAnd(this.#bits(a), MAGNITUDE_BITS));
+    return this.less(integerOf(bitsOf(Infinity)), this.#integers.bitAnd(this.#bits(a), MAGNITUDE_BITS));
   }
 
   override equal(a: Value, b: Value): Value {

@@ -5,59 +5,60 @@ import { folded, Logic } from "./logic.js";
 import type { NativeName } from "./natives.js";
 
 /** A number stands for a literal. */
-export type Whole = Value | number;
+export type IntegerTerm = Value | number;
 
-export const whole = (value: Whole): Value => (typeof value === "number" ? literal("integer", value | 0) : value);
+export const integerOf = (value: IntegerTerm): Value =>
+  typeof value === "number" ? literal("integer", value | 0) : value;
 
 const SIGN_BIT = -(2 ** 31);
-/** Below this, a correctly rounded float32 quotient of integers never rounds up to the next whole number. */
+/** Below this, a correctly rounded float32 quotient of integers never rounds up to the next integer. */
 const FLOAT_DIVISION_EXACT = 2 ** 23;
 
 export class Integers extends Logic {
-  add(a: Whole, b: Whole): Value {
-    if (whole(a).literal === 0) return whole(b);
-    return whole(b).literal === 0 ? whole(a) : this.#operate("add", a, "+", b);
+  add(a: IntegerTerm, b: IntegerTerm): Value {
+    if (integerOf(a).literal === 0) return integerOf(b);
+    return integerOf(b).literal === 0 ? integerOf(a) : this.#operate("add", a, "+", b);
   }
 
-  sub(a: Whole, b: Whole): Value {
-    return whole(b).literal === 0 ? whole(a) : this.#operate("sub", a, "-", b);
+  sub(a: IntegerTerm, b: IntegerTerm): Value {
+    return integerOf(b).literal === 0 ? integerOf(a) : this.#operate("sub", a, "-", b);
   }
 
-  mul(a: Whole, b: Whole): Value {
-    const [x, y] = [whole(a), whole(b)];
+  mul(a: IntegerTerm, b: IntegerTerm): Value {
+    const [x, y] = [integerOf(a), integerOf(b)];
     if (y.literal === 1) return x;
     const needsImul = this.code.dialect.mode === "cpu" && folded("mul", "int32", x, y) === undefined;
     return needsImul ? this.code.integer`Math.imul(${x}, ${y})` : this.#operate("mul", x, "*", y);
   }
 
-  bitAnd(a: Whole, b: Whole): Value {
+  bitAnd(a: IntegerTerm, b: IntegerTerm): Value {
     return this.#operate("and", a, "&", b, "bitAnd");
   }
 
-  bitOr(a: Whole, b: Whole): Value {
+  bitOr(a: IntegerTerm, b: IntegerTerm): Value {
     return this.#operate("or", a, "|", b, "bitOr");
   }
 
-  bitXor(a: Whole, b: Whole): Value {
+  bitXor(a: IntegerTerm, b: IntegerTerm): Value {
     return this.#operate("xor", a, "^", b, "bitXor");
   }
 
   /** The three shifts take a count from 0 to 31. */
-  shiftLeft(a: Whole, count: Whole): Value {
+  shiftLeft(a: IntegerTerm, count: IntegerTerm): Value {
     return this.#operate("shiftLeft", a, "<<", count, "shiftLeft");
   }
 
-  shiftRight(a: Whole, count: Whole): Value {
+  shiftRight(a: IntegerTerm, count: IntegerTerm): Value {
     return this.#operate("shiftRight", a, ">>", count, "shiftRight");
   }
 
-  shiftRightUnsigned(a: Value, count: Whole): Value {
-    const [x, y] = [this.code.standalone(a), whole(count)];
+  shiftRightUnsigned(a: Value, count: IntegerTerm): Value {
+    const [x, y] = [this.code.standalone(a), integerOf(count)];
     return this.code.native("shiftRightUnsigned", x, y) ?? this.code.integer`${x} >>> ${y}`;
   }
 
-  minimum(a: Value, b: Whole): Value {
-    return this.select(this.less(a, whole(b)), a, whole(b));
+  minimum(a: Value, b: IntegerTerm): Value {
+    return this.select(this.less(a, integerOf(b)), a, integerOf(b));
   }
 
   /** An int32 that compares with others like it as this uint32 does. */
@@ -67,12 +68,12 @@ export class Integers extends Logic {
 
   /** The quotient and remainder of an index below `bound`. */
   split(index: Value, divisor: number, bound: number): [quotient: Value, remainder: Value] {
-    if (bound <= divisor) return [whole(0), index];
-    if (divisor === 1) return [index, whole(0)];
+    if (bound <= divisor) return [integerOf(0), index];
+    if (divisor === 1) return [index, integerOf(0)];
     const byFloats = !this.code.dialect.isShader && bound <= FLOAT_DIVISION_EXACT && (divisor & (divisor - 1)) !== 0;
     const quotient = byFloats
       ? this.code.integer`(${index} / ${divisor}) | 0`
-      : this.divideUnsigned(index, whole(divisor));
+      : this.divideUnsigned(index, integerOf(divisor));
     return [quotient, this.code.integer`${index} - ${quotient} * ${divisor}`];
   }
 
@@ -95,7 +96,7 @@ export class Integers extends Logic {
 
   /** The whole part of a float within the range of int32. */
   fromFloat(x: Value): Value {
-    return this.code.native("wholePart", x) ?? this.code.integer`${x} | 0`;
+    return this.code.native("integerPart", x) ?? this.code.integer`${x} | 0`;
   }
 
   /** The whole part of a float within the range of uint32. */
@@ -115,10 +116,10 @@ export class Integers extends Logic {
     return this.select(this.less(this.unsignedRank(rest), this.unsignedRank(b)), close, this.add(close, 1));
   }
 
-  #operate(fn: ScalarFunction, a: Whole, operator: string, b: Whole, native?: NativeName): Value {
-    const [x, y] = [whole(a), whole(b)];
+  #operate(fn: ScalarFunction, a: IntegerTerm, operator: string, b: IntegerTerm, native?: NativeName): Value {
+    const [x, y] = [integerOf(a), integerOf(b)];
     const known = folded(fn, "int32", x, y);
-    if (known !== undefined) return whole(known);
+    if (known !== undefined) return integerOf(known);
     // WGSL would shift a bare literal as a 64-bit number, and refuses to if the count is not constant.
     const left = fn === "shiftLeft" || fn === "shiftRight" ? this.code.standalone(x) : x;
     return (native && this.code.native(native, left, y)) ?? this.code.integer`${left} ${operator} ${y}`;

@@ -4,7 +4,7 @@ import { sizeOf, type Shape } from "../../../core/shape.js";
 import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../../compiler/lower/index.js";
 import { Code, expression, joined, type Helper, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
-import { whole } from "./integers.js";
+import { integerOf } from "./integers.js";
 import { Scalars } from "./scalars.js";
 
 /** A buffer as gpu.js holds it. One that is `packed` was returned four elements to a thread. */
@@ -78,9 +78,9 @@ export class KernelWriter extends Scalars {
     const constant = terms.reduce((sum, [index, stride]) => sum + (index.literal ?? 0) * stride, offset);
     const moving = terms
       .filter(([index, stride]) => stride !== 0 && index.literal === undefined)
-      .map(([index, stride]) => (stride === 1 ? index : integer`${index} * ${whole(stride)}`));
-    if (moving.length === 0) return whole(constant);
-    return constant === 0 ? this.#sum(moving) : integer`${this.#sum(moving)} + ${whole(constant)}`;
+      .map(([index, stride]) => (stride === 1 ? index : integer`${index} * ${integerOf(stride)}`));
+    if (moving.length === 0) return integerOf(constant);
+    return constant === 0 ? this.#sum(moving) : integer`${this.#sum(moving)} + ${integerOf(constant)}`;
   }
 
   load(buffer: DeviceBuffer, place: Place): Value {
@@ -106,7 +106,7 @@ export class KernelWriter extends Scalars {
     }
     const kind = buffer.dtype !== "float32" && code.dialect.storesFreely ? "integer" : "float";
     const value = code.name({ ...word(place), kind });
-    return buffer.dtype === "bool" ? integers.less(whole(0), value) : value;
+    return buffer.dtype === "bool" ? integers.less(integerOf(0), value) : value;
   }
 
   at(index: readonly Value[], total?: Value): Point {
@@ -175,7 +175,7 @@ export class KernelWriter extends Scalars {
     const index: Value[] = [];
     let [rest, bound] = [flat, sizeOf(extents)];
     for (const extent of extents.toReversed()) {
-      const [quotient, remainder] = extent === 1 ? [rest, whole(0)] : this.integers.split(rest, extent, bound);
+      const [quotient, remainder] = extent === 1 ? [rest, integerOf(0)] : this.integers.split(rest, extent, bound);
       index.unshift(remainder);
       [rest, bound] = [quotient, bound / extent];
     }
@@ -199,7 +199,7 @@ export function fillKernel(
   const { integers, index } = writer;
   const value = element(writer, index.slice(0, extents.length));
   if (halved) {
-    const isUpper = integers.equal(index[extents.length], whole(0));
+    const isUpper = integers.equal(index[extents.length], integerOf(0));
     const half = integers.select(isUpper, integers.shiftRight(value, 16), integers.bitAnd(value, 0xffff));
     return writer.finish(name, target, integers.toFloat(half));
   }

@@ -6,21 +6,21 @@ import { range, sizeOf, type Shape } from "../../../core/shape.js";
 import type { Buffer } from "../../../compiler/lower/index.js";
 import type { Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
-import { whole } from "./integers.js";
+import { integerOf } from "./integers.js";
 import { fillKernel, placeIn, type ElementAt, type KernelSource, type KernelWriter } from "./kernel.js";
 
-/** Some drivers silently end a thread's loops after 65,535 turns in all. Uneven shares stay well below that. */
+/** Some drivers silently end a thread's loops after 65,535 iterations in all. Uneven shares stay well below that. */
 const MOST_TERMS = 8192;
 /** A float sum of more terms than this goes by blocks, so that its rounding error grows slowly. */
 const LONGEST_RUN = 128;
 /** A further stage must pay for its launch. */
 const FEWEST_PARTS = 8;
 
-/** How a reduced axis is shared out: among `lanes` threads, each of which walks nested loops of `turns`. */
+/** How a reduced axis is shared out: among `lanes` threads, each of which walks nested loops of `iterations`. */
 export interface Share {
   readonly extent: number;
   readonly lanes: number;
-  readonly turns: readonly number[];
+  readonly iterations: readonly number[];
 }
 
 /** Into how many parts to cut each of `totals` reductions of `terms` terms. */
@@ -42,10 +42,10 @@ export function shareOut(dialect: Dialect, totals: number, reduced: Shape, longe
   const share = (extent: number): Share => {
     const count = divisorFrom(Math.ceil(extent / parts), extent);
     const run = count > longestRun ? divisorFrom(Math.ceil(Math.sqrt(count / 2)), count) : count;
-    const turns = [Math.ceil(count / run), run].filter((turn) => turn > 1);
-    const lanes = Math.ceil(extent / sizeOf(turns));
-    parts = turns.length === 0 ? Math.ceil(parts / lanes) : 1;
-    return { extent, lanes, turns };
+    const iterations = [Math.ceil(count / run), run].filter((iteration) => iteration > 1);
+    const lanes = Math.ceil(extent / sizeOf(iterations));
+    parts = iterations.length === 0 ? Math.ceil(parts / lanes) : 1;
+    return { extent, lanes, iterations };
   };
   return dialect.isShader ? reduced.toReversed().map(share).toReversed() : reduced.map(share);
 }
@@ -72,14 +72,18 @@ export function accumulate(
 ): Value[] {
   const { code, integers } = writer;
   const neutral = identity(writer, how);
-  const overTurns = (turns: readonly number[], outer: Value, body: (turn: Value) => Value[]): Value[] => {
-    if (turns.length === 0) return body(outer);
-    const start = integers.mul(outer, turns[0]);
+  const overIterations = (
+    iterations: readonly number[],
+    outer: Value,
+    body: (iteration: Value) => Value[],
+  ): Value[] => {
+    if (iterations.length === 0) return body(outer);
+    const start = integers.mul(outer, iterations[0]);
     return code.loop(
-      turns[0],
+      iterations[0],
       range(width).map(() => neutral),
-      (turn, totals) =>
-        overTurns(turns.slice(1), integers.add(start, turn), body).map((term, i) =>
+      (iteration, totals) =>
+        overIterations(iterations.slice(1), integers.add(start, iteration), body).map((term, i) =>
           combined(writer, how, totals[i], term),
         ),
     );
@@ -87,15 +91,15 @@ export function accumulate(
   const overAxes = (index: readonly Value[]): Value[] => {
     if (index.length === shares.length) return termsAt(index);
     const [share, lane] = [shares[index.length], lanes[index.length]];
-    const count = sizeOf(share.turns);
-    return overTurns(share.turns, whole(0), (turn) => {
+    const count = sizeOf(share.iterations);
+    return overIterations(share.iterations, integerOf(0), (iteration) => {
       const position = code.dialect.isShader
-        ? integers.add(integers.mul(turn, share.lanes), lane)
-        : integers.add(integers.mul(lane, count), turn);
+        ? integers.add(integers.mul(iteration, share.lanes), lane)
+        : integers.add(integers.mul(lane, count), iteration);
       if (share.lanes * count === share.extent) return overAxes([...index, position]);
       // The unsigned test holds good where a position past the longest axis wraps round.
-      const isInside = writer.apply("less", "uint32", [position, whole(share.extent)]);
-      const terms = overAxes([...index, integers.select(isInside, position, whole(0))]);
+      const isInside = writer.apply("less", "uint32", [position, integerOf(share.extent)]);
+      const terms = overAxes([...index, integers.select(isInside, position, integerOf(0))]);
       return terms.map((term) => integers.select(isInside, term, neutral));
     });
   };
@@ -124,7 +128,7 @@ export function foldKernels(dialect: Dialect, fold: Fold): KernelSource[] {
   const lanes = shares.map((share) => share.lanes);
   const parts = sizeOf(lanes);
   if (parts === 1) {
-    const onlyLane = lanes.map(() => whole(0));
+    const onlyLane = lanes.map(() => integerOf(0));
     return [
       fillKernel(dialect, name, target, kept, (writer, index) =>
         fold.finish(writer, index, totalAt(writer, index, onlyLane)),

@@ -4,7 +4,7 @@ import type { ScalarFunction } from "../../../core/scalar.js";
 import { isMathFunction } from "../../math/index.js";
 import type { Code, Value } from "./code.js";
 import { Floats } from "./floats.js";
-import { Integers, whole } from "./integers.js";
+import { Integers, integerOf } from "./integers.js";
 import { maskLiteral } from "./logic.js";
 
 function unsupported(fn: ScalarFunction, dtype: DType): never {
@@ -22,7 +22,7 @@ export class Scalars {
 
   literal(value: number, dtype: DType): Value {
     if (dtype === "float32") return this.floats.literal(Math.fround(value));
-    return dtype === "bool" ? maskLiteral(value) : whole(value);
+    return dtype === "bool" ? maskLiteral(value) : integerOf(value);
   }
 
   /** `dtype` is that of the last operand. */
@@ -45,8 +45,8 @@ export class Scalars {
     const [least, most] = RANGES[to];
     const raised = floats.atLeast(a, floats.literal(least));
     const inRange = to === "int32" ? integers.fromFloat(raised) : integers.unsignedFromFloat(raised);
-    const saturated = floats.select(floats.less(a, floats.literal(most + 1)), inRange, whole(most));
-    return floats.select(floats.isNaN(a), whole(0), saturated);
+    const saturated = floats.select(floats.less(a, floats.literal(most + 1)), inRange, integerOf(most));
+    return floats.select(floats.isNaN(a), integerOf(0), saturated);
   }
 
   #onFloats(fn: ScalarFunction, operands: readonly Value[]): Value {

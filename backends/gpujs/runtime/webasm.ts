@@ -12,15 +12,19 @@ import type { Launch } from "./in-memory.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
 
 /** Where a kernel's arguments lie in its memory, by name. */
-interface Layout {
+interface ArgumentPlaces {
   readonly arrays: Readonly<Record<string, { readonly index: number }>>;
 }
 
 interface Internals {
   /** What `run` works with. */
   _active: object;
-  computeLayout(args: readonly unknown[]): Layout;
-  _assembleModule(layout: Layout, cells: number, shared: boolean): { bytes: Uint8Array<ArrayBuffer>; initial: number };
+  computeLayout(args: readonly unknown[]): ArgumentPlaces;
+  _assembleModule(
+    layout: ArgumentPlaces,
+    cells: number,
+    shared: boolean,
+  ): { bytes: Uint8Array<ArrayBuffer>; initial: number };
 }
 
 /** A page is 64 KiB. */
@@ -60,7 +64,12 @@ export function webAssemblyKernels(library: Library): KernelCache<Launch> {
     Object.getOwnPropertyNames(Math).map((name) => [`math_${name}`, Reflect.get(Math, name)]),
   );
 
-  function build(source: KernelSource): { kernel: Kernel; layout: Layout; module: WebAssembly.Module; pages: number } {
+  function build(source: KernelSource): {
+    kernel: Kernel;
+    layout: ArgumentPlaces;
+    module: WebAssembly.Module;
+    pages: number;
+  } {
     const lengths = source.reads.map((buffer) => wordsIn(DIALECTS.webasm, buffer));
     const bytes = 4 * lengths.reduce((sum, length) => sum + length, wordsIn(DIALECTS.webasm, source.target));
     if (bytes > MOST_BYTES) {

@@ -80,12 +80,12 @@ function defineFetch(shader: Shader, kernel: ContractKernel, { role, address }: 
 
 function feedOf(shader: Shader, kernel: ContractKernel, tiling: Tiling, batch: string, side: Side): Feed {
   const { main } = shader;
-  const { depth, turns, parts } = tiling;
+  const { depth, iterations, parts } = tiling;
   const { role, address, edge, origin, thread } = side;
   const quad = `vec4<${wgslType(address.buffer.dtype)}>`;
   const [width, threads] = [edge.cells / QUAD, threadsAlong(tiling.row) * threadsAlong(tiling.column)];
   const inner = sizeOfRole(kernel, "inner");
-  const overruns = parts * turns * depth > inner;
+  const overruns = parts * iterations * depth > inner;
   const fetcher = defineFetch(shader, kernel, side, quad);
   // The padding spreads a column over the memory banks. Nested arrays let bounds checks on constants fold away.
   const stages = shader.shared(`${role}s`, `array<array<array<${quad}, ${width + 1}>, ${depth}>, 2>`);
@@ -142,7 +142,7 @@ function defineFinish(shader: Shader, kernel: ContractKernel, quad: string): str
 }
 
 function emit(kernel: ContractKernel, problem: Problem, tiling: Tiling, site: Site): Dispatch {
-  const { row, column, depth, parts, turns } = tiling;
+  const { row, column, depth, parts, iterations } = tiling;
   const shader = new Shader(site);
   const { main } = shader;
   const { unrolls } = site.profile.machine;
@@ -171,15 +171,17 @@ function emit(kernel: ContractKernel, problem: Problem, tiling: Tiling, site: Si
   const cells = range(row.quads).flatMap((r) =>
     range(QUAD).flatMap((lane) => range(column.quads).map((c) => ({ r, lane, c, totals: main.variable(`${quad}()`) }))),
   );
-  const first = main.affine([[part, turns * depth]]);
+  const first = main.affine([[part, iterations * depth]]);
   for (const feed of feeds) feed.fetch(first);
-  main.repeat(turns, (turn) => {
+  main.repeat(iterations, (iteration) => {
     // One barrier is enough: a stage is written again only two turns on, by when every thread has passed the next.
-    const [stage, start] = [main.value(`${turn} & 1u`), main.value(`${first} + ${turn} * ${depth}u`)];
+    const [stage, start] = [main.value(`${iteration} & 1u`), main.value(`${first} + ${iteration} * ${depth}u`)];
     for (const feed of feeds) feed.deposit(stage, start);
     main.line("workgroupBarrier();");
-    if (turns > 1)
-      main.when([`${turn} < ${turns - 1}u`], () => feeds.forEach((feed) => feed.fetch(`${start} + ${depth}u`)));
+    if (iterations > 1)
+      main.when([`${iteration} < ${iterations - 1}u`], () =>
+        feeds.forEach((feed) => feed.fetch(`${start} + ${depth}u`)),
+      );
     const multiply = (position: string): void => {
       const [rows, columns] = feeds.map((feed) => feed.read(stage, position));
       for (const { r, lane, c, totals } of cells) main.line(`${totals} += ${rows[r]}[${lane}] * ${columns[c]};`);

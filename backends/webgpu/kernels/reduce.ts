@@ -12,11 +12,11 @@ import { denseAddress, pick, smoothestAxis, suitsQuads, trafficOf } from "./acce
 import { joinTeam, monoidOf } from "./workgroup.js";
 
 /** A thread takes at least this many terms, or the team's barriers would be most of its work. */
-const FEWEST_TURNS = 4;
+const FEWEST_ITERATIONS = 4;
 /** Up to this many terms, a thread is done before a team, or a second kernel, could have helped it. */
-const [TURNS_ALONE, TURNS_UNSPLIT] = [16, 32];
+const [ITERATIONS_ALONE, ITERATIONS_UNSPLIT] = [16, 32];
 /** A thread adds its terms one after another, so this bounds the growth of rounding errors. */
-const MOST_TURNS = 1024;
+const MOST_ITERATIONS = 1024;
 /** Where there are subgroups, a team of this size is worth a workgroup of its own. */
 const LONE_TEAM = 64;
 
@@ -32,13 +32,13 @@ interface Walk {
   readonly steps: readonly number[];
 }
 
-interface Layout {
+interface Division {
   readonly teamSize: number;
   /** Teams in a workgroup. */
   readonly teams: number;
   readonly parts: number;
   /** Terms for each thread. */
-  readonly turns: number;
+  readonly iterations: number;
 }
 
 const loadsIn = (expr: Expr): Address[] => inOrder([expr]).flatMap((e) => (e.kind === "load" ? [e.address] : []));
@@ -58,23 +58,28 @@ function walkOf(kernel: ReduceKernel): Walk {
   };
 }
 
-function layoutOf({ kept, reduced, alongRows, quadAxis, steps }: Walk, { profile }: Site): Layout {
+function divisionOf({ kept, reduced, alongRows, quadAxis, steps }: Walk, { profile }: Site): Division {
   const [totals, terms] = [sizeOf(pick(steps, kept)), sizeOf(pick(steps, reduced))];
   const { busyThreads, rowThreads } = profile.machine;
   const forSpeed = powerOfTwoAbove(Math.max(busyThreads / totals, alongRows ? rowThreads : 1));
-  const wanted = Math.max(forSpeed, powerOfTwoAbove(terms / MOST_TURNS));
-  const sharers = terms <= TURNS_ALONE ? 1 : Math.min(wanted, powerOfTwoBelow(terms / FEWEST_TURNS));
+  const wanted = Math.max(forSpeed, powerOfTwoAbove(terms / MOST_ITERATIONS));
+  const sharers = terms <= ITERATIONS_ALONE ? 1 : Math.min(wanted, powerOfTwoBelow(terms / FEWEST_ITERATIONS));
   // Down columns, the teams side by side should span a cache line of 128 bytes.
   const fewestTeams = alongRows ? 1 : Math.min(powerOfTwoAbove(totals), quadAxis === undefined ? 32 : 32 / QUAD);
   const teamSize = Math.min(sharers, forSpeed, WORKGROUP / fewestTeams);
-  const turns = ceilDiv(terms, terms <= teamSize * TURNS_UNSPLIT ? teamSize : sharers);
+  const iterations = ceilDiv(terms, terms <= teamSize * ITERATIONS_UNSPLIT ? teamSize : sharers);
   const isAlone = alongRows && profile.hasSubgroups && teamSize >= LONE_TEAM;
   const teams = isAlone ? 1 : Math.min(WORKGROUP / teamSize, powerOfTwoAbove(totals));
-  return { teamSize, teams, parts: ceilDiv(terms, teamSize * turns), turns };
+  return { teamSize, teams, parts: ceilDiv(terms, teamSize * iterations), iterations };
 }
 
 /** The counter of the axis after the kernel's last is the number of the part. */
-function emit(kernel: ReduceKernel, walk: Walk, { teamSize, teams, parts, turns }: Layout, site: Site): Dispatch {
+function emit(
+  kernel: ReduceKernel,
+  walk: Walk,
+  { teamSize, teams, parts, iterations }: Division,
+  site: Site,
+): Dispatch {
   const { kept, reduced, alongRows, quadAxis, steps } = walk;
   const shader = new Shader(site);
   const { main } = shader;
@@ -99,9 +104,9 @@ function emit(kernel: ReduceKernel, walk: Walk, { teamSize, teams, parts, turns 
   const invariants = inOrder([kernel.term]).filter((expr) => !reduced.some((axis) => variesAlong(expr, axis)));
   for (const output of outputs) for (const expr of invariants) output.evaluate(expr);
   const totals = outputs.map(() => main.variable(monoid.empty));
-  main.repeat(turns, (turn) => {
-    const position = main.value(`(${part} * ${turns}u + ${turn}) * ${teamSize}u + ${member}`);
-    main.when([parts * turns * teamSize > termCount && `${position} < ${termCount}u`], () => {
+  main.repeat(iterations, (iteration) => {
+    const position = main.value(`(${part} * ${iterations}u + ${iteration}) * ${teamSize}u + ${member}`);
+    main.when([parts * iterations * teamSize > termCount && `${position} < ${termCount}u`], () => {
       const points = Point.along(shader, main, withCounters(outer, reduced, countersOf(position, reduced)), quadAxis);
       const terms = points.map((point) => point.evaluate(kernel.term));
       const shares = alongRows ? [terms.reduce((a, b) => main.value(monoid.join(a, b)))] : terms;
@@ -141,8 +146,8 @@ export function inParts(
 
 export function reduceDispatches(kernel: ReduceKernel, site: Site): Dispatch[] {
   const walk = walkOf(kernel);
-  const layout = layoutOf(walk, site);
-  if (layout.parts === 1) return [emit(kernel, walk, layout, site)];
-  const { first, second } = inParts(kernel, kernel.term.dtype, layout.parts);
-  return [emit({ ...kernel, ...first }, walk, layout, site), ...reduceDispatches(second, site)];
+  const division = divisionOf(walk, site);
+  if (division.parts === 1) return [emit(kernel, walk, division, site)];
+  const { first, second } = inParts(kernel, kernel.term.dtype, division.parts);
+  return [emit({ ...kernel, ...first }, walk, division, site), ...reduceDispatches(second, site)];
 }

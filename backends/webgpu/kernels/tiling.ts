@@ -17,13 +17,13 @@ export interface Tiling {
   readonly depth: number;
   readonly parts: number;
   /** How many such stretches make a part. */
-  readonly turns: number;
+  readonly iterations: number;
   readonly micros: number;
 }
 
 const SPLITS = range(11).map((power) => 2 ** power);
 
-/** A turn is unrolled, so its multiply-adds are bounded, as are the registers that hold the values on their way in. */
+/** An iteration is unrolled, so its multiply-adds are bounded, as are the registers that hold the values on their way in. */
 const [MOST_UNROLLED, MOST_HELD] = [512, 32];
 
 // One multiprocessor.
@@ -41,7 +41,7 @@ interface Tile extends Pick<Tiling, "row" | "column" | "depth"> {
   readonly bytes: number;
   /** How many such workgroups a multiprocessor holds at once. */
   readonly resident: number;
-  /** How long a turn keeps the multiprocessor busy. */
+  /** How long an iteration keeps the multiprocessor busy. */
   readonly cycles: number;
 }
 
@@ -67,15 +67,15 @@ function tilesOf(row: Edge, column: Edge, depths: readonly number[]): Tile[] {
 
 function tilingOf({ batch, rows, columns, inner }: Problem, machine: Machine, tile: Tile, split: number): Tiling {
   const { row, column, depth, resident } = tile;
-  const turns = ceilDiv(inner, depth * split);
-  const parts = ceilDiv(inner, depth * turns);
+  const iterations = ceilDiv(inner, depth * split);
+  const parts = ceilDiv(inner, depth * iterations);
   const groups = batch * ceilDiv(rows, row.cells) * ceilDiv(columns, column.cells) * parts;
   const groupsEach = ceilDiv(groups, machine.multiprocessors);
   const waiting = ceilDiv(groupsEach, resident) * (LATENCY_CYCLES + tile.cycles / 2);
-  const micros = (turns * Math.max(groupsEach * tile.cycles, waiting)) / CYCLES_PER_MICRO;
+  const micros = (iterations * Math.max(groupsEach * tile.cycles, waiting)) / CYCLES_PER_MICRO;
   // A second kernel costs a launch on the device, and as much again to encode.
   const combining = parts === 1 ? 0 : 2 * LAUNCH_MICROS + (2 * parts * batch * rows * columns) / ELEMENTS_PER_MICRO;
-  return { row, column, depth, parts, turns, micros: micros + combining };
+  return { row, column, depth, parts, iterations, micros: micros + combining };
 }
 
 export const chooseTiling = (problem: Problem, { machine, maxWorkgroupBytes }: Profile): Tiling =>

@@ -46,8 +46,8 @@ function joinInMemory(shader: Shader, { dtype, join }: Monoid, team: Team, total
     const joiners = Math.ceil(left / RADIX);
     main.line("workgroupBarrier();");
     main.when([`${team.member} < ${joiners}u`], () => {
-      main.repeat(left / joiners - 1, (turn) => {
-        const from = main.value(`local + (${turn} + 1u) * ${joiners * team.stride}u`);
+      main.repeat(left / joiners - 1, (iteration) => {
+        const from = main.value(`local + (${iteration} + 1u) * ${joiners * team.stride}u`);
         totals.forEach((total, i) => main.line(`${total} = ${join(total, `${rows}[${i}][${from}]`)};`));
       });
       if (joiners > 1) publish();

@@ -52,7 +52,7 @@ export class Code {
   /** Runs `body` with the counter at 0, 1, ... `count - 1`. */
   repeat(count: number, body: (counter: string) => void, unrolled = count === 1): void {
     if (unrolled) return range(count).forEach((counter) => body(`${counter}u`));
-    const counter = `turn${this.#names++}`;
+    const counter = `iteration${this.#names++}`;
     this.block(`for (var ${counter} = 0u; ${counter} < ${count}u; ${counter}++)`, () => body(counter));
   }
 
