@@ -1,5 +1,5 @@
 /** What to draw for functions, vectors and matrices, apart from how to draw it. */
-import { array, grad, linspace, NDArray, reshape, ShapeError, vmap } from "cotangent";
+import { array, grad, linspace, NDArray, reshape, ShapeError, vmap, type sparse } from "cotangent";
 import { typeOf } from "./show.js";
 import type { Runner } from "./subject.js";
 
@@ -47,23 +47,45 @@ export function rangeOf(values: Iterable<number>): Range {
   return low > high ? [0, 0] : [low, high];
 }
 
+/** A heat map of the elements that `visit` shows it. The others are 0. */
+function binned(
+  [height, width]: readonly [number, number],
+  most: Resolution,
+  visit: (show: (row: number, column: number, element: number) => void) => void,
+): Pick<HeatMap, "kind" | "shape" | "cells"> {
+  const [rows, columns] = [Math.min(height, most.rows), Math.min(width, most.columns)];
+  const cells = Array.from({ length: rows }, () => Array.from({ length: columns }, () => 0));
+  visit((i, j, element) => {
+    const [row, column] = [cells[Math.floor((i * rows) / height)], Math.floor((j * columns) / width)];
+    if (row && (Number.isNaN(element) || Math.abs(element) > Math.abs(row[column]))) row[column] = element;
+  });
+  return { kind: "heat", shape: [height, width], cells };
+}
+
 async function heatMap(label: string, matrix: NDArray, most: Resolution): Promise<HeatMap> {
   const [height, width] = [matrix.shape[0], matrix.size / matrix.shape[0]];
-  const [rows, columns] = [Math.min(height, most.rows), Math.min(width, most.columns)];
   const elements = await matrix.data();
-  const cells = Array.from({ length: rows }, () => Array.from({ length: columns }, () => 0));
-  elements.forEach((element, i) => {
-    const row = cells[Math.floor((Math.floor(i / width) * rows) / height)];
-    const column = Math.floor(((i % width) * columns) / width);
-    if (Number.isNaN(element) || Math.abs(element) > Math.abs(row[column])) row[column] = element;
-  });
-  return {
-    kind: "heat",
-    label: `${label}: ${typeOf(matrix)}`,
-    shape: [height, width],
-    cells,
-    range: rangeOf(elements),
-  };
+  const map = binned([height, width], most, (show) =>
+    elements.forEach((element, i) => show(Math.floor(i / width), i % width, element)),
+  );
+  return { ...map, label: `${label}: ${typeOf(matrix)}`, range: rangeOf(elements) };
+}
+
+export function isSparse(value: unknown): value is sparse.SparseMatrix {
+  const { shape, rows, columns } = Object(value) as Partial<sparse.SparseMatrix>;
+  return Array.isArray(shape) && [rows, columns].every((part) => part instanceof NDArray && part.ndim === 1);
+}
+
+/** 1 where a sparse matrix has an entry, whatever its value. */
+async function patternMap(
+  label: string,
+  { shape, rows, columns }: sparse.SparseMatrix,
+  most: Resolution,
+): Promise<HeatMap> {
+  if (shape.includes(0)) throw new ShapeError(`plot: ${label} has no elements`);
+  const [down, across] = await Promise.all([rows.data(), columns.data()]);
+  const map = binned(shape, most, (show) => down.forEach((row, k) => show(row, across[k], 1)));
+  return { ...map, label: `${label}: ${shape.join(" × ")}, entries: ${down.length}`, range: [0, 1] };
 }
 
 /** The lowest and the highest point of each stretch, which draw the same line as all of them. */
@@ -124,6 +146,7 @@ export async function chartOf(given: readonly Item[], most: Resolution, run: Run
   if (empty) throw new ShapeError(`plot: ${empty.label} has no elements`);
   const range = await rangeIn(given.map(({ value }) => value).filter(isScalar));
   const [{ label, value }] = items;
+  if (items.length === 1 && isSparse(value)) return patternMap(label, value, most);
   if (items.length === 1 && value instanceof NDArray && value.ndim > 1) return heatMap(label, value, most);
   if (items.length === 1 && typeof value === "function")
     return { kind: "lines", series: await withDerivative(items[0], range, run) };

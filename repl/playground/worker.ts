@@ -1,6 +1,6 @@
 /** Runs the editor's program, and looks inside its last expression on request. */
 import { explain, makeGraph, NDArray, toDot, toSource, useBackend } from "cotangent";
-import { chartOf, type Item } from "../chart.js";
+import { chartOf, isSparse, type Item } from "../chart.js";
 import { compileProgram, type Quoted } from "../language/compile.js";
 import { installRuntime } from "../language/runtime.js";
 import { lineOf, ready, showDuration, showError, showValue, type Display } from "../show.js";
@@ -66,6 +66,7 @@ const partsOf = (value: object): Item[] =>
 
 /** A function of one number is drawn over a range. Of a result with parts, the first matrix is drawn, or else the lines. */
 function plotted({ quoted, call, value }: Last): Item[] {
+  if (isSparse(value)) return [{ label: quoted.source, value }];
   const parts = value instanceof NDArray || typeof value !== "object" || value === null ? [] : partsOf(value);
   const holdsOnlyNumbers = parts.every((part) => isNumber(part.value));
   if (quoted.call && call?.args.length === 1 && isNumber(call.args[0]) && holdsOnlyNumbers) {
@@ -74,7 +75,7 @@ function plotted({ quoted, call, value }: Last): Item[] {
   }
   if (holdsOnlyNumbers) return [{ label: quoted.source, value }];
   if (parts.some((part) => typeof part.value === "function")) return parts;
-  const matrix = parts.find((part) => part.value instanceof NDArray && part.value.ndim > 1);
+  const matrix = parts.find((part) => isSparse(part.value) || (part.value instanceof NDArray && part.value.ndim > 1));
   return matrix ? [matrix] : parts.filter((part) => !isNumber(part.value));
 }
 

@@ -86,6 +86,7 @@ test("each command shows a call", () => {
     ".time jit(f)(x)": /s on wasm \(median of \d+ runs?\)/,
     ".plot tanh, -2, 2": /── tanh[^]*[⠁-⣿][^]*── derivative[^]*-2 +2/,
     ".plot eye(2)": /████····\n ████····\n ····████/,
+    ".plot sparse.jacobian(flip)(ones([2]))": /2 × 2, entries: 2\n ····████\n ····████\n ████····/,
     ".doc sum": /sum\(x, \{ axis, keepDims \}\)/,
     ".doc softmax": /nn\.softmax\(x/,
     ".help": /\.kernels CALL/,
