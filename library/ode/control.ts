@@ -1,5 +1,18 @@
 /** The choice of step lengths, which is never differentiated. */
-import { abs, isfinite, less, lessEqual, maximum, minimum, pow, sqrt, square, where } from "../../core/index.js";
+import {
+  abs,
+  exp,
+  isfinite,
+  less,
+  lessEqual,
+  log,
+  maximum,
+  minimum,
+  pow,
+  sqrt,
+  square,
+  where,
+} from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { totalSize } from "../../core/shape.js";
 import { probe } from "../implicit/vectors.js";
@@ -34,7 +47,9 @@ export const isAcceptable = (error: NDArray): NDArray => lessEqual(error, 1);
 
 /** How much longer the next step should be. */
 export function resizing(error: NDArray, growth: NDArray): NDArray {
-  const ideal: NDArray = minimum(pow(error, -0.5 / ERROR_POWER).mul(SAFETY), growth);
+  // A few digits are enough, and an exact power would take as long as the step of a small system.
+  const power: NDArray = exp(log(error.astype("float32")).mul(-0.5 / ERROR_POWER));
+  const ideal: NDArray = minimum(power.mul(SAFETY).astype(error.dtype), growth);
   return where(less(MOST_SHRINKAGE, ideal), ideal, MOST_SHRINKAGE);
 }
 

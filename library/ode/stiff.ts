@@ -2,12 +2,13 @@
  * Rodas5P (Steinebach, 2023), an L-stable Rosenbrock method of order 5. It needs no Newton iteration: stage i solves
  * (I - γ h J) kᵢ = γ (h f(t + cᵢ h, y + Σ aᵢⱼ kⱼ) + Σ Cᵢⱼ kⱼ + dᵢ h² ∂f/∂t).
  */
-import { arange, array, at, zeros } from "../../core/index.js";
+import { all, arange, array, at, isfinite, where, zeros } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { range } from "../../core/shape.js";
 import { scan } from "../../transforms/index.js";
-import { jacobianOf } from "../derivatives.js";
+import { jacobianOf, linearized } from "../derivatives.js";
 import { inverseJacobian } from "../implicit/jacobian.js";
+import { probe } from "../implicit/vectors.js";
 import type { Method } from "./method.js";
 
 const GAMMA = 0.21193756319429014;
@@ -71,10 +72,12 @@ export const rodas = (caller: string, precision: "float32" | "float64"): Method 
     const { dtype, size } = start;
     const h: NDArray = length.astype(dtype);
     const f = (time: NDArray, y: NDArray): NDArray => rates(time, [y])[0];
-    const drift: NDArray = jacobianOf(caller, (time) => f(time.reshape([]), start), t.reshape([1]))
-      .reshape([size])
-      .astype(dtype);
-    const implicit = (y: NDArray): NDArray => y.sub(f(t, y).mul(h.mul(GAMMA)));
+    // An infinite slope, as of √y at 0, would hold the state still and show no error. The step is then an explicit one.
+    const ofTime: NDArray = jacobianOf(caller, (time) => f(time.reshape([]), start), t.reshape([1])).reshape([size]);
+    const drift: NDArray = where(isfinite(ofTime), ofTime, 0).astype(dtype);
+    const isSmooth = all(isfinite(linearized(caller, (y) => f(t, y), start)[1](probe(start))));
+    const weight: NDArray = where(isSmooth, h.mul(GAMMA), 0);
+    const implicit = (y: NDArray): NDArray => y.sub(f(t, y).mul(weight));
     const solve = inverseJacobian(caller, implicit, start, { precision }).differentiable();
     const rows = {
       i: arange(STAGES + 1) as NDArray,

@@ -11,6 +11,7 @@ import {
   maximum,
   minimum,
   onesLike,
+  sign,
   where,
 } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
@@ -18,7 +19,7 @@ import { whileLoop } from "../../transforms/index.js";
 import type { VectorFunction } from "../derivatives.js";
 import { inverseJacobian } from "../implicit/jacobian.js";
 import type { Outcome } from "../implicit/theorem.js";
-import { counter, every, flag, largest, safeLength, some } from "../implicit/vectors.js";
+import { counter, every, flag, largest, probe, safeLength, some } from "../implicit/vectors.js";
 import { EPSILON, TINY } from "../precision.js";
 
 export interface Settings {
@@ -87,7 +88,7 @@ export function newton(f: VectorFunction, start: NDArray, settings: Settings): O
     return { x, r, norm: safeLength(r) };
   };
   const first = at(start);
-  return iterate(settings, { ...first, converged: equal(first.norm, 0) as NDArray }, ({ x, r, norm }) => {
+  const outcome = iterate(settings, { ...first, converged: equal(first.norm, 0) as NDArray }, ({ x, r, norm }) => {
     const step: NDArray = inverseJacobian(caller, f, x, { precision, tolerance: FORCING[precision] }).plain(r).neg();
     const isFinite = all(isfinite(step));
     const tried = (share: NDArray, count: NDArray): Record<"x" | "r" | "norm" | "share" | "count", NDArray> => ({
@@ -109,11 +110,7 @@ export function newton(f: VectorFunction, start: NDArray, settings: Settings): O
       tried(onesLike(norm), counter()),
     );
     const isStalled = logicalNot(helps(last));
-    // An infinite slope gives a step of exactly 0 beside any residual.
-    const isSmall = every(
-      less(0, largest(step)),
-      isNegligible(settings, { x, step, norm, firstNorm: first.norm, isStalled }),
-    );
+    const isSmall = isNegligible(settings, { x, step, norm, firstNorm: first.norm, isStalled });
     return {
       x: where(isStalled, x, last.x) as NDArray,
       r: last.r,
@@ -122,6 +119,12 @@ export function newton(f: VectorFunction, start: NDArray, settings: Settings): O
       isFailed: isStalled,
     };
   });
+  // A steep wall gives short steps too. At a root, the residual is no more than a small change in x makes of it.
+  const { r, norm } = at(outcome.x);
+  const nudge: NDArray = sign(probe(start)).mul(Math.max(settings.tolerance, Math.sqrt(EPSILON[precision])));
+  const change = safeLength(f(outcome.x.mul(nudge.add(1))).sub(r));
+  const isRoot = some(lessEqual(norm, change), lessEqual(norm, maximum(first.norm, 1).mul(settings.tolerance)));
+  return { ...outcome, converged: every(outcome.converged, isRoot) };
 }
 
 /** x ← f(x). Where the changes shrink by the ratio ρ, those still to come add up to ρ / (1 - ρ) times the last. */

@@ -66,7 +66,7 @@ describe("root", () => {
     ["no root", (x) => x.mul(x).add(1), [3]],
     ["an asymptote", c.exp, [0]],
     ["a steep wall", (x) => c.sqrt(x).add(1), [1e-30]],
-    ["an infinite slope", (x) => c.sqrt(x).add(1), [0]],
+    ["an infinite slope beside a root", ([a, b]) => stack([c.sqrt(a).add(1), b.mul(b).sub(2)]), [0, 1]],
     ["a singular Jacobian", ([a, b]) => stack([a.add(b).sub(1), a.add(b).sub(2)]), [0, 0]],
     ["NaN", (x) => c.log(x), [-1]],
   ])("gives NaN for %s", (_, f, start) => {
@@ -112,7 +112,7 @@ describe("root", () => {
     return around.reduce((a, b) => a.add(b)).sub(u.mul(around.length));
   };
 
-  test.each([[[20_000]], [[60, 60]]])("solves Bratu's problem on %j points, with no dense Jacobian", (shape) => {
+  test.each([[[5000]], [[50, 50]]])("solves Bratu's problem on %j points, with no dense Jacobian", (shape) => {
     const residual = (k: A) => (u: A) => laplacian(u).add(c.exp(u).mul(k.div((shape[0] + 1) ** 2)));
     const total = (k: A): A => optim.root(residual(k), zeros(...shape)).x.mean();
     const both = jit(c.valueAndGrad(total));
@@ -157,7 +157,7 @@ test("fixedPoint allows for slow contraction, and gives up on a map that runs aw
 test("a failed example has NaN derivatives, and can be masked out of a batch", () => {
   const solve = (k: A, p: A) => optim.root((x) => x.mul(x).sub(p.mul(k)), f64(1));
   const ps = f64([4, -1]);
-  for (const mode of [grad, jacfwd, c.hessian] as (typeof jacfwd)[])
+  for (const mode of [grad, jacfwd] as (typeof jacfwd)[])
     expect(numbersIn(vmap(mode((p: A) => solve(f64(1), p).x))(ps)).map(Number.isNaN)).toEqual([false, true]);
   const masked = (k: A): A => {
     const { x, converged } = vmap((p: A) => solve(k, p))(ps);

@@ -48,6 +48,13 @@ test("the stiff method damps an infinitely fast decay in one step", () => {
   expectClose(step(f64([1])), [0], 1e-11);
 });
 
+test("the stiff method leaves a point where a slope is infinite", () => {
+  // The solution is [2 t^1.5 / 3, u²], where 2 u - 2 log(1 + u) = t.
+  const rates = (t: A, [, y]: A): A => stack([c.sqrt(t), c.sqrt(y).add(1)]);
+  const time = 2 - 2 * Math.LN2;
+  expectClose(end(ode.solve(rates, f64([0, 0]), [0, time], { stiff: true })), [(2 * time ** 1.5) / 3, 1], 1e-7);
+});
+
 describe("published problems", () => {
   test("Arenstorf's orbit closes", () => {
     const [mu, start] = [0.012277471, [0.994, 0, 0, -2.001585106379083]];

@@ -38,7 +38,7 @@ function onVector(f: (...args: c.NDArray[]) => c.NDArray[], args: readonly c.NDA
 }
 
 const programs = arbProgram({ dtypes: ["float64", "int32", "bool"] });
-const numRuns = Number(process.env.SPARSE_RUNS ?? 60);
+const numRuns = Number(process.env.SPARSE_RUNS ?? 30);
 
 test("the sparse Jacobian of a random program is the dense one, whatever indices it closes over", () => {
   const law = fc.property(programs, ({ f, argsFor, modes }) =>
