@@ -8,6 +8,8 @@ export interface Colouring {
 
 /** Colours are given out this many at a time, as the bits of a word. */
 const BITS = 32;
+/** Within this factor of the least possible, a second order seldom does better. */
+const NEAR_ENOUGH = 1.4;
 
 /** The most entries in a row, which no colouring of the columns can beat. */
 export function longestRow({ starts }: Pattern): number {
@@ -70,7 +72,7 @@ function longestFirst(pattern: Pattern): Int32Array {
 /** No two rows of one colour share a column. No colouring has fewer than `least` colours. */
 export function colourRows(pattern: Pattern, least: number): Colouring {
   const natural = firstFit(pattern, inOrder(heightOf(pattern)), false);
-  if (natural.count <= least) return natural;
+  if (natural.count <= NEAR_ENOUGH * least) return natural;
   const sorted = firstFit(pattern, longestFirst(pattern), false);
   return sorted.count < natural.count ? sorted : natural;
 }

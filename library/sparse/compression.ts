@@ -107,10 +107,12 @@ export function compressSymmetric(pattern: Pattern): Compression {
   return reading(pattern, colouring, colouring);
 }
 
-const isSame = (a: Pattern, b: Pattern): boolean =>
-  a.width === b.width &&
-  a.starts.every((start, i) => start === b.starts[i]) &&
-  a.indices.every((index, i) => index === b.indices[i]);
+function areEqual(a: Int32Array, b: Int32Array): boolean {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return a.length === b.length;
+}
+
+const isSame = (a: Pattern, b: Pattern): boolean => areEqual(a.starts, b.starts) && areEqual(a.indices, b.indices);
 
 /** The entries whose mirror images are entries too. */
 export function symmetricPart(pattern: Pattern): Pattern {

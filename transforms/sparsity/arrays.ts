@@ -1,20 +1,41 @@
 /** Unions over arrays of sets. */
 import { range, sizeOf, type Shape } from "../../core/shape.js";
-import type { Tensor } from "../../core/tensor.js";
+import { HostStorage, Tensor, type Storage } from "../../core/tensor.js";
 import { elementsOf, integers, permuted, stretched } from "./facts.js";
 import type { Sets } from "./sets.js";
 
+/** A chain of elementwise operations is joined at once, up to this many operands, and leaves no sets for its middle. */
+const MOST_PARTS = 8;
+
+/** An elementwise union that is not taken until it is read. */
+class Joined implements Storage {
+  readonly #sets: Sets;
+  #parts: readonly Storage[];
+
+  constructor(sets: Sets, parts: readonly Storage[]) {
+    [this.#sets, this.#parts] = [sets, parts];
+  }
+
+  static partsOf = (storage: Storage): readonly Storage[] => (#parts in storage ? storage.#parts : [storage]);
+
+  peek(): Int32Array {
+    const parts = this.#parts.map((part) => part.peek() as Int32Array);
+    if (parts.length > 1) this.#parts = [new HostStorage(this.#sets.elementwiseUnion(parts))];
+    return this.#parts[0].peek() as Int32Array;
+  }
+
+  load(): Promise<void> {
+    return Promise.resolve();
+  }
+}
+
 /** The elementwise union of the arrays that are present, broadcast to `shape`. */
-export function joined(sets: Sets, parts: readonly (Tensor | undefined)[], shape: Shape): Tensor | undefined {
-  const present = parts.flatMap((part) => (part ? [stretched(part, shape)] : []));
-  if (present.length === 0) return undefined;
-  return present.reduce((total, part) => {
-    if (total.storage === part.storage) return total;
-    const [a, b] = [elementsOf(total), elementsOf(part)];
-    const result = new Int32Array(a.length);
-    for (let i = 0; i < a.length; i++) result[i] = sets.union(a[i], b[i]);
-    return integers(shape, result);
-  });
+export function joined(sets: Sets, arrays: readonly (Tensor | undefined)[], shape: Shape): Tensor | undefined {
+  const present = arrays.flatMap((each) => (each ? [stretched(each, shape)] : []));
+  if (present.length <= 1) return present[0];
+  const partsOf = (): Storage[] => [...new Set(present.flatMap(({ storage }) => Joined.partsOf(storage)))];
+  if (partsOf().length > MOST_PARTS) present.forEach(elementsOf);
+  return new Tensor({ shape, dtype: "int32" }, new Joined(sets, partsOf()));
 }
 
 /** The union along some axes, which stay with size 1. */

@@ -113,6 +113,24 @@ export class Sets {
     return size === sizeA ? a : size === sizeB ? b : this.#commit(size, true);
   }
 
+  /** The union of the sets at each place in some arrays. The flat sets that are made on the way are written over. */
+  elementwiseUnion(parts: readonly Int32Array[]): Int32Array {
+    const result = parts[0].slice();
+    for (let i = 0; i < result.length; i++) {
+      const start = this.#used;
+      let set = result[i];
+      for (let k = 1; k < parts.length; k++) set = this.union(set, parts[k][i]);
+      const pool = this.#pool;
+      if (set > start && pool[set + COUNT] >= 0) {
+        this.#used = start + ITEMS + pool[set + COUNT];
+        for (let to = start; to < this.#used; to++) pool[to] = pool[set++];
+        set = start;
+      }
+      result[i] = set;
+    }
+    return result;
+  }
+
   /** The union of many sets, in time near their number. */
   unionOf(sets: Int32Array): number {
     if (sets.length <= 4) return sets.reduce((total, set) => this.union(total, set), EMPTY);
