@@ -1,5 +1,5 @@
 // Recovers 50 cameras and 6,600 points, 20,100 parameters in all, from where each point is seen in four images.
-// `leastSquares` finds for itself that each residual depends on nine of them. POINTS in the environment sets another size.
+// `leastSquares` finds for itself that each residual depends on eight of them. POINTS in the environment sets another size.
 import assert from "node:assert/strict";
 import { arange, array, cross, linalg, mod, optim, random, sinc, sparse, stack, take } from "cotangent";
 import { zerosLike, type NDArray } from "cotangent";
