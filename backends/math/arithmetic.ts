@@ -48,7 +48,7 @@ export interface Arithmetic<T, Mask = T> {
   select(test: Mask, ifTrue: T, ifFalse: T): T;
 
   /**
-   * Exactly 2ⁿ, for a whole `n` in the range of normal exponents. Any other `n` may give anything but a trap.
+   * Exactly 2ⁿ, for an integer `n` in the range of normal exponents. Any other `n` may give anything but a trap.
    * In float32 it is `bits(n + (2²³ + 127)) << 23`, and in float64 `bits(n + (2⁵² + 1023)) << 52`.
    */
   powerOfTwo(n: T): T;

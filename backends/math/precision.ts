@@ -31,13 +31,13 @@ export function decomposeAny(x: Real): Decomposed {
   return { mantissa, exponent: exponent.sub(shift) };
 }
 
-/** x · 2ⁿ, for a whole `n` up to twice the range of normal exponents. */
+/** x · 2ⁿ, for an integer `n` up to twice the range of normal exponents. */
 export function scaleInTwoSteps(x: Real, n: Real): Real {
   const half = n.mul(0.5).floor();
   return x.mul(half.powerOfTwo()).opaque().mul(n.sub(half).powerOfTwo());
 }
 
-/** x · 2ⁿ, for x in [½, 2] and any whole or infinite `n`. Where `n` alone decides the result, `x` may be anything. */
+/** x · 2ⁿ, for x in [½, 2] and any integer or infinite `n`. Where `n` alone decides the result, `x` may be anything. */
 export function scale(x: Real, n: Real): Real {
   const { bits, maxExponent, minExponent } = x.format;
   return x.mul(n.powerOfTwo()).unless(n.abs().greaterEqual(-minExponent), () => {

@@ -28,13 +28,13 @@ const TURN_DIGITS = [0x28b, 0xe60, 0xdb9, 0x391, 0x054, 0xa7f, 0x09d, 0x5f4, 0x7
 const reductionFor = ({ dtype, target }: Real): { limit: number; parts: readonly number[] } =>
   REDUCTIONS[dtype][target.fused ? "fused" : "unfused"];
 
-/** x - n π, by the method of Cody and Waite, for a whole or half `n`. */
+/** x - n π, by the method of Cody and Waite, for an integer or half-integer `n`. */
 const minusMultipleOfPi = (x: Real, n: Real): Real =>
   reductionFor(x).parts.reduce((rest, part) => n.mulAdd(-part, rest).opaque(), x);
 
 /**
  * A large float32 angle less its whole turns, to about 10⁻⁶. Each half of x times each digit of 1 / 2π is exact, and
- * so is dropping the whole part. The factor 2⁶⁴ moves from x to the digits to keep both in range.
+ * so is dropping the integer part. The factor 2⁶⁴ moves from x to the digits to keep both in range.
  */
 function withoutWholeTurns(x: Real): Real {
   const fraction = (turns: Real): Real => turns.sub(turns.round()).opaque();

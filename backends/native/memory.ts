@@ -11,6 +11,7 @@ import type { Runtime } from "./runtime.js";
 const UNCLEARED_BYTES = 2 ** 13;
 /** A larger workspace is kept only until the program is idle and the collector runs. */
 const KEPT_WORKSPACE_BYTES = 2 ** 26;
+const WORKSPACE_GROWTH = 1.5;
 
 export class Allocator {
   readonly #runtime: Runtime;
@@ -44,9 +45,8 @@ export class Allocator {
     if (bytes <= KEPT_WORKSPACE_BYTES) return (this.#kept = this.#allocate(2 ** Math.ceil(Math.log2(bytes))));
     const known = this.#large?.deref();
     if (known && bytes <= known.byteLength) return known;
-    // A weak reference holds until the event loop turns, so a long task that outgrows many keeps them all. Each is
-    // therefore at least twice the last, and pages that are never touched cost nothing.
-    const made = this.#allocate(Math.max(bytes, Math.min(2 * (known?.byteLength ?? 0), 1.5 * bytes)));
+    // A weak reference holds until the event loop turns, so a long task keeps each that it outgrows. They must be few.
+    const made = this.#allocate(Math.max(bytes, Math.ceil(WORKSPACE_GROWTH * (known?.byteLength ?? 0))));
     this.#large = new WeakRef(made);
     return made;
   }

@@ -1,6 +1,6 @@
 /**
- * Contractions. A tile of the result takes the inner axes a chunk at a time: it packs that chunk of the wide
- * operand into panels, then runs a block of registers, a few rows by one panel, over each strip of the tall one.
+ * Contractions. A tile of the result takes the inner axes a chunk at a time: it packs that chunk of the wide operand
+ * into panels, then runs a block of registers, a few rows of the tall operand by one panel, over the tile.
  * Operands are read through their strides, so transposes, batches and convolution patches are never copied whole.
  */
 import { computeDTypeOf } from "../../../core/dtype.js";
