@@ -33,9 +33,13 @@ export const digamma = ((x: Operand) => onFloats("special.digamma", [x], psi)) a
 
 export const logBeta = fused((a: NDArray, b: NDArray): NDArray => {
   const [p, q] = [where(less(a, b), a, b), where(less(a, b), b, a)];
-  const direct = lgamma(p)
-    .add(lgamma(q))
-    .sub(lgamma(p.add(q)));
+  // By Γ(x) = Γ(x + 1) / x, the poles of the last two terms cancel exactly.
+  const isPositive = less(0, p);
+  const step = isPositive.astype(p.dtype);
+  const shifted = lgamma(p)
+    .add(lgamma(q.add(step)))
+    .sub(lgamma(p.add(q).add(step)));
+  const direct = shifted.add(log1p(where(isPositive, p.div(q), 0)));
   const isLarge = lessEqual(STIRLING_FROM, minimum(q, p.add(q)));
   const [low, high] = [where(isLarge, p, 1), where(isLarge, q, STIRLING_FROM)];
   const sum = low.add(high);

@@ -22,8 +22,6 @@ const OF_ELEMENTS: Record<string, Formula> = {
   binaryCrossEntropy: (x) => nn.binaryCrossEntropy(x, 1),
   ndtr: special.ndtr,
   logNdtr: special.logNdtr,
-  i0e: special.i0e,
-  i1e: special.i1e,
   "norm.logpdf": (x) => stats.norm.logpdf(x),
   "cauchy.logpdf": (x) => stats.cauchy.logpdf(x),
   "t.logpdf": (x) => stats.t.logpdf(x, 3),
@@ -44,6 +42,9 @@ const ON_DOMAINS: Record<string, [Formula, Domain[], Bound?]> = {
   logit: [special.logit, [SHARE]],
   ndtri: [special.ndtri, [SHARE], { ulps: 128 }],
   erfinv: [special.erfinv, [signed(SHARE)]],
+  // Up to 10 a slope is I' - I, which is a twentieth of either.
+  i0e: [special.i0e, [REAL], { ulps: 64 }],
+  i1e: [special.i1e, [REAL], { ulps: 64 }],
   xlogy: [special.xlogy, [signed(MODERATE), MODERATE]],
   betaln: [special.betaln, [MODERATE, MODERATE], OF_LOGARITHM],
   "gamma.logpdf": [(x, a) => stats.gamma.logpdf(x, a), [MODERATE, MODERATE], OF_LOGARITHM],

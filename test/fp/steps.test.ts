@@ -29,7 +29,7 @@ const CALLS = [
   ...each("dynamicSlice", row, [1], [2]),
   ...each("dynamicUpdateSlice", x, core.ones([1, 2]), [1, 1]),
   ...each("oneHot", ints, 4),
-  ...each("fmod copysign logicalXor fullLike inner kron cross polyval", x, row),
+  ...each("complex fmod copysign logicalXor fullLike inner kron cross polyval", x, row),
   ...each("vdot convolve correlate", row, ints),
   ...each("median nansum nanmean nanmax nanmin diff trapezoid unstack", x, { axis: 0 }),
   ...each("nanToNum cov corrcoef nonzero unique", x),
@@ -87,6 +87,7 @@ const NESTED = [
   ...each("nn.binaryCrossEntropy special.xlogy special.xlog1py special.betaln", x, 0.5),
   ...each("stats.norm.logpdf stats.norm.cdf stats.expon.logpdf stats.cauchy.logpdf", x, { loc: 1 }),
   ...each("stats.gamma.logpdf stats.t.logpdf stats.poisson.logpmf", x, 2),
+  ...each("fft.fft fft.irfft fft.fft2 fft.fftshift", x),
   ...each("stats.beta.logpdf stats.binom.logpmf stats.multivariateNormal.logpdf", x, 3, 0.5),
 ];
 
@@ -98,7 +99,7 @@ test.each(NESTED)("%s takes its data last", (path, [data, ...others]) => {
 });
 
 test("the namespaces have every name, and the data of dropout is its array", () => {
-  for (const name of ["nn", "special", "stats"] as const)
+  for (const name of ["fft", "nn", "special", "stats"] as const)
     expect(Object.keys(fp[name]).sort()).toEqual(Object.keys(core[name]).sort());
   const key = core.random.key(0);
   expect(pipe(x, fp.nn.dropout(key, 0.5)).toArray()).toEqual(core.nn.dropout(key, x, 0.5).toArray());
