@@ -71,6 +71,16 @@ const linkedEntries = {
     }),
 };
 
+/** Defining a compiled function does nothing until it is called. Marked so, those that go unused in a shared chunk are dropped. */
+const pureDefinitions = {
+  name: "pure-definitions",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /[\\/]library[\\/].*\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replaceAll(/= (?=(?:fused|specialised|named)[(<])/g, "= /* @__PURE__ */ "),
+      loader: "ts",
+    })),
+};
+
 const common = {
   bundle: true,
   splitting: true,
@@ -94,7 +104,7 @@ const buildPackage = () =>
         (name) => !BUNDLED.includes(name),
       ),
     ],
-    plugins: [shakeableFpTs, linkedEntries, vendoredGpuJs],
+    plugins: [shakeableFpTs, linkedEntries, pureDefinitions, vendoredGpuJs],
     metafile: true,
   });
 
