@@ -1,6 +1,6 @@
 /** Continuous distributions. */
 import { defaultFloat } from "../../core/default-float.js";
-import type { FloatDType } from "../../core/dtype.js";
+import { computeDTypeOf, isHalf, type FloatDType, type HalfDType } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkShape } from "../../core/functions/arguments.js";
 import { div, isfinite, log, maximum, onesLike, rightShift, where } from "../../core/index.js";
@@ -22,7 +22,12 @@ export interface NormalOptions {
   readonly dtype?: FloatDType | undefined;
 }
 
-export interface UniformOptions extends NormalOptions {
+export interface RoundedOptions {
+  /** `"float32"` by default. Halves are the float32 draw, rounded, and float64 draws other numbers from one key. */
+  readonly dtype?: FloatDType | HalfDType | undefined;
+}
+
+export interface UniformOptions extends RoundedOptions {
   /** The least value, 0 by default. It may be an array that broadcasts to the shape. */
   readonly min?: Operand | undefined;
   /** The upper end, 1 by default. */
@@ -38,6 +43,13 @@ export const checkDraw = (caller: string, shape: unknown, dtype: unknown = defau
   shape: checkShape(caller, shape),
   dtype: checkChoice(caller, "dtype", dtype, ["float32", "float64"]),
 });
+
+/** Runs `sample`, in float32 if a half is asked for. */
+function rounded(caller: string, shape: unknown, given: unknown, sample: (draw: Draw) => NDArray): NDArray {
+  const dtype = checkChoice(caller, "dtype", given ?? defaultFloat(), ["float32", "float64", "float16", "bfloat16"]);
+  const drawn = sample(checkDraw(caller, shape, computeDTypeOf(dtype)));
+  return isHalf(dtype) ? drawn.astype(dtype) : drawn;
+}
 
 /** Throws unless a distribution's parameter broadcasts to the shape that is drawn. */
 export function checkFits<P extends { readonly shape: Shape }>(caller: string, parameter: P, shape: Shape): P {
@@ -80,10 +92,11 @@ export function uniform<const S extends Shape | number = [], const O extends Uni
 export function uniform(key: Key, shape: Shape | number = [], options?: UniformOptions): NDArray {
   const caller = "random.uniform";
   const { min = 0, max = 1, dtype } = checkOptions(caller, options, ["min", "max", "dtype"]);
-  const draw = checkDraw(caller, shape, dtype);
-  const bound = (name: string, x: Operand): NDArray =>
-    checkFits(caller, wrap(valueAs(caller, checkOperand(caller, x, name), draw.dtype)), draw.shape);
-  return drawUniform(draw, checkKey(caller, key), bound("min", min), bound("max", max));
+  return rounded(caller, shape, dtype, (draw) => {
+    const bound = (name: string, x: Operand): NDArray =>
+      checkFits(caller, wrap(valueAs(caller, checkOperand(caller, x, name), draw.dtype)), draw.shape);
+    return drawUniform(draw, checkKey(caller, key), bound("min", min), bound("max", max));
+  });
 }
 
 export const drawNormal = specialised((draw: Draw, key: NDArray): NDArray => {
@@ -95,12 +108,12 @@ export const drawNormal = specialised((draw: Draw, key: NDArray): NDArray => {
  * Standard normal values.
  * @example random.normal(random.key(0), [4]);
  */
-export function normal<const S extends Shape | number = [], const O extends NormalOptions = NoOptions, G = unknown>(
+export function normal<const S extends Shape | number = [], const O extends RoundedOptions = NoOptions, G = unknown>(
   key: Key,
   shape?: Checked<S, Filled<G, "random.normal", S, O>>,
-  options?: Options<G, "random.normal", O, NormalOptions>,
+  options?: Options<G, "random.normal", O, RoundedOptions>,
 ): Result<Filled<G, "random.normal", S, O>>;
-export function normal(key: Key, shape: Shape | number = [], options?: NormalOptions): NDArray {
+export function normal(key: Key, shape: Shape | number = [], options?: RoundedOptions): NDArray {
   const { dtype } = checkOptions("random.normal", options, ["dtype"]);
-  return drawNormal(checkDraw("random.normal", shape, dtype), checkKey("random.normal", key));
+  return rounded("random.normal", shape, dtype, (draw) => drawNormal(draw, checkKey("random.normal", key)));
 }

@@ -1,10 +1,11 @@
 /** A tree's elements as one vector. */
+import { isComplex } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkedValue, dtypeOf, isWeak, promote } from "../../core/functions/promotion.js";
 import { zeros } from "../../core/index.js";
 import { NDArray } from "../../core/ndarray.js";
 import { checkOperand, FRACTION, wrap } from "../../core/operand.js";
-import { concatenate, convert, reshape, sliceAlong } from "../../core/operations.js";
+import { concatenate, convert, realPart, reshape, sliceAlong } from "../../core/operations.js";
 import { sameShape, showShape, sizeOf } from "../../core/shape.js";
 import { flatten, leafPaths, unflatten } from "../../core/tree.js";
 import type { KindOf } from "../../core/types/arguments.js";
@@ -69,7 +70,8 @@ export function ravel(tree: unknown): [NDArray, (vector: NDArray) => unknown] {
       );
     }
     const parts = places.map(({ start, shape, dtype, isPlain }) => {
-      const part = reshape(sliceAlong(value, 0, start, sizeOf(shape)), shape);
+      const slice = reshape(sliceAlong(value, 0, start, sizeOf(shape)), shape);
+      const part = isMixed && !isComplex(dtype) ? realPart(slice) : slice;
       return isPlain ? wrap(convert(part, dtype), FRACTION) : new NDArray(isMixed ? convert(part, dtype) : part);
     });
     return unflatten(def, parts);

@@ -101,6 +101,14 @@ describe("narrow arrays", () => {
     }
   });
 
+  test("are drawn as rounded float32, and unravel from a complex vector", () => {
+    const key = c.random.key(1);
+    for (const draw of [c.random.normal, c.random.uniform])
+      expect(draw(key, [4], { dtype: "bfloat16" }).dataSync()).toEqual(draw(key, [4]).astype("bfloat16").dataSync());
+    const [vector, unravel] = c.tree.ravel([half([1.5]), target]);
+    expect(unravel(vector).map((x) => x.toArray())).toEqual([[1.5], target.toArray()]);
+  });
+
   test("stay narrow through a file, if asked", () => {
     const arrays = {
       a: half([1.5]),
