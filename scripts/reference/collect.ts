@@ -14,17 +14,30 @@ const ENTRIES = {
 const GROUPS: readonly (readonly [heading: string, file: RegExp])[] = [
   ["Arrays", /core\/(ndarray|functions\/(array|create|ranges|assert))/],
   ["Elementwise", /functions\/(unary|binary|floating|select\.|compare)/],
+  ["Complex numbers", /functions\/complex/],
   ["Reductions", /functions\/(reduce|running|order)/],
   ["Series and statistics", /functions\/(series|statistics|gaps)/],
   ["Indexing", /functions\/(gather|slice|window|segment|selection)/],
   ["Products", /functions\/(contract|einsum|products)/],
   ["Shapes", /functions\//],
-  ["Loops and branches", /api\/(loops|cond)/],
-  ["Looking inside", /api\/inspect|print\//],
-  ["Transforms", /transforms\//],
+  ["Loops and branches", /api\/(loops|cond|associative-scan)/],
+  ["Inspection and export", /api\/inspect|print\/|^export\//],
+  ["Transforms", /transforms\/|implicit\//],
   ["Backends", /backend/],
   ["Errors", /errors/],
 ];
+
+/** This entry point has the names of the main one, and so is described once. */
+const FLOAT64: Documented = {
+  name: "float64",
+  entry: "cotangent/float64",
+  group: "cotangent/float64",
+  usage: ['import * as float64 from "cotangent/float64"'],
+  summary:
+    "Every export of `cotangent`, with float64 wherever a dtype is left out and would be float32. The arrays and transforms of the two are the same, and mix freely.",
+  fields: [],
+  examples: ['const { linspace } = await import("cotangent/float64");\nlinspace(0, 1, 5).dtype; // "float64"'],
+};
 
 const isOurs = (declaration: ts.Declaration): boolean => !declaration.getSourceFile().fileName.includes("node_modules");
 
@@ -75,12 +88,16 @@ class Reader {
       .filter((member) => member.declarations?.some(isOurs) && isPublic(member));
   }
 
-  /** The members of a trailing options object, whose type may be built on a type parameter that extends theirs. */
+  /**
+   * The members of a trailing options object. Its type may be built on a type parameter, and then they are those of what
+   * that extends: the whole type may also stand for the text of a fault, whose members are a string's.
+   */
   #optionsOf(signature: ts.Signature): ts.Symbol[] {
     const [last, typeParameters = []] = [parametersOf(signature).at(-1), signature.typeParameters];
     if (!last || !/^(options|rules|placement)$/.test(last.name)) return [];
     const words: readonly string[] = last.valueDeclaration?.getText().match(/\w+/g) ?? [];
     const candidates = [
+      ...typeParameters.filter(({ symbol }) => symbol.name === "O" && words.includes("O")),
       this.#checker.getTypeOfSymbol(last),
       ...typeParameters.filter(({ symbol }) => words.includes(symbol.name)),
     ];
@@ -135,6 +152,7 @@ export function collectReference(): Documented[] {
     const items = new Reader(checker).exportsOf(checker.getSymbolAtLocation(program.getSourceFile(file)!)!, entry);
     const namespaces = new Set(items.flatMap(({ name, group }) => (name.includes(".") ? group : [])));
     const order = [...GROUPS.map(([heading]) => heading), ...[...namespaces].sort(), "Types"];
-    return items.sort((a, b) => order.indexOf(a.group) - order.indexOf(b.group) || a.name.localeCompare(b.name, "en"));
+    items.sort((a, b) => order.indexOf(a.group) - order.indexOf(b.group) || a.name.localeCompare(b.name, "en"));
+    return entry === "cotangent" ? [...items, FLOAT64] : items;
   });
 }
