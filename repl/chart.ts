@@ -1,5 +1,5 @@
 /** What to draw for functions, vectors and matrices, apart from how to draw it. */
-import { array, grad, linspace, NDArray, reshape, ShapeError, vmap, type sparse } from "cotangent";
+import { abs, array, grad, imag, linspace, NDArray, real, reshape, ShapeError, vmap, type sparse } from "cotangent";
 import { typeOf } from "./show.js";
 import type { Runner } from "./subject.js";
 
@@ -11,6 +11,8 @@ export interface Series {
 export interface Lines {
   readonly kind: "lines";
   readonly series: readonly Series[];
+  /** The argument of the call that the lines show. */
+  readonly marked?: number;
 }
 
 export interface HeatMap {
@@ -101,23 +103,39 @@ function thinned(ys: ArrayLike<number>, stretches: number): Series["points"] {
   }).flat();
 }
 
+const isComplex = (x: unknown): x is NDArray => x instanceof NDArray && x.dtype.startsWith("complex");
+
+/** A complex vector is drawn as its two parts, and a complex matrix as its magnitudes. */
+function realItems({ label, value }: Item): Item[] {
+  if (!isComplex(value)) return [{ label, value }];
+  if (value.ndim > 1) return [{ label: `abs(${label})`, value: abs(value) }];
+  return [
+    { label: `real(${label})`, value: real(value) },
+    { label: `imag(${label})`, value: imag(value) },
+  ];
+}
+
 async function seriesOf({ label, value }: Item, [from, to]: Range, run: Runner): Promise<Series> {
   if (value instanceof NDArray && value.ndim === 1) return { label, points: thinned(await value.data(), SAMPLES) };
   if (typeof value !== "function") throw new TypeError(`plot: ${label} is not a function, a vector or a lone matrix`);
   const xs: NDArray = linspace(from, to, SAMPLES);
   const ys: unknown = run(() => vmap(value as (x: NDArray) => NDArray)(xs));
-  if (!(ys instanceof NDArray) || ys.size !== SAMPLES) {
-    throw new ShapeError(`plot: ${label} should give one number for each number`);
+  if (!(ys instanceof NDArray) || ys.size !== SAMPLES || isComplex(ys)) {
+    throw new ShapeError(`plot: ${label} should give one real number for each number`);
   }
   const [x, y] = await Promise.all([xs.data(), reshape(ys, [SAMPLES]).data()]);
   return { label, points: Array.from(x, (position, i) => [position, y[i]]) };
 }
 
-const isScalar = (x: unknown): x is number | NDArray => typeof x === "number" || (x instanceof NDArray && x.ndim === 0);
+export const isScalar = (x: unknown): x is number | NDArray =>
+  typeof x === "number" || (x instanceof NDArray && x.ndim === 0);
+
+export const numberOf = async (x: number | NDArray): Promise<number> =>
+  typeof x === "number" ? x : (await x.data())[0];
 
 async function rangeIn(bounds: readonly (number | NDArray)[]): Promise<Range> {
   if (bounds.length === 0) return DEFAULT_RANGE;
-  const numbers = await Promise.all(bounds.map(async (x) => (typeof x === "number" ? x : (await x.data())[0])));
+  const numbers = await Promise.all(bounds.map(numberOf));
   const [from, to] = numbers;
   if (numbers.length === 2 && from < to && Number.isFinite(to - from)) return [from, to];
   throw new RangeError(`plot: a range is two rising numbers, as in "sin, 0, 6", but got ${numbers.join(", ")}`);
@@ -125,7 +143,7 @@ async function rangeIn(bounds: readonly (number | NDArray)[]): Promise<Range> {
 
 /** A lone function is drawn with its derivative, if it has one. */
 async function withDerivative({ label, value }: Item, range: Range, run: Runner): Promise<Series[]> {
-  const slope = { label: "derivative", value: grad(value as (x: NDArray) => NDArray) };
+  const slope = { label: `derivative of ${label}`, value: grad(value as (x: NDArray) => NDArray) };
   const own = await seriesOf({ label, value }, range, run);
   return seriesOf(slope, range, run).then(
     (derivative) => [own, derivative],
@@ -140,7 +158,8 @@ export async function chartOf(given: readonly Item[], most: Resolution, run: Run
     .map(({ label, value }) => ({
       label,
       value: Array.isArray(value) || ArrayBuffer.isView(value) ? array(value as number[]) : value,
-    }));
+    }))
+    .flatMap(realItems);
   if (items.length === 0) throw new TypeError("plot: needs a function, a vector or a matrix");
   const empty = items.find(({ value }) => value instanceof NDArray && value.size === 0);
   if (empty) throw new ShapeError(`plot: ${empty.label} has no elements`);

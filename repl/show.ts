@@ -7,6 +7,8 @@ export interface Display {
   readonly inspect: (value: unknown) => string;
   /** For a shape and a dtype. */
   readonly dim: (text: string) => string;
+  /** Whether a line may be of any length. */
+  readonly scrolls?: boolean;
 }
 
 const MOST_ITEMS = 100;
@@ -29,13 +31,35 @@ export async function ready(value: unknown): Promise<void> {
 export const typeOf = ({ dtype, shape }: NDArray): string => `${dtype}[${shape.join(", ")}]`;
 
 /** A weak scalar stands for a plain number, and so takes the dtype of an array beside it. */
-const isWeak = (x: NDArray): boolean => x.ndim === 0 && x.dtype === "float64" && mul(x, zeros([0])).dtype === "float32";
+function isWeak(x: NDArray): boolean {
+  if (x.ndim > 0 || x.dtype !== "float64") return false;
+  try {
+    x.item();
+  } catch {
+    return false; // It is traced, and has no number to show.
+  }
+  return mul(x, zeros([0])).dtype === "float32";
+}
 
 const hung = (head: string, text: string): string => head + text.replace(/\n(?!\n)/g, `\n${" ".repeat(head.length)}`);
 
-function showTree(value: unknown, display: Display): string {
+/** NumPy breaks a long row of a matrix into several lines. This joins them again, with the columns still aligned. */
+function unwrapped(text: string, rank: number): string {
+  const isBroken = (line: string): boolean => !/^ *(\.\.\.)?$|[\]>]$/.test(line);
+  const lines = text.split("\n");
+  const width = Math.max(...lines.filter(isBroken).map((line) => line.length));
+  const rest = (line: string, i: number): string => (i > 0 && isBroken(lines[i - 1]) ? line.slice(rank - 1) : line);
+  return lines
+    .map((line, i) => (isBroken(line) ? rest(line.padEnd(width), i) : `${rest(line, i)}\n`))
+    .join("")
+    .trimEnd();
+}
+
+/** For a value whose arrays can be read already. */
+export function showTree(value: unknown, display: Display): string {
   if (value instanceof NDArray) {
-    return isWeak(value) ? display.inspect(value.item()) : `${String(value)}  ${display.dim(typeOf(value))}`;
+    const text = display.scrolls && value.ndim > 1 ? unwrapped(String(value), value.ndim) : String(value);
+    return isWeak(value) ? display.inspect(value.item()) : `${text}  ${display.dim(typeOf(value))}`;
   }
   const arrays = arraysIn(value);
   if (arrays.length === 0) return display.inspect(value);

@@ -47,8 +47,11 @@ export async function subjectOf(quoted: Quoted, run: Runner, known?: Subject): P
   if (narrowed?.args.length && run(() => obstacleTo(narrowed)) === undefined) return narrowed;
   const expression = (): unknown => {
     const value = call ? call.f(...call.args) : quoted.value();
-    if (typeof value !== "function") return value;
-    throw new TypeError(`${quoted.source} is a function; call it on example arguments, as in ${quoted.source}(x)`);
+    const [name] = Object.entries(Object(value)).find(([, part]) => typeof part === "function") ?? [];
+    if (typeof value !== "function" && name === undefined) return value;
+    const what = typeof value === "function" ? "is" : "holds";
+    const f = typeof value === "function" ? quoted.source : /^\d/.test(name!) ? "f" : name;
+    throw new TypeError(`${quoted.source} ${what} a function; call it on example arguments, as in ${f}(x)`);
   };
   return { f: expression as Subject["f"], args: [], obstacle };
 }

@@ -11,7 +11,15 @@ import * as subscript from "./subscript.js";
 /** The name of that global. */
 export const RUNTIME = "$cotangent";
 
-export const SCOPE: Readonly<Record<string, unknown>> = { ...props, ...cotangent, fp, pipe, flow, pi: Math.PI };
+export const SCOPE: Readonly<Record<string, unknown>> = {
+  ...props,
+  ...cotangent,
+  float64,
+  fp,
+  pipe,
+  flow,
+  pi: Math.PI,
+};
 
 const OWN_MODULES = new Map<string, unknown>([
   ["cotangent", cotangent],

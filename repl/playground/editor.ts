@@ -1,65 +1,64 @@
-/** The editor, with completions from the API reference. */
-import { completeFromList, ifNotIn, type Completion } from "@codemirror/autocomplete";
+/** The editor. */
+import {
+  acceptCompletion,
+  autocompletion,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { indentWithTab } from "@codemirror/commands";
-import { javascript, javascriptLanguage } from "@codemirror/lang-javascript";
+import { javascript } from "@codemirror/lang-javascript";
 import { syntaxHighlighting } from "@codemirror/language";
-import { Prec } from "@codemirror/state";
-import { keymap } from "@codemirror/view";
+import { EditorState, Prec } from "@codemirror/state";
+import { keymap, type Command, type ViewUpdate } from "@codemirror/view";
 import { basicSetup, EditorView } from "codemirror";
-import { nameInScope, type Documented } from "../reference.js";
+import { libraryHelp } from "./help.js";
 import { HIGHLIGHTER } from "./highlight.js";
 
 export interface Editor {
-  text: string;
+  readonly text: string;
+  /** Shows another program. That is no edit, and cannot be undone. */
+  open(text: string): void;
   showLine(line: number): void;
 }
 
-async function completions(): Promise<Completion[]> {
-  const reference = (await (await fetch("reference.json")).json()) as Documented[];
-  return reference
-    .filter(({ usage }) => !usage[0].startsWith("type "))
-    .map((item) => ({
-      label: nameInScope(item),
-      type: "function",
-      detail: /\(.*/.exec(item.usage[0])?.[0] ?? "",
-      info: item.summary.replaceAll("`", ""),
-    }));
+/** Tab takes the first completion. Enter takes only one that was chosen with the arrows, so it never changes a finished word. */
+const completeWord: Command = (view) =>
+  (selectedCompletion(view.state) !== null || moveCompletionSelection(true)(view)) && acceptCompletion(view);
+
+function replacesAll({ changes, startState }: ViewUpdate): boolean {
+  let isAnyKept = false;
+  changes.iterGaps((from, _, length) => (isAnyKept ||= startState.sliceDoc(from, from + length).trim() !== ""));
+  return !isAnyKept;
 }
 
-export function createEditor(parent: HTMLElement, onRun: () => void, onEdit: () => void): Editor {
-  const library = completions().then(completeFromList);
+export function createEditor(parent: HTMLElement, onRun: () => void, onEdit: (isReplaced: boolean) => void): Editor {
   const run = (): boolean => (onRun(), true);
-  const view = new EditorView({
-    parent,
-    extensions: [
-      Prec.highest(
-        keymap.of([
-          { key: "Mod-Enter", run },
-          { key: "Shift-Enter", run },
-        ]),
-      ),
-      basicSetup,
-      keymap.of([indentWithTab]),
-      javascript({ typescript: true }),
-      javascriptLanguage.data.of({
-        autocomplete: ifNotIn(["LineComment", "BlockComment", "String"], async (context) => (await library)(context)),
-      }),
-      syntaxHighlighting(HIGHLIGHTER),
-      EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ "aria-label": "Program" }),
-      EditorView.updateListener.of(({ docChanged }) => docChanged && onEdit()),
-    ],
-  });
+  const extensions = [
+    Prec.highest(
+      keymap.of([
+        { key: "Mod-Enter", run },
+        { key: "Shift-Enter", run },
+        { key: "Tab", run: completeWord },
+      ]),
+    ),
+    basicSetup,
+    autocompletion({ selectOnOpen: false }),
+    keymap.of([indentWithTab]),
+    javascript({ typescript: true }),
+    libraryHelp(),
+    syntaxHighlighting(HIGHLIGHTER),
+    EditorView.lineWrapping,
+    EditorView.contentAttributes.of({ "aria-label": "Program" }),
+    EditorView.updateListener.of((update) => update.docChanged && onEdit(replacesAll(update))),
+  ];
+  const view = new EditorView({ parent, extensions });
   return {
     get text() {
       return view.state.doc.toString();
     },
-    set text(insert) {
-      view.dispatch({
-        changes: { from: 0, to: view.state.doc.length, insert },
-        selection: { anchor: 0 },
-        scrollIntoView: true,
-      });
+    open(doc) {
+      view.setState(EditorState.create({ doc, extensions }));
+      view.dispatch({ scrollIntoView: true });
     },
     showLine(number) {
       const { from, to } = view.state.doc.line(Math.min(number, view.state.doc.lines));

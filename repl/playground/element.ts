@@ -8,3 +8,5 @@ export function element<K extends keyof HTMLElementTagNameMap>(
   made.append(...children);
   return made;
 }
+
+export const find = <T extends HTMLElement>(selector: string): T => document.querySelector<T>(selector)!;

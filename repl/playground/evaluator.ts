@@ -1,33 +1,39 @@
-/** The page's handle on the worker, which is replaced in order to stop it. */
-import type { BackendName } from "cotangent";
-import type { Fault, Outcome, Reply, Request, ViewName, Views } from "./protocol.js";
+/** The page's handle on the worker. Each run gets a new one, so it meets no timer or global of the run before. */
+import type { Fault, Outcome, Reply, Request, Task, ViewName, Views } from "./protocol.js";
 
 export type Answer<T> = { readonly value: T } | { readonly fault: Fault } | { readonly isStopped: true };
 
 export class Evaluator {
-  readonly #onLog: (text: string) => void;
   #worker: Worker | undefined;
+  #task: Task | undefined;
+  #onLog: ((text: string) => void) | undefined;
   /** Settles the request that the worker is busy with. */
   #settle: ((answer: Answer<never>) => void) | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(onLog: (text: string) => void) {
-    this.#onLog = onLog;
+  run(task: Task, onLog: (text: string) => void): Promise<Answer<Outcome>> {
+    this.stop();
+    [this.#task, this.#onLog] = [task, onLog];
+    return this.#ask(task);
   }
 
-  /** Stops whatever is still running first. */
-  run(source: string, backend: BackendName): Promise<Answer<Outcome>> {
-    if (this.#settle) this.stop();
-    return this.#ask({ kind: "run", source, backend });
-  }
-
-  view<V extends ViewName>(kind: V): Promise<Answer<Views[V]>> {
+  /** Stops a view that is still being made. A worker that was stopped runs the program again first, without its logs. */
+  async view<V extends ViewName>(kind: V): Promise<Answer<Views[V]>> {
+    this.interrupt();
+    if (!this.#worker) {
+      const answer = await this.#ask<Outcome>(this.#task!);
+      if (!("value" in answer)) return answer;
+    }
     return this.#ask({ kind });
+  }
+
+  /** Stops the worker if it is busy. */
+  interrupt(): void {
+    if (this.#settle) this.stop();
   }
 
   stop(): void {
     this.#worker?.terminate();
-    this.#worker = undefined;
+    [this.#worker, this.#onLog] = [undefined, undefined];
     this.#finish({ isStopped: true });
   }
 
@@ -39,11 +45,13 @@ export class Evaluator {
   #start(): Worker {
     const worker = new Worker(new URL("worker.js", document.baseURI), { type: "module" });
     worker.addEventListener("message", ({ data }: MessageEvent<Reply>) => {
-      if (data.kind === "log") this.#onLog(data.text);
+      if (worker !== this.#worker) return;
+      if (data.kind === "log") this.#onLog?.(data.text);
       else this.#finish(data.kind === "fault" ? { fault: data } : { value: data.answer as never });
     });
     worker.addEventListener("error", (event) => {
-      if (event instanceof ErrorEvent) return this.#onLog(event.message);
+      if (worker !== this.#worker) return;
+      if (event instanceof ErrorEvent) return this.#onLog?.(event.message);
       this.#finish({ fault: { message: "The evaluator did not load. Is npm run playground still running?" } });
       this.stop();
     });
@@ -51,13 +59,9 @@ export class Evaluator {
   }
 
   #ask<T>(request: Request): Promise<Answer<T>> {
-    const send = (): Promise<Answer<T>> =>
-      new Promise((resolve) => {
-        this.#settle = resolve;
-        (this.#worker ??= this.#start()).postMessage(request);
-      });
-    const answer = this.#queue.then(send);
-    this.#queue = answer;
-    return answer;
+    return new Promise((resolve) => {
+      this.#settle = resolve;
+      (this.#worker ??= this.#start()).postMessage(request);
+    });
   }
 }

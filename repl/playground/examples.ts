@@ -13,6 +13,7 @@ export interface Example {
 
 const START = "Start here";
 const PROBLEMS = "Five problems";
+const SCIENCE = "Science";
 const MORE = "More";
 
 export const EXAMPLES: readonly Example[] = [
@@ -40,8 +41,11 @@ const first = grad(tanh);
 const second = grad(first);
 const third = grad(second);
 
-// Functions in a list or an object are plotted together.
-({ tanh, first, second, third });
+// A call on one number is plotted around that number.
+const family = (x) =>
+  ({ tanh: tanh(x), first: first(x), second: second(x), third: third(x) });
+
+family(0.5);
 `,
   },
   {
@@ -50,7 +54,7 @@ const third = grad(second);
     tab: "source",
     code: `// Write the loss for one example.
 const loss = (w: NDArray<[3]>, x: NDArray<[3]>, y: NDArray<[]>) =>
-  (tanh(dot(w, x)) - y) ** 2;
+  (tanh(w @ x) - y) ** 2;
 
 const w = array([0.5, -1, 0.25]);
 const xs = random.normal(random.key(0), [8, 3]);
@@ -73,8 +77,8 @@ const hidden = random.normal(k1, [3, 16]);
 const readout = random.normal(k2, [16]) / 4;
 
 function network(points) {
-  const h = tanh(matmul(points, hidden));
-  return matmul(nn.attention(h, h, h, { causal: true }), readout);
+  const h = tanh(points @ hidden);
+  return nn.attention(h, h, h, { causal: true }) @ readout;
 }
 
 jacrev(network)(random.normal(k3, [n, 3]));
@@ -83,19 +87,22 @@ jacrev(network)(random.normal(k3, [n, 3]));
   {
     group: PROBLEMS,
     title: "Three uses, one derivative",
-    tab: "result",
+    tab: "plot",
     code: `// A spin glass: the sum of J[i,j,k] x[i] x[j] x[k], differentiated
 // through one use of x only. The n³ products are never stored.
-const n = 10;
-const J = ones([n, n, n]);
+const n = 32;
+const i = arange(n);
+const J = cos((i[:, null, null] + i[:, null] + i) / 4);
 
-function energy(x) {
-  const fixed = stopGradient(x);
-  return einsum("ijk,i,j,k->", J, x, fixed, fixed);
-}
+const energy = (x, y, z) => einsum("ijk,i,j,k->", J, x, y, z);
+const once = (x) => energy(x, stopGradient(x), stopGradient(x));
+const thrice = (x) => energy(x, x, x);
 
-// Each entry of the gradient is 100. Without stopGradient it is 300.
-valueAndGrad(energy)(ones([n]));
+// J is symmetric, so one use gives a third of the whole gradient.
+const gradients = (x) =>
+  ({ "one use": grad(once)(x), "all three": grad(thrice)(x) });
+
+gradients(ones([n]));
 `,
   },
   {
@@ -105,7 +112,7 @@ valueAndGrad(energy)(ones([n]));
     code: `// out[i] = mean(values[i, lo[i]:hi[i]]), with the ranges as data.
 // Write it for one row, and map it. New ranges compile nothing.
 function rangeMean(row, lo, hi) {
-  const t = reshape(arange(row.shape[0]), [-1, 1]);
+  const t = arange(row.shape[0])[:, null];
   const inside = lo <= t && t < hi;
   return sum(inside ? row : 0, { axis: 0 }) / (hi - lo);
 }
@@ -135,19 +142,60 @@ grad(loss)(array([1, 2]), data, ids);
     group: PROBLEMS,
     title: "A loop that fills an array",
     tab: "source",
-    code: `// Each element comes from the two before it. The loop is compiled,
+    code: `// Each element comes from the one before it. The loop is compiled,
 // not unrolled, and its gradient takes linear time and memory.
 const n = 100_000;
 
-function ringing(damping) {
-  const step = (i, y) => {
-    const [a, b] = [at(y, i - 1).get(), at(y, i - 2).get()];
-    return at(y, i).set(1.99 * a - damping * b);
-  };
-  return sum(foriLoop(2, n, step, ones([n])) ** 2);
+function energy(kicks) {
+  const step = (i, y) => at(y, i).set(0.999 * y[i - 1] + kicks[i]);
+  return mean(foriLoop(1, n, step, zeros([n])) ** 2);
 }
 
-valueAndGrad(ringing)(array(0.995));
+// How much each of the kicks matters.
+grad(energy)(random.normal(random.key(0), [n]));
+`,
+  },
+  {
+    group: SCIENCE,
+    title: "Filter noise with an FFT",
+    tab: "plot",
+    code: `// Two tones in noise. Keep the frequencies that stand out.
+const t = arange(256) / 256;
+const tones = sin(2 * pi * 3 * t) + sin(2 * pi * 11 * t) / 2;
+const noisy = tones + random.normal(random.key(0), [256]) / 2;
+
+function filter(signal) {
+  const spectrum = fft.rfft(signal);
+  const isLoud = abs(spectrum) > max(abs(spectrum)) / 4;
+  return { signal, filtered: fft.irfft(isLoud ? spectrum : 0) };
+}
+
+filter(noisy);
+`,
+  },
+  {
+    group: SCIENCE,
+    title: "Fit an ODE to data",
+    tab: "plot",
+    code: `// Find a pendulum's gravity and friction from noisy angles.
+// The fit differentiates through the solver.
+const ts = linspace(0, 6, 120);
+
+function swing({ gravity, friction }) {
+  const rates = (t, [angle, speed]) =>
+    [speed, -gravity * sin(angle) - friction * speed];
+  return ode.solve(rates, [1, 0], ts).ys[0];
+}
+
+const noise = random.normal(random.key(0), [120]) / 20;
+const measured = swing({ gravity: 9.8, friction: 0.5 }) + noise;
+
+const guess = { gravity: 8, friction: 1 };
+const fit = await optim.leastSquares((p) => swing(p) - measured, guess);
+console.log(fit.x);
+
+const compare = (p) => ({ measured, fitted: swing(p) });
+compare(fit.x);
 `,
   },
   {
@@ -155,8 +203,8 @@ valueAndGrad(ringing)(array(0.995));
     title: "Train a small network",
     tab: "plot",
     code: `// Fit sin(3x) with one hidden layer and Adam.
-const x = reshape(linspace(-2, 2, 128), [-1, 1]);
-const target = sin(3 * reshape(x, [-1]));
+const x = linspace(-2, 2, 128)[:, null];
+const target = sin(3 * x[:, 0]);
 
 const [k1, k2] = random.split(random.key(0), 2);
 let params = {
@@ -164,7 +212,7 @@ let params = {
   b: linspace(-3, 3, 32),
   v: random.normal(k2, [32]) / 8,
 };
-const predict = (p) => matmul(tanh(matmul(x, p.w) + p.b), p.v);
+const predict = (p) => tanh(x @ p.w + p.b) @ p.v;
 const loss = (p) => mean((predict(p) - target) ** 2);
 
 const adam = optim.adam(0.02);
@@ -186,12 +234,28 @@ for (let i = 0; i <= 300; i++) {
     tab: "plot",
     code: `// Beads on springs, with a weak pull between every pair.
 function energy(x) {
-  const stretch = slice(x, [1, null]) - slice(x, [0, -1]);
-  const gaps = expandDims(x, 1) - x;
+  const stretch = x[1:] - x[:-1];
+  const gaps = x[:, null] - x;
   return sum(stretch ** 2) / 2 + sum(cos(gaps)) / 16;
 }
 
 hessian(energy)(linspace(0, 12, 40));
+`,
+  },
+  {
+    group: SCIENCE,
+    title: "A sparse Jacobian",
+    tab: "plot",
+    code: `// Two chemicals that react, and spread round a ring.
+// The pattern is found from the graph.
+const spread = (x) => roll(x, 1) + roll(x, -1) - 2 * x;
+
+function rates([u, v]) {
+  const reaction = u * u * v;
+  return [1 - 4 * u + reaction + spread(u), 3 * u - reaction + spread(v)];
+}
+
+sparse.jacobian(rates)(ones([2, 24]));
 `,
   },
   {

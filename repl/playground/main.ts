@@ -1,122 +1,137 @@
-/** The page: wires the editor, the pickers and the tabs to the evaluator. */
+/** The page: which program is open, where it is kept, and when it runs. */
 import type { BackendName } from "cotangent";
 import { BACKENDS } from "../backends.js";
+import { deleteDraft, lastDraft, rememberOpen, savedDrafts, saveDraft, titleOf, type Draft } from "./drafts.js";
 import { createEditor } from "./editor.js";
-import { element } from "./element.js";
-import { Evaluator } from "./evaluator.js";
+import { element, find } from "./element.js";
 import { EXAMPLES, type Example, type Tab } from "./examples.js";
-import type { Fault } from "./protocol.js";
-import { note, render, valueBlock } from "./views.js";
+import { clearAddress, linkTo, sharedInAddress, type Shared } from "./link.js";
+import { Output } from "./output.js";
 
-const DRAFT_KEY = "cotangent-draft";
+const [NEW, SHARED, UNSAVED] = ["New program", "Shared program", "Unsaved program"];
+const OFFERED = BACKENDS.filter((name) => name !== "native");
 
-const find = <T extends HTMLElement>(selector: string): T => document.querySelector<T>(selector)!;
-const [examplePicker, backendPicker] = ["#example", "#backend"].map(find<HTMLSelectElement>);
-const [runButton, panel, status] = ["#run", "#panel", "#status"].map(find);
-const tabs = [...document.querySelectorAll<HTMLElement>("[role=tab]")];
+const [picker, backendPicker] = ["#example", "#backend"].map(find<HTMLSelectElement>);
+const [notice, deleteButton] = ["#notice", "#delete"].map(find);
+const draftGroup = Object.assign(element("optgroup", ""), { label: "Your programs" });
 
-let tab: Tab = "result";
-let state: "running" | "done" | "failed" = "failed";
-/** What the result tab shows: the program's logs, and then its value or its error. */
-let result = element("div", "");
-/** Tell an answer that is still wanted from one that has been overtaken. */
-let [runs, showings] = [0, 0];
+/** What is in the editor: a draft, or the name in the picker of anything else. */
+let opened: Draft | string = NEW;
+/** The draft that an unsaved edit belongs to. */
+let unsaved: Draft | undefined;
+/** The text that ran last. Only a click on Run or an example runs a text for the first time. */
+let ran: string | undefined;
 
-const evaluator = new Evaluator((text) => result.append(valueBlock("log", text)));
-const editor = createEditor(
-  find("#editor"),
-  () => void run(),
-  () => localStorage.setItem(DRAFT_KEY, editor.text),
-);
+const editor = createEditor(find("#editor"), () => run(), save);
+const output = new Output((line) => editor.showLine(line));
 
-async function show(next: Tab): Promise<void> {
-  const showing = ++showings;
-  tab = next;
-  for (const button of tabs) {
-    button.ariaSelected = String(button.dataset.tab === tab);
-    button.tabIndex = button.dataset.tab === tab ? 0 : -1;
+function run(tab?: Tab): void {
+  ran = editor.text;
+  void output.run({ kind: "run", source: ran, backend: backendPicker.value as BackendName }, tab);
+}
+
+function refreshPicker(): void {
+  const drafts = savedDrafts();
+  const [value, label] = typeof opened === "string" ? [opened, opened] : [opened.key, titleOf(opened)];
+  draftGroup.replaceChildren(new Option(NEW), ...drafts.map((draft) => new Option(titleOf(draft), draft.key)));
+  picker.value = value;
+  if (picker.value !== value) draftGroup.append(new Option(label, value, false, true));
+  deleteButton.hidden = typeof opened === "string";
+}
+
+/** A program that is emptied or pasted over stays in the list, and the new text starts another. */
+function save(isReplaced: boolean): void {
+  const { text } = editor;
+  const before = isReplaced ? undefined : typeof opened === "string" ? unsaved : opened;
+  try {
+    [opened, unsaved, notice.textContent] = [text.trim() === "" ? NEW : saveDraft(text, before), undefined, ""];
+  } catch {
+    [opened, unsaved, notice.textContent] = [UNSAVED, before, "Not saved: the browser's storage is full or off"];
   }
-  panel.ariaBusy = "true";
-  let nodes: Node[] = [result];
-  if (next !== "result" && state === "done") {
-    const answer = await evaluator.view(next);
-    nodes =
-      "value" in answer
-        ? await render(next, answer.value, panel)
-        : [note("fault" in answer ? answer.fault.message : "Stopped.")];
+  output.isStale = text !== ran;
+  clearAddress();
+  refreshPicker();
+}
+
+function open(what: Draft | string, code: string): void {
+  [opened, unsaved, ran, notice.textContent] = [what, undefined, undefined, ""];
+  editor.open(code);
+  if (what !== SHARED) clearAddress();
+  refreshPicker();
+}
+
+function openExample({ title, code, tab }: Example): void {
+  open(title, code);
+  run(tab);
+}
+
+/** A draft is not run unasked: it may be the loop that made the user reload. */
+function openDraft(draft: Draft, message: string): void {
+  open(draft, draft.code);
+  rememberOpen(draft);
+  output.wait(message);
+}
+
+function openNew(): void {
+  open(NEW, "");
+  output.wait("Write a program that ends with an expression, and press Run.");
+}
+
+function openShared({ program, backend }: Shared): void {
+  open(SHARED, program);
+  const known = OFFERED.find((name) => name === backend);
+  backendPicker.value = known ?? OFFERED[0];
+  const warning = known ? "" : " The link seems to be cut short, so the program may be too.";
+  output.wait(`This program came from a link. Read it, and then press Run.${warning}`);
+}
+
+const mayLeave = (): boolean => opened !== UNSAVED || confirm("This program is not saved. Leave it?");
+
+async function share(): Promise<void> {
+  const link = linkTo(editor.text, backendPicker.value);
+  history.replaceState(null, "", link);
+  try {
+    await navigator.clipboard.writeText(link);
+    notice.textContent = "Link copied";
+  } catch {
+    notice.textContent = "Copy the link from the address bar";
   }
-  if (showing !== showings) return;
-  panel.replaceChildren(...nodes);
-  panel.ariaBusy = String(state === "running");
 }
 
-function errorBlock({ message, line }: Fault): HTMLElement {
-  const block = element("div", "error", element("pre", "", message));
-  if (line === undefined) return block;
-  const link = block.appendChild(element("button", "link", `Go to line ${line}`));
-  link.addEventListener("click", () => editor.showLine(line));
-  return block;
-}
-
-function setState(next: typeof state, message: string): void {
-  document.body.dataset.state = state = next;
-  runButton.ariaLabel = find("#run-label").textContent = next === "running" ? "Stop" : "Run";
-  status.textContent = message;
-  void show(tab);
-}
-
-async function run(): Promise<void> {
-  const [id, backend] = [++runs, backendPicker.value as BackendName];
-  const pending = evaluator.run(editor.text, backend);
-  result = element("div", "");
-  setState("running", `Running on ${backend}…`);
-  const answer = await pending;
-  if (id !== runs) return;
-  if ("value" in answer) {
-    const { expression, value, elapsed } = answer.value;
-    if (expression) result.append(element("pre", "expression", expression), valueBlock("value", value));
-    else if (!result.hasChildNodes()) result.append(note("End the program with an expression to see its value."));
-    return setState("done", `Ran on ${backend} in ${elapsed}`);
-  }
-  result.append("fault" in answer ? errorBlock(answer.fault) : note("Stopped."));
-  setState("failed", "fault" in answer ? "Failed" : "Stopped");
-}
-
-function open(example: Example): void {
-  [editor.text, tab, examplePicker.value] = [example.code, example.tab, example.title];
-  void run();
-}
-
+picker.append(draftGroup);
 for (const group of new Set(EXAMPLES.map((example) => example.group))) {
   const options = EXAMPLES.filter((example) => example.group === group).map(({ title }) => new Option(title));
-  examplePicker.append(Object.assign(element("optgroup", "", ...options), { label: group }));
+  picker.append(Object.assign(element("optgroup", "", ...options), { label: group }));
 }
-backendPicker.append(...BACKENDS.filter((name) => name !== "native").map((name) => new Option(name)));
+backendPicker.append(...OFFERED.map((name) => new Option(name)));
 
-examplePicker.addEventListener("change", () => open(EXAMPLES.find(({ title }) => title === examplePicker.value)!));
-backendPicker.addEventListener("change", () => void run());
-runButton.addEventListener("click", () => (state === "running" ? evaluator.stop() : void run()));
-tabs.forEach((button, i) => {
-  button.addEventListener("click", () => void show(button.dataset.tab as Tab));
-  button.addEventListener("keydown", ({ key }) => {
-    const step = key === "ArrowRight" ? 1 : key === "ArrowLeft" ? -1 : 0;
-    const neighbour = tabs.at((i + step) % tabs.length)!;
-    neighbour.focus();
-    if (step !== 0) neighbour.click();
-  });
+picker.addEventListener("change", () => {
+  if (!mayLeave()) return refreshPicker();
+  const example = EXAMPLES.find(({ title }) => title === picker.value);
+  const draft = savedDrafts().find(({ key }) => key === picker.value);
+  if (example) openExample(example);
+  else if (draft) openDraft(draft, "Press Run.");
+  else openNew();
+});
+backendPicker.addEventListener("change", () => {
+  if (opened !== SHARED) clearAddress();
+  if (ran !== undefined) run();
+});
+deleteButton.addEventListener("click", () => {
+  if (typeof opened === "string" || !confirm("Delete this program for good?")) return;
+  deleteDraft(opened);
+  openNew();
+});
+find("#share").addEventListener("click", () => void share());
+find("#run").addEventListener("click", () => (output.isBusy ? output.stop() : run()));
+addEventListener("storage", refreshPicker);
+addEventListener("beforeunload", (event) => opened === UNSAVED && event.preventDefault());
+addEventListener("hashchange", () => {
+  const shared = sharedInAddress();
+  if (shared && mayLeave()) openShared(shared);
 });
 
-const redrawPlot = (): void => void (tab === "plot" && show(tab));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawPlot);
-addEventListener("resize", redrawPlot);
-
-// A draft is not run unasked: it may be the loop that made the user reload.
-const draft = localStorage.getItem(DRAFT_KEY);
-const saved = draft ? EXAMPLES.find(({ code }) => code === draft) : EXAMPLES[0];
-if (saved) {
-  open(saved);
-} else {
-  [editor.text, examplePicker.value] = [draft!, ""];
-  result.append(note("Your last program is back in the editor. Press Run."));
-  setState("failed", "Ready");
-}
+const [shared, draft] = [sharedInAddress(), lastDraft()];
+if (shared) openShared(shared);
+else if (draft) openDraft(draft, "Your last program is back in the editor. Press Run.");
+else openExample(EXAMPLES[0]);

@@ -15,6 +15,8 @@ export interface Outcome {
   /** The last expression, and its value. Both are empty where there is none. */
   readonly expression: string;
   readonly value: string;
+  /** The one in use at the end, which the program may have chosen. */
+  readonly backend: BackendName;
   readonly elapsed: string;
 }
 
@@ -23,8 +25,13 @@ export interface Fault {
   readonly line?: number | undefined;
 }
 
-export type Request =
-  { readonly kind: "run"; readonly source: string; readonly backend: BackendName } | { readonly kind: ViewName };
+export interface Task {
+  readonly kind: "run";
+  readonly source: string;
+  readonly backend: BackendName;
+}
+
+export type Request = Task | { readonly kind: ViewName };
 
 export type Reply =
   | { readonly kind: "log"; readonly text: string }

@@ -89,6 +89,7 @@ function heat({ label, cells, range }: HeatMap): string[] {
   /** One character, for one cell or for two above each other. */
   const glyph = (upper: number, lower: number | undefined): string => {
     if (Number.isNaN(upper) || Number.isNaN(lower)) return "?";
+    if (Math.abs(upper) === Infinity || Math.abs(lower ?? 0) === Infinity) return "∞";
     if (!HAS_COLOR) return pick(SHADES, upper);
     return painted(`38;5;${pick(palette, upper)}${lower === undefined ? "" : `;48;5;${pick(palette, lower)}`}`, "▀");
   };

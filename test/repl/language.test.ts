@@ -194,10 +194,23 @@ test("results show their dtype and shape, and a structure that contains itself i
   expect(await shown("const ring = { w: eye(2) }; ring.self = ring; ring")).toBe("[object Object]");
 });
 
+test("where lines scroll, a row of a matrix is one line", async () => {
+  const matrix = await evaluate("reshape(arange(120) * 1000, [2, 2, 30])");
+  const text = await showValue(matrix, { inspect: String, dim: () => "", scrolls: true });
+  const rows = text.split(/\n+/);
+  expect(rows.map((row) => row.match(/\d+/g)!.length)).toEqual([30, 30, 30, 30]);
+  expect(new Set(rows.map((row) => row.indexOf("]"))).size).toBe(1);
+});
+
 test("the playground's problems give their known answers", async () => {
   const result = async (title: string) =>
     JSON.parse(JSON.stringify(await asProgram(EXAMPLES.find((example) => example.title === title)!.code)));
-  expect(await result("Three uses, one derivative")).toEqual([1000, Array(10).fill(100)]);
+  // The sum over j and k of cos((i + j + k) / 4) is cos((i + 31) / 4) (sin 4 / sin ⅛)².
+  const oneUse = Array.from({ length: 32 }, (_, i) => Math.cos((i + 31) / 4) * (Math.sin(4) / Math.sin(1 / 8)) ** 2);
+  expect(await result("Three uses, one derivative")).toEqual({
+    "one use": oneUse.map((slope) => expect.closeTo(slope, 2)),
+    "all three": oneUse.map((slope) => expect.closeTo(3 * slope, 2)),
+  });
   expect((await result("A mean over ranges")).map((row: number[]) => row[0])).toEqual([12.5, 65, 105, 170]);
   expect(await result("The gradient of a gather")).toEqual([-230, -310]);
 });
