@@ -260,22 +260,6 @@ sparse.jacobian(rates)(ones([2, 24]));
   },
   {
     group: MORE,
-    title: "A sparsity pattern",
-    tab: "plot",
-    code: `// Two chemicals that react, and spread round a ring.
-// The pattern is found from the graph.
-const spread = (x) => roll(x, 1) + roll(x, -1) - 2 * x;
-
-function rates([u, v]) {
-  const reaction = u * u * v;
-  return [1 - 4 * u + reaction + spread(u), 3 * u - reaction + spread(v)];
-}
-
-sparse.jacobian(rates)(ones([2, 24]));
-`,
-  },
-  {
-    group: MORE,
     title: "The Mandelbrot set",
     tab: "plot",
     code: `// Written for one point. vmap turns the loop into one that runs
