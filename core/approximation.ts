@@ -1,4 +1,4 @@
-import { isInteger, type DType } from "./dtype.js";
+import { isInteger, type AnyDType } from "./dtype.js";
 import type { ScalarFunction } from "./scalar.js";
 
 /** The float functions that each backend computes by an algorithm, so that their last bit is the backend's own. */
@@ -30,4 +30,4 @@ const approximated: ReadonlySet<ScalarFunction> = new Set(APPROXIMATED);
  * Whether a function has one right result on operands of this dtype. Only then may JavaScript stand in for a kernel, as
  * in constant folding: otherwise a result would depend on whether a number was compiled in or passed in.
  */
-export const hasOneResult = (fn: ScalarFunction, dtype: DType): boolean => isInteger(dtype) || !approximated.has(fn);
+export const hasOneResult = (fn: ScalarFunction, dtype: AnyDType): boolean => isInteger(dtype) || !approximated.has(fn);

@@ -1,5 +1,5 @@
 /** What `structuredClone` and `postMessage` make of an array, and the way back. */
-import { allocate, DTYPES, ELEMENTS, type DType, type Elements } from "./dtype.js";
+import { allocate, DTYPES, ELEMENTS, type AnyDType, type Elements } from "./dtype.js";
 import { DTypeError } from "./errors.js";
 import { borrowStored } from "./read.js";
 import { sizeOf, type Shape } from "./shape.js";
@@ -10,7 +10,7 @@ import type { Value } from "./trace.js";
 export const CLONE_KEY = "cotangent.NDArray";
 
 export interface Contents {
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   readonly shape: Shape;
   /** As they are stored. */
   readonly elements: Elements;

@@ -2,7 +2,9 @@
 import { BFLOAT16, FLOAT16, type HalfFormat } from "./halves.js";
 
 /** The type of an array's elements. */
-export type DType = "float32" | "float64" | "int32" | "uint32" | "bool" | ComplexDType | NarrowDType;
+export type DType = "float32" | "float64" | "int32" | "uint32" | "bool";
+/** The usual dtypes, and those that are had only by asking. */
+export type AnyDType = DType | ComplexDType | NarrowDType;
 /** The real dtypes of full precision. */
 export type FloatDType = "float32" | "float64";
 /** The dtypes whose elements are pairs of float32 or of float64. */
@@ -38,11 +40,11 @@ export interface Traits {
   /** The typed array that holds the elements. */
   readonly storage: ElementsClass;
   /** The dtype in which a kernel works on them, or on their parts. */
-  readonly compute: DType;
+  readonly compute: AnyDType;
   /** The dtype in which a CPU sums many of them. */
-  readonly accumulator: DType;
+  readonly accumulator: AnyDType;
   /** The dtype of a derivative, if there is one. */
-  readonly tangent: DType | undefined;
+  readonly tangent: AnyDType | undefined;
   /** The least and the greatest value. */
   readonly range: readonly [number, number];
   /** What storing a double makes of it: floats round, and integers wrap. */
@@ -51,7 +53,7 @@ export interface Traits {
   readonly half?: HalfFormat;
 }
 
-const float = (dtype: DType, storage: ElementsClass, stored: Traits["stored"]): Traits => ({
+const float = (dtype: AnyDType, storage: ElementsClass, stored: Traits["stored"]): Traits => ({
   kind: "float",
   bytes: storage.BYTES_PER_ELEMENT,
   storage,
@@ -62,7 +64,7 @@ const float = (dtype: DType, storage: ElementsClass, stored: Traits["stored"]): 
   stored,
 });
 
-const integer = (compute: DType, storage: ElementsClass, least: number, stored: Traits["stored"]): Traits => ({
+const integer = (compute: AnyDType, storage: ElementsClass, least: number, stored: Traits["stored"]): Traits => ({
   kind: "integer",
   bytes: storage.BYTES_PER_ELEMENT,
   storage,
@@ -73,13 +75,13 @@ const integer = (compute: DType, storage: ElementsClass, least: number, stored: 
   stored,
 });
 
-const half = (dtype: DType, format: HalfFormat): Traits => ({
+const half = (dtype: AnyDType, format: HalfFormat): Traits => ({
   ...float(dtype, Uint16Array, format.round),
   compute: "float32",
   half: format,
 });
 
-const complex = (dtype: DType, part: Traits): Traits => ({
+const complex = (dtype: AnyDType, part: Traits): Traits => ({
   ...part,
   kind: "complex",
   bytes: 2 * part.bytes,
@@ -90,7 +92,7 @@ const complex = (dtype: DType, part: Traits): Traits => ({
 const FLOAT32 = float("float32", Float32Array, Math.fround);
 const FLOAT64 = float("float64", Float64Array, (value) => value);
 
-export const TRAITS: Readonly<Record<DType, Traits>> = {
+export const TRAITS: Readonly<Record<AnyDType, Traits>> = {
   float32: FLOAT32,
   float64: FLOAT64,
   int32: integer("int32", Int32Array, -(2 ** 31), (value) => value | 0),
@@ -104,10 +106,10 @@ export const TRAITS: Readonly<Record<DType, Traits>> = {
   uint8: integer("uint32", Uint8Array, 0, (value) => value & 255),
 };
 
-export const DTYPES = Object.keys(TRAITS) as readonly DType[];
+export const DTYPES = Object.keys(TRAITS) as readonly AnyDType[];
 
-export const byDType = <T>(entry: (dtype: DType) => T): Readonly<Record<DType, T>> =>
-  Object.fromEntries(DTYPES.map((dtype) => [dtype, entry(dtype)])) as Record<DType, T>;
+export const byDType = <T>(entry: (dtype: AnyDType) => T): Readonly<Record<AnyDType, T>> =>
+  Object.fromEntries(DTYPES.map((dtype) => [dtype, entry(dtype)])) as Record<AnyDType, T>;
 
 export const ELEMENTS = byDType((dtype) => TRAITS[dtype].storage);
 export const RANGES = byDType((dtype) => TRAITS[dtype].range);
@@ -116,33 +118,33 @@ export const STORED = byDType((dtype) => TRAITS[dtype].stored);
 /** The dtypes that kernels compute in, which are those that arise without being asked for. */
 export const KERNEL_DTYPES = /* @__PURE__ */ DTYPES.filter((dtype) => TRAITS[dtype].compute === dtype);
 
-export const isFloat = (dtype: DType): dtype is FloatDType | HalfDType => TRAITS[dtype].kind === "float";
-export const isComplex = (dtype: DType): dtype is ComplexDType => TRAITS[dtype].kind === "complex";
+export const isFloat = (dtype: AnyDType): dtype is FloatDType | HalfDType => TRAITS[dtype].kind === "float";
+export const isComplex = (dtype: AnyDType): dtype is ComplexDType => TRAITS[dtype].kind === "complex";
 /** Whether the elements are floats or pairs of them, and so hold any plain number. */
-export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
-export const isInteger = (dtype: DType): boolean => TRAITS[dtype].kind === "integer";
-export const isNarrow = (dtype: DType): dtype is NarrowDType => TRAITS[dtype].bytes < 4;
-export const isHalf = (dtype: DType): dtype is HalfDType => TRAITS[dtype].half !== undefined;
-export const isFullFloat = (dtype: DType): dtype is FloatDType => isFloat(dtype) && !isHalf(dtype);
-export const isSigned = (dtype: DType): boolean => TRAITS[dtype].range[0] < 0;
-export const hasTangent = (dtype: DType): boolean => TRAITS[dtype].tangent !== undefined;
-export const bytesPerElement = (dtype: DType): number => TRAITS[dtype].bytes;
+export const isInexact = (dtype: AnyDType): boolean => isFloat(dtype) || isComplex(dtype);
+export const isInteger = (dtype: AnyDType): boolean => TRAITS[dtype].kind === "integer";
+export const isNarrow = (dtype: AnyDType): dtype is NarrowDType => TRAITS[dtype].bytes < 4;
+export const isHalf = (dtype: AnyDType): dtype is HalfDType => TRAITS[dtype].half !== undefined;
+export const isFullFloat = (dtype: AnyDType): dtype is FloatDType => isFloat(dtype) && !isHalf(dtype);
+export const isSigned = (dtype: AnyDType): boolean => TRAITS[dtype].range[0] < 0;
+export const hasTangent = (dtype: AnyDType): boolean => TRAITS[dtype].tangent !== undefined;
+export const bytesPerElement = (dtype: AnyDType): number => TRAITS[dtype].bytes;
 /** How many numbers make one element. */
-export const partsIn = (dtype: DType): number => (isComplex(dtype) ? 2 : 1);
-export const allocate = (dtype: DType, size: number): Elements => new ELEMENTS[dtype](size * partsIn(dtype));
+export const partsIn = (dtype: AnyDType): number => (isComplex(dtype) ? 2 : 1);
+export const allocate = (dtype: AnyDType, size: number): Elements => new ELEMENTS[dtype](size * partsIn(dtype));
 
 /** What `Elements` holds for a real number. */
-export const encoded = (value: number, dtype: DType): number =>
+export const encoded = (value: number, dtype: AnyDType): number =>
   TRAITS[dtype].half?.encode(STORED[dtype](value)) ?? value;
 
 /** A function that sets element `i` to a real number. */
-export function writerOf(elements: Elements, dtype: DType): (i: number, value: number) => void {
+export function writerOf(elements: Elements, dtype: AnyDType): (i: number, value: number) => void {
   const [parts, { half: format }] = [partsIn(dtype), TRAITS[dtype]];
   return (i, value) => void (elements[i * parts] = format ? format.encode(format.round(value)) : value);
 }
 
 /** The numbers that elements stand for. Only halves are copied. */
-export function decoded(elements: Elements, dtype: DType): Elements {
+export function decoded(elements: Elements, dtype: AnyDType): Elements {
   const { half: format } = TRAITS[dtype];
   if (!format) return elements;
   const numbers = new Float32Array(elements.length);
@@ -151,18 +153,18 @@ export function decoded(elements: Elements, dtype: DType): Elements {
 }
 
 /** The dtype in which arithmetic is done: a wider one for a narrow dtype, and else the same. */
-export const computeDTypeOf = (dtype: DType): DType => (isNarrow(dtype) ? TRAITS[dtype].compute : dtype);
+export const computeDTypeOf = (dtype: AnyDType): AnyDType => (isNarrow(dtype) ? TRAITS[dtype].compute : dtype);
 /** The dtype of the real part. */
-export const realDTypeOf = (dtype: DType): DType => (isComplex(dtype) ? TRAITS[dtype].compute : dtype);
+export const realDTypeOf = (dtype: AnyDType): AnyDType => (isComplex(dtype) ? TRAITS[dtype].compute : dtype);
 /** The complex dtype that holds the values of another. */
-export const complexDTypeOf = (dtype: DType): ComplexDType =>
+export const complexDTypeOf = (dtype: AnyDType): ComplexDType =>
   TRAITS[dtype].compute === "float64" ? "complex128" : "complex64";
 
 /** What an index out of range reads: NaN, the least signed integer, the greatest unsigned one, or true. */
-export const usualFill = (dtype: DType): number => (isInexact(dtype) ? NaN : RANGES[dtype][0] || RANGES[dtype][1]);
+export const usualFill = (dtype: AnyDType): number => (isInexact(dtype) ? NaN : RANGES[dtype][0] || RANGES[dtype][1]);
 
 /** The `convert` primitive on one element. A float saturates at an integer dtype's ends, and NaN gives 0. */
-export function convertScalar(value: number, from: DType, to: DType): number {
+export function convertScalar(value: number, from: AnyDType, to: AnyDType): number {
   const [least, most] = RANGES[to];
   return STORED[to](isFloat(from) && isInteger(to) ? Math.min(Math.max(value, least), most) : value);
 }

@@ -1,4 +1,4 @@
-import type { DType } from "./dtype.js";
+import type { AnyDType } from "./dtype.js";
 import { showGraph } from "./graph-text.js";
 import { maskKey } from "./mask.js";
 import type { Mask } from "./mask.js";
@@ -11,7 +11,7 @@ let variableCount = 0;
 /** A value in a graph, known by its identity. While its trace is open it also stands in for an array. */
 export class Variable implements ArrayType {
   readonly shape: Shape;
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   /** The trace that made it. */
   readonly scope: symbol | undefined;
   /** How many were made before it. */

@@ -2,7 +2,7 @@
 import "./methods.js";
 
 export { currentBackend, useBackend, type BackendName, type Explanation } from "./backend.js";
-export type { Complex, ComplexDType, DType, FloatDType, HalfDType } from "./dtype.js";
+export type { AnyDType, Complex, ComplexDType, DType, FloatDType, HalfDType } from "./dtype.js";
 export { AssertionError, BackendError, DTypeError, FormatError, IndexError, ShapeError, TraceError } from "./errors.js";
 export type { Graph } from "./graph.js";
 export { NDArray } from "./ndarray.js";

@@ -2,7 +2,7 @@
  * The methods of `NDArray` that call array functions. Those functions make arrays, so the class cannot import them:
  * these are mixed into it instead.
  */
-import type { DType } from "./dtype.js";
+import type { AnyDType } from "./dtype.js";
 import { checkFunction, refuseExtra } from "./functions/arguments.js";
 import { add, div, mul, pow, sub } from "./functions/binary.js";
 import { matmul } from "./functions/contract.js";
@@ -152,8 +152,8 @@ class Methods<S, D> {
   }
 
   /** `astype(this, dtype)`. */
-  astype<X, To extends DType, G = unknown>(this: X, dtype: To): Result<Astype<G, X, To>>;
-  astype(this: NDArray, dtype: DType): NDArray {
+  astype<X, To extends AnyDType, G = unknown>(this: X, dtype: To): Result<Astype<G, X, To>>;
+  astype(this: NDArray, dtype: AnyDType): NDArray {
     return astype(this, dtype);
   }
 

@@ -1,12 +1,12 @@
 /** An array as users hold it. The methods that call array functions are in `methods.ts`. */
 import { CLONE_KEY, contentsOf } from "./clone.js";
-import type { DType, Elements } from "./dtype.js";
+import type { AnyDType, Elements } from "./dtype.js";
 import { IndexError } from "./errors.js";
 import { arrayRepr, arrayText } from "./print.js";
 import { copyOf, itemOf, load, nestedOf, refuseAsNumber, type Item, type Nested } from "./read.js";
 import { sizeOf, type Shape } from "./shape.js";
 import type { Value } from "./trace.js";
-import type { DataOf, Frozen, ItemOf, NestedOf } from "./types/members.js";
+import type { DataOf, Frozen, ItemOf, NestedOf, Presumed } from "./types/members.js";
 import type { Checked, Result } from "./types/verdict.js";
 import type { Weakness } from "./weakness.js";
 
@@ -29,7 +29,7 @@ declare const SIZES: unique symbol;
  * An immutable array with the shape `S` and the dtype `D`. A type argument that is left out means any:
  * `NDArray<[3]>` takes every dtype, and `NDArray` every array.
  */
-export class NDArray<S = Shape, D = DType> {
+export class NDArray<S = Shape, D = AnyDType> {
   /** Never set. It has the compiler compare shapes by their sizes alone, whether or not they are `readonly`. */
   declare readonly [SIZES]?: { readonly [Axis in keyof S]: S[Axis] };
   /** @internal */
@@ -51,8 +51,8 @@ export class NDArray<S = Shape, D = DType> {
   }
 
   /** The type of the elements. */
-  get dtype(): D {
-    return this[VALUE].dtype as D;
+  get dtype(): Presumed<this, D> {
+    return this[VALUE].dtype as never;
   }
 
   /** The number of axes. */

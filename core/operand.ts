@@ -1,6 +1,6 @@
 /** Where users' arrays and plain numbers meet values. */
 import { isClone } from "./clone.js";
-import { isInexact, RANGES, type DType } from "./dtype.js";
+import { isInexact, RANGES, type AnyDType } from "./dtype.js";
 import { describeValue, DTypeError } from "./errors.js";
 import { Variable } from "./graph.js";
 import { NDArray, VALUE, WEAKNESS } from "./ndarray.js";
@@ -64,7 +64,7 @@ export function valueOf(x: Operand): Value {
 }
 
 /** The check that a number is a value of a dtype other than a float. */
-export function fitCheck(caller: string, dtype: DType): NumberCheck {
+export function fitCheck(caller: string, dtype: AnyDType): NumberCheck {
   const check = (value: number): void => {
     if (Number.isInteger(value) && value >= RANGES[dtype][0] && value <= RANGES[dtype][1]) return;
     throw new DTypeError(`${caller}: ${value} does not fit ${dtype}; convert the array with astype first`);
@@ -74,11 +74,11 @@ export function fitCheck(caller: string, dtype: DType): NumberCheck {
 }
 
 /** An array's value in another dtype. A provisional one that is widened was never rounded. */
-export const converted = (value: Value, dtype: DType): Value =>
+export const converted = (value: Value, dtype: AnyDType): Value =>
   convert(isDouble(dtype) ? unrounded(value) : value, dtype);
 
 /** An operand in the dtype that it is promoted to. A weak one must fit it exactly, unless it is a float dtype. */
-export function valueAs(caller: string, x: Operand, dtype: DType): Value {
+export function valueAs(caller: string, x: Operand, dtype: AnyDType): Value {
   if (!weaknessOf(x)) {
     const value = valueOf(x);
     return isInexact(value.dtype) ? converted(value, dtype) : seeded(value, dtype);

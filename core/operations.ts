@@ -3,7 +3,7 @@
  * rules of the transforms are both written in these. Each skips the operation where it would change nothing.
  */
 import { getOrElseW } from "fp-ts/lib/Either.js";
-import { isComplex, STORED, type DType } from "./dtype.js";
+import { isComplex, STORED, type AnyDType } from "./dtype.js";
 import { ShapeError } from "./errors.js";
 import type { Indexing, Op, Reduction, Window } from "./primitive.js";
 import { bindTracked, isSingle, SEED, type Seeded } from "./provisional.js";
@@ -16,11 +16,11 @@ export type Term = Value | number;
 
 const single = (op: Seeded, operands: readonly Value[]): Value => bindTracked(op, operands)[0];
 
-export const literal = (value: number, dtype: DType): Value =>
+export const literal = (value: number, dtype: AnyDType): Value =>
   single({ name: "literal", value: STORED[dtype](value), dtype }, []);
 
 /** A number or another value in a dtype that nobody named, so that a float32 is provisional. */
-export function seeded(x: Term, dtype: DType): Value {
+export function seeded(x: Term, dtype: AnyDType): Value {
   if (typeof x !== "number" && x.dtype === dtype) return x;
   if (!isSingle({ dtype })) return typeof x === "number" ? literal(x, dtype) : convert(x, dtype);
   return typeof x === "number"
@@ -79,7 +79,7 @@ export function integerPower(x: Value, exponent: number): Value {
   return exponent % 2 === 0 ? mul(root, root) : mul(mul(root, root), x);
 }
 
-export const convert = (x: Value, dtype: DType): Value =>
+export const convert = (x: Value, dtype: AnyDType): Value =>
   x.dtype === dtype ? x : single({ name: "convert", dtype }, [x]);
 
 export const stopGradient = (x: Value): Value => single({ name: "stopGradient" }, [x]);

@@ -1,4 +1,4 @@
-import type { DType } from "./dtype.js";
+import type { AnyDType } from "./dtype.js";
 import type { Graph } from "./graph.js";
 import type { ScalarFunction } from "./scalar.js";
 import type { Shape } from "./shape.js";
@@ -42,14 +42,14 @@ export interface Claimable {
 /** Every primitive, with its static parameters. A comment opens with the operands where there are several. */
 export interface Primitives {
   /** A scalar. */
-  literal: { readonly value: number; readonly dtype: DType };
+  literal: { readonly value: number; readonly dtype: AnyDType };
   /** An array that a library function holds. It is lifted to an input before a backend sees the graph. */
   constant: { readonly tensor: Tensor };
   /** The int32 vector `0 .. size - 1`. */
   iota: { readonly size: number };
   /** Operands of one dtype (after the bool of `select`), broadcast together as in NumPy. */
   elementwise: { readonly fn: ScalarFunction };
-  convert: { readonly dtype: DType };
+  convert: { readonly dtype: AnyDType };
   stopGradient: object;
   /** As in NumPy: new axes lead, and axes of size 1 stretch. */
   broadcast: { readonly shape: Shape };

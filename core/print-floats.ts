@@ -1,10 +1,10 @@
 /** Floats as NumPy writes them: the fewest digits that tell a value from its neighbours, lined up in columns. */
-import { realDTypeOf, STORED, type ComplexDType, type DType } from "./dtype.js";
+import { realDTypeOf, STORED, type ComplexDType, type AnyDType } from "./dtype.js";
 
 const MOST_DECIMALS = 8;
 
 /** From this magnitude on, floats are written with an exponent. */
-const largeIn = (dtype: DType, inFloat64: number): number =>
+const largeIn = (dtype: AnyDType, inFloat64: number): number =>
   dtype === "float64" ? inFloat64 : dtype === "float32" ? 1e6 : 1e3;
 const SMALL = 1e-4;
 
@@ -20,7 +20,7 @@ const exponential = (x: number, decimals: number): string => halfToEven((count) 
 const fixed = (x: number, decimals: number): string => halfToEven((count) => x.toFixed(count), decimals);
 
 /** The double with the fewest decimal digits that the dtype stores as `value`. */
-function shortest(value: number, dtype: DType): number {
+function shortest(value: number, dtype: AnyDType): number {
   if (dtype === "float64") return value;
   for (let decimals = 0; ; decimals++) {
     const rounded = Number(exponential(value, decimals));
@@ -42,11 +42,11 @@ function digitsOf(value: number, write: (magnitude: number) => string): Digits {
   return { integer: sign + integer, fraction, exponent: Number(exponent) };
 }
 
-const shortestDigits = (value: number, dtype: DType, scientific: boolean): Digits =>
+const shortestDigits = (value: number, dtype: AnyDType, scientific: boolean): Digits =>
   digitsOf(value, (x) => (scientific ? shortest(x, dtype).toExponential() : String(shortest(x, dtype))));
 
 /** The shortest digits, or if those are too many, the value rounded to the most decimals that are shown. */
-function abridgedDigits(value: number, dtype: DType, scientific: boolean): Digits {
+function abridgedDigits(value: number, dtype: AnyDType, scientific: boolean): Digits {
   const exact = shortestDigits(value, dtype, scientific);
   if (exact.fraction.length <= MOST_DECIMALS) return exact;
   const rounded = digitsOf(value, (x) => (scientific ? exponential : fixed)(x, MOST_DECIMALS));
@@ -60,7 +60,7 @@ const exponentText = (exponent: number, width: number): string =>
 
 export const widest = (texts: readonly string[]): number => texts.reduce((most, t) => Math.max(most, t.length), 0);
 
-function needsExponents(finite: readonly number[], dtype: DType): boolean {
+function needsExponents(finite: readonly number[], dtype: AnyDType): boolean {
   const magnitudes = finite.filter((value) => value !== 0).map(Math.abs);
   const least = magnitudes.reduce((a, b) => Math.min(a, b), Infinity);
   const most = magnitudes.reduce((a, b) => Math.max(a, b), 0);
@@ -68,7 +68,7 @@ function needsExponents(finite: readonly number[], dtype: DType): boolean {
 }
 
 /** The text of each value, such that their points line up once they are aligned to the right. */
-export function floatColumn(values: readonly number[], dtype: DType): string[] {
+export function floatColumn(values: readonly number[], dtype: AnyDType): string[] {
   const finite = values.filter(Number.isFinite);
   const scientific = needsExponents(finite, dtype);
   const digits = finite.map((value) => abridgedDigits(value, dtype, scientific));
@@ -84,7 +84,7 @@ export function floatColumn(values: readonly number[], dtype: DType): string[] {
 }
 
 /** A float on its own, with every digit that it needs. */
-export function floatText(value: number, dtype: DType): string {
+export function floatText(value: number, dtype: AnyDType): string {
   if (!Number.isFinite(value)) return nonFiniteText(value);
   const scientific = value !== 0 && (Math.abs(value) < SMALL || Math.abs(value) >= largeIn(dtype, 1e16));
   const { integer, fraction, exponent } = shortestDigits(value, dtype, scientific);

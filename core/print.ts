@@ -1,5 +1,5 @@
 /** Arrays as text, laid out as NumPy's `str` and `repr` lay them out. */
-import { decoded, isComplex, isFloat, type DType, type Elements } from "./dtype.js";
+import { decoded, isComplex, isFloat, type AnyDType, type Elements } from "./dtype.js";
 import { complexColumn, complexText, floatColumn, floatText, widest } from "./print-floats.js";
 import { range, showShape, showType, sizeOf, stridesOf, type Shape } from "./shape.js";
 import { Tensor } from "./tensor.js";
@@ -32,10 +32,10 @@ function shownPositions(shape: Shape): Positions[] {
   return positions;
 }
 
-const integerText = (value: number, dtype: DType): string =>
+const integerText = (value: number, dtype: AnyDType): string =>
   dtype === "bool" ? (value ? "True" : "False") : String(value);
 
-const numberAt = (elements: Elements, dtype: DType, i: number): number =>
+const numberAt = (elements: Elements, dtype: AnyDType, i: number): number =>
   decoded(elements.subarray(i, i + 1), dtype)[0];
 
 /** The text of each element that is shown, in row-major order and all of one width. */

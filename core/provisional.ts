@@ -3,7 +3,7 @@
  * keeps a recipe for itself in float64, which is run only if it meets a float64. Any other float32 value is data.
  * All that is said of float32 and float64 holds of complex64 and complex128.
  */
-import { bytesPerElement, type DType } from "./dtype.js";
+import { bytesPerElement, type AnyDType } from "./dtype.js";
 import type { Op } from "./primitive.js";
 import { sizeOf, type ArrayType } from "./shape.js";
 import { Tensor } from "./tensor.js";
@@ -54,8 +54,8 @@ const bytesOf = ({ shape, dtype }: ArrayType): number => sizeOf(shape) * bytesPe
 const mayHold = (x: ArrayType): number => Math.min(Math.max(HELD.least, HELD.ratio * bytesOf(x)), HELD.most);
 
 export const isSingle = ({ dtype }: Pick<ArrayType, "dtype">): boolean => dtype === "float32" || dtype === "complex64";
-export const isDouble = (dtype: DType): boolean => dtype === "float64" || dtype === "complex128";
-export const doubleOf = (single: DType): DType => (single === "float32" ? "float64" : "complex128");
+export const isDouble = (dtype: AnyDType): boolean => dtype === "float64" || dtype === "complex128";
+export const doubleOf = (single: AnyDType): AnyDType => (single === "float32" ? "float64" : "complex128");
 
 export const isProvisional = (value: Value): boolean => recipeOf(value) !== undefined;
 export const isData = (value: Value): boolean => isSingle(value) && !isProvisional(value);
@@ -111,7 +111,7 @@ export function recipeFor(operands: Values, compute: (operands: Values) => Value
   return { depth, bytes, inFloat64 };
 }
 
-const numberRecipe = (value: number, single: DType): Recipe => ({
+const numberRecipe = (value: number, single: AnyDType): Recipe => ({
   depth: 0,
   bytes: 0,
   inFloat64: () => bind({ name: "literal", value, dtype: doubleOf(single) }, [])[0],

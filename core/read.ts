@@ -1,5 +1,5 @@
 /** Reading an array's elements into JavaScript. */
-import { decoded, ELEMENTS, isComplex, isHalf, type Complex, type DType, type Elements } from "./dtype.js";
+import { decoded, ELEMENTS, isComplex, isHalf, type Complex, type AnyDType, type Elements } from "./dtype.js";
 import { BackendError, DTypeError, ShapeError, TraceError } from "./errors.js";
 import type { Variable } from "./graph.js";
 import { range, showShape, showType, sizeOf } from "./shape.js";
@@ -15,7 +15,7 @@ export type Nested<T> = T | Nested<T>[];
 /** One element as users get it. */
 export type Item = number | boolean | Complex;
 
-function itemAt(elements: Elements, dtype: DType, i: number): Item {
+function itemAt(elements: Elements, dtype: AnyDType, i: number): Item {
   if (isComplex(dtype)) return { re: elements[2 * i], im: elements[2 * i + 1] };
   return dtype === "bool" ? elements[i] !== 0 : elements[i];
 }

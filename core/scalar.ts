@@ -1,5 +1,5 @@
 /** The elementwise functions, and what each one means on a single element. */
-import { complexDTypeOf, isComplex, RANGES, realDTypeOf, STORED, TRAITS, type DType } from "./dtype.js";
+import { complexDTypeOf, isComplex, RANGES, realDTypeOf, STORED, TRAITS, type AnyDType } from "./dtype.js";
 import type { Reduction } from "./primitive.js";
 import { erf, erfc, lgamma } from "./special.js";
 
@@ -12,7 +12,7 @@ interface Definition {
   readonly integer?: Meaning;
   readonly bool?: Meaning;
   /** The dtype of the result, where it is not that of the operands. */
-  readonly gives?: (dtype: DType) => DType;
+  readonly gives?: (dtype: AnyDType) => AnyDType;
 }
 
 const real = (float: (a: number) => number): Definition => ({ arity: 1, float });
@@ -135,21 +135,22 @@ const ON_COMPLEX: ReadonlySet<ScalarFunction> = new Set([
   ...(["sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh"] as const),
 ]);
 
-function meaningOf(fn: ScalarFunction, dtype: DType): Meaning | undefined {
+function meaningOf(fn: ScalarFunction, dtype: AnyDType): Meaning | undefined {
   const { kind } = TRAITS[dtype];
   return kind === "complex" ? undefined : SCALAR_FUNCTIONS[fn][kind];
 }
 
-export function accepts(fn: ScalarFunction, dtype: DType): boolean {
+export function accepts(fn: ScalarFunction, dtype: AnyDType): boolean {
   if (fn === "complex") return realDTypeOf(complexDTypeOf(dtype)) === dtype;
   return isComplex(dtype) ? ON_COMPLEX.has(fn) : meaningOf(fn, dtype) !== undefined;
 }
 
 /** The dtype of the result, given that of the last operand. */
-export const resultDType = (fn: ScalarFunction, dtype: DType): DType => SCALAR_FUNCTIONS[fn].gives?.(dtype) ?? dtype;
+export const resultDType = (fn: ScalarFunction, dtype: AnyDType): AnyDType =>
+  SCALAR_FUNCTIONS[fn].gives?.(dtype) ?? dtype;
 
 /** `fn` on elements of a dtype that it accepts, where neither they nor the result are complex. */
-export function scalarFunction(fn: ScalarFunction, dtype: DType): (...args: number[]) => number {
+export function scalarFunction(fn: ScalarFunction, dtype: AnyDType): (...args: number[]) => number {
   const meaning = meaningOf(fn, dtype)!;
   const stored = STORED[resultDType(fn, dtype)];
   return (a, b, c) => stored(meaning(a, b, c));
@@ -162,5 +163,5 @@ export const COMBINERS = { sum: "add", prod: "mul", max: "maximum", min: "minimu
 >;
 
 /** What a reduction of no elements gives. */
-export const identityOf = (combine: Reduction, dtype: DType): number =>
+export const identityOf = (combine: Reduction, dtype: AnyDType): number =>
   ({ sum: 0, prod: 1, max: RANGES[dtype][0], min: RANGES[dtype][1] })[combine];

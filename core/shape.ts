@@ -1,5 +1,5 @@
 import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { bytesPerElement, type DType } from "./dtype.js";
+import { bytesPerElement, type AnyDType } from "./dtype.js";
 
 /** The size of each axis. */
 export type Shape = readonly number[];
@@ -7,7 +7,7 @@ export type Shape = readonly number[];
 /** All that a graph knows about an array. */
 export interface ArrayType {
   readonly shape: Shape;
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
 }
 
 /** Indices are int32, which bounds every array. */

@@ -1,4 +1,4 @@
-import { allocate, encoded, type DType, type Elements } from "./dtype.js";
+import { allocate, encoded, type AnyDType, type Elements } from "./dtype.js";
 import type { Parkable } from "./parking.js";
 import type { ArrayType, Shape } from "./shape.js";
 import { Version, type Home, type Patch } from "./versions.js";
@@ -94,7 +94,7 @@ export function updatable(storage: Storage): HostStorage {
 /** An array whose elements exist, or are on their way. */
 export class Tensor implements ArrayType {
   readonly shape: Shape;
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   readonly storage: Storage;
 
   constructor({ shape, dtype }: ArrayType, storage: Storage) {
@@ -106,7 +106,7 @@ export class Tensor implements ArrayType {
 
 const SCALAR: Shape = [];
 
-export function scalarTensor(value: number, dtype: DType): Tensor {
+export function scalarTensor(value: number, dtype: AnyDType): Tensor {
   const elements = allocate(dtype, 1);
   elements[0] = encoded(value, dtype);
   return new Tensor({ shape: SCALAR, dtype }, new HostStorage(elements));

@@ -1,5 +1,5 @@
 /** Elementwise steps. The data `x` is the left operand, so `pipe(x, sub(1))` is `x - 1`. */
-import type { DType } from "../core/dtype.js";
+import type { AnyDType } from "../core/dtype.js";
 import type { Tolerance } from "../core/functions/compare.js";
 import type { DTypeOptions } from "../core/functions/create.js";
 import type { NanToNumOptions } from "../core/functions/floating.js";
@@ -118,7 +118,7 @@ export const fullLike: <V extends Operand, const O extends DTypeOptions = NoOpti
 ) => Step<"fullLike", [V, O]> = dataLast(core.fullLike);
 
 /** The elements in another dtype. */
-export const astype: <D extends DType>(dtype: D) => Step<"astype", [D]> = dataLast(core.astype);
+export const astype: <D extends AnyDType>(dtype: D) => Step<"astype", [D]> = dataLast(core.astype);
 
 /** Whether each element is within a tolerance of `b`. */
 export const isclose: <B extends Operand>(b: B, options?: Tolerance) => Step<"binary", ["isclose", "test", B]> =

@@ -1,4 +1,4 @@
-import type { DType, FloatDType } from "../core/dtype.js";
+import type { AnyDType, FloatDType } from "../core/dtype.js";
 
 /** The gap between 1 and the next float. */
 export const EPSILON = { float32: 2 ** -23, float64: 2 ** -52 } as const;
@@ -7,5 +7,5 @@ export const EPSILON = { float32: 2 ** -23, float64: 2 ** -52 } as const;
 export const TINY = { float32: 2 ** -126, float64: 2 ** -1022 } as const;
 
 /** The float dtype in which arithmetic on an array is done. */
-export const floatDTypeOf = ({ dtype }: { readonly dtype: DType }): FloatDType =>
+export const floatDTypeOf = ({ dtype }: { readonly dtype: AnyDType }): FloatDType =>
   dtype === "float64" ? dtype : "float32";

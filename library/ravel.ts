@@ -1,5 +1,5 @@
 /** Trees of floats as one real vector, which is how solvers see them. A complex element takes two places. */
-import { isHalf, isInexact, partsIn, realDTypeOf, type DType, type FloatDType } from "../core/dtype.js";
+import { isHalf, isInexact, partsIn, realDTypeOf, type AnyDType, type FloatDType } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import type { NDArray } from "../core/ndarray.js";
 import { converted, FRACTION, valueOf, wrap } from "../core/operand.js";
@@ -30,7 +30,7 @@ export function flattenUnknowns(caller: string, root: string, tree: unknown): Fl
   throw new DTypeError(`${caller}: ${leaf}, which is too coarse to converge in; convert it with astype`);
 }
 
-type Typed = { readonly dtype: DType };
+type Typed = { readonly dtype: AnyDType };
 
 const isDouble = ({ dtype }: Typed): boolean => realDTypeOf(dtype) === "float64";
 
@@ -42,7 +42,7 @@ export const lengthOf = (types: readonly ArrayType[]): number =>
   types.reduce((total, { shape, dtype }) => total + sizeOf(shape) * partsIn(dtype), 0);
 
 /** The elements of the values, end to end. */
-export function ravel(values: readonly Value[], dtype: DType = finestOf(values)): NDArray {
+export function ravel(values: readonly Value[], dtype: AnyDType = finestOf(values)): NDArray {
   const parts = values.map((value) => converted(reshape(toPairs(value), [lengthOf([value])]), dtype));
   return wrap(parts.length === 0 ? zeros({ shape: [0], dtype }) : concatenate(parts, 0));
 }

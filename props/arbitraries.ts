@@ -1,6 +1,6 @@
 /** fast-check arbitraries for shapes and arrays. */
 import * as fc from "fast-check";
-import { isComplex, isFloat, isHalf, RANGES, realDTypeOf, STORED, TRAITS, type DType } from "../core/dtype.js";
+import { isComplex, isFloat, isHalf, RANGES, realDTypeOf, STORED, TRAITS, type AnyDType } from "../core/dtype.js";
 import { describeValue, DTypeError } from "../core/errors.js";
 import { checkDType, checkShape } from "../core/functions/arguments.js";
 import { array } from "../core/functions/array.js";
@@ -65,7 +65,7 @@ export function arbBroadcastShapes(options?: BroadcastShapesOptions): fc.Arbitra
 }
 
 /** What `arbArray` draws from. */
-export interface ArbArrayOptions<S extends Shape = Shape, D extends DType = DType> {
+export interface ArbArrayOptions<S extends Shape = Shape, D extends AnyDType = AnyDType> {
   /** A shape, or an arbitrary of them. `arbShape()` by default. */
   readonly shape?: S | fc.Arbitrary<S>;
   /** float32 by default. */
@@ -80,7 +80,7 @@ export interface ArbArrayOptions<S extends Shape = Shape, D extends DType = DTyp
 const USUAL_SIZE = 10;
 const GRID_BITS = 22;
 
-function domainOf(dtype: DType, { min, max }: Pick<ArbArrayOptions, "min" | "max">): [number, number] {
+function domainOf(dtype: AnyDType, { min, max }: Pick<ArbArrayOptions, "min" | "max">): [number, number] {
   const stray = [min, max].find((end) => end !== undefined && !Number.isFinite(end));
   if (stray !== undefined)
     throw new DTypeError(`arbArray: min and max should be finite, but got ${describeValue(stray)}`);
@@ -91,7 +91,7 @@ function domainOf(dtype: DType, { min, max }: Pick<ArbArrayOptions, "min" | "max
 }
 
 /** Evenly spread over the domain, where `fc.double` would crowd around zero. They shrink to integers near 0. */
-function elementsWithin(dtype: DType, [low, high]: readonly [number, number]): fc.Arbitrary<number> {
+function elementsWithin(dtype: AnyDType, [low, high]: readonly [number, number]): fc.Arbitrary<number> {
   const multiples = (step: number): fc.Arbitrary<number>[] => {
     const [min, max] = [Math.ceil(low / step) + 0, Math.floor(high / step) + 0];
     const fits = min <= max && Number.isSafeInteger(min) && Number.isSafeInteger(max);
@@ -115,7 +115,7 @@ function elementsWithin(dtype: DType, [low, high]: readonly [number, number]): f
  * Arrays, which shrink in shape and then towards small integers, and print as code.
  * @example arbArray({ shape: [2, 3], dtype: "float64", min: 0.1, max: 4 });
  */
-export function arbArray<const S extends Shape = Shape, D extends DType = "float32">(
+export function arbArray<const S extends Shape = Shape, D extends AnyDType = "float32">(
   options?: ArbArrayOptions<S, D>,
 ): fc.Arbitrary<NDArray<{ -readonly [Axis in keyof S]: S[Axis] }, D>>;
 export function arbArray(options?: ArbArrayOptions): fc.Arbitrary<NDArray> {

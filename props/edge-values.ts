@@ -1,4 +1,4 @@
-import type { DType } from "../core/dtype.js";
+import type { AnyDType } from "../core/dtype.js";
 
 const FLOAT_EDGES = [0, -0, 1, -1, 0.5, 2.5, NaN, Infinity, -Infinity];
 
@@ -6,7 +6,7 @@ const FLOAT32_EDGES = [...FLOAT_EDGES, 2 ** -126, 2 ** -149, 2 ** 24, (2 - 2 ** 
 const FLOAT64_EDGES = [...FLOAT_EDGES, 2 ** -1022, Number.MIN_VALUE, 2 ** 53, Number.MAX_VALUE];
 
 /** Values at which code tends to go wrong: ties, the ends of each range, and the least normal and denormal floats. */
-export const EDGE_VALUES: Readonly<Record<DType, readonly number[]>> = {
+export const EDGE_VALUES: Readonly<Record<AnyDType, readonly number[]>> = {
   float32: FLOAT32_EDGES,
   float64: FLOAT64_EDGES,
   complex64: FLOAT32_EDGES,

@@ -1,5 +1,5 @@
 /** Runs a GPU backend's commands, and moves values between the CPU and the device. It waits only for one to come back. */
-import { allocate, type DType, type Elements } from "../../core/dtype.js";
+import { allocate, type AnyDType, type Elements } from "../../core/dtype.js";
 import { HostStorage, type Storage } from "../../core/tensor.js";
 import type { Buffer, Plan } from "../../compiler/lower/index.js";
 import type { Block, Command, GatedLoop, HostCommand, Launch, Repeat } from "./command.js";
@@ -10,7 +10,7 @@ const FIRST_ITERATIONS = 8;
 const MOST_LAUNCHES_AHEAD = 2048;
 
 export interface DeviceProgram<Kernel> extends Omit<Plan, "steps"> {
-  readonly outputTypes: readonly DType[];
+  readonly outputTypes: readonly AnyDType[];
   readonly body: Block<Kernel>;
   /** What to upload at the start, or right after a CPU command. Anything else goes up when it is first needed. */
   readonly uploads?: ReadonlyMap<"start" | HostCommand, readonly Buffer[]>;

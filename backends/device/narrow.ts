@@ -2,7 +2,7 @@
  * Narrow elements in WGSL, which has no type of under 32 bits that every device takes. They lie several to a u32, just
  * as in the CPU's memory. All operands here are names.
  */
-import { bytesPerElement, type DType, type NarrowDType } from "../../core/dtype.js";
+import { bytesPerElement, type AnyDType, type NarrowDType } from "../../core/dtype.js";
 
 interface Codec {
   /** The value of the element in the low bits of a u32, whose other bits are 0. */
@@ -33,7 +33,7 @@ export const CODECS: Readonly<Record<NarrowDType, Codec>> = {
 };
 
 /** Where the element of a u32 index lies: the index of its word, and its first bit and its mask there. */
-export function fieldOf(dtype: DType, index: string): { word: string; shift: string; mask: string } {
+export function fieldOf(dtype: AnyDType, index: string): { word: string; shift: string; mask: string } {
   const bytes = bytesPerElement(dtype);
   const perWord = 4 / bytes;
   return {

@@ -3,7 +3,7 @@
  * kernel costs more than the work. Each gives the bits that its kernel would, or `undefined` to leave the work to that.
  */
 import { hasOneResult } from "../../core/approximation.js";
-import { allocate, convertScalar, partsIn, TRAITS, type DType, type Elements } from "../../core/dtype.js";
+import { allocate, convertScalar, partsIn, TRAITS, type AnyDType, type Elements } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { accepts, COMBINERS, resultDType, scalarFunction } from "../../core/scalar.js";
 import { sizeOf, type Shape } from "../../core/shape.js";
@@ -22,7 +22,7 @@ const SMALL_UPDATE = 64;
 const SMALL_SHARE = 1 / 4;
 
 /** Whether each element is one number of its typed array, with the value that it reads as. */
-const isPlain = (dtype: DType): boolean => TRAITS[dtype].compute === dtype;
+const isPlain = (dtype: AnyDType): boolean => TRAITS[dtype].compute === dtype;
 
 function elementsOf({ storage }: Tensor): Elements | undefined {
   storage.reroot?.();

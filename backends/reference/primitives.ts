@@ -6,7 +6,7 @@ import {
   encoded,
   isFloat,
   TRAITS,
-  type DType,
+  type AnyDType,
   type Elements,
 } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
@@ -52,10 +52,10 @@ const pick = (type: ArrayType, { elements }: HostArray, places: Int32Array): Hos
 const stretched = (x: HostArray, shape: Shape): HostArray =>
   sameShape(x.shape, shape) ? x : pick({ shape, dtype: x.dtype }, x, broadcastOffsets(x.shape, shape));
 
-const combiner = (combine: Reduction, dtype: DType): ((a: number, b: number) => number) =>
+const combiner = (combine: Reduction, dtype: AnyDType): ((a: number, b: number) => number) =>
   scalarFunction(COMBINERS[combine], TRAITS[dtype].accumulator);
 
-const scatterCombiner = (combine: Op<"scatter">["combine"], dtype: DType): ((a: number, b: number) => number) =>
+const scatterCombiner = (combine: Op<"scatter">["combine"], dtype: AnyDType): ((a: number, b: number) => number) =>
   combine === "set" ? (_, next) => next : combiner(combine, dtype);
 
 /** A sum of one term is that term, even if it is -0, as in JAX. */

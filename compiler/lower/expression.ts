@@ -1,6 +1,6 @@
 /** Builds a kernel's expressions, so that equal ones are one object and constants are folded. */
 import { hasOneResult } from "../../core/approximation.js";
-import { computeDTypeOf, convertScalar, isInteger, isNarrow, STORED, type DType } from "../../core/dtype.js";
+import { computeDTypeOf, convertScalar, isInteger, isNarrow, STORED, type AnyDType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { resultDType, scalarFunction, type ScalarFunction } from "../../core/scalar.js";
 import { INTEGER_EXPANSIONS } from "./integers.js";
@@ -31,7 +31,7 @@ export class Expressions {
     return this.#known.get(key)!;
   }
 
-  literal(value: number, stored: DType): Expr {
+  literal(value: number, stored: AnyDType): Expr {
     const dtype = computeDTypeOf(stored);
     return this.#share(`${dtype} ${showNumber(value)}`, { kind: "literal", dtype, varies: 0, value });
   }
@@ -40,7 +40,7 @@ export class Expressions {
     return this.#share(`index ${axis}`, { kind: "index", dtype: "int32", varies: 1 << axis, axis });
   }
 
-  total(dtype: DType, varies: number): Expr {
+  total(dtype: AnyDType, varies: number): Expr {
     return this.#share("total", { kind: "total", dtype, varies });
   }
 
@@ -51,7 +51,7 @@ export class Expressions {
   }
 
   /** To a narrow dtype, this gives the value that it would hold, in the dtype in which it is computed. */
-  convert(arg: Expr, dtype: DType): Expr {
+  convert(arg: Expr, dtype: AnyDType): Expr {
     if (arg.dtype === dtype) return arg;
     if (arg.kind === "literal") return this.literal(convertScalar(arg.value, arg.dtype, dtype), dtype);
     if (isNarrow(dtype)) return narrowed(this, arg, dtype);

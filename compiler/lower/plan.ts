@@ -1,5 +1,5 @@
 /** What the shared lowering hands to a backend: steps that read and write flat, mutable buffers. */
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import type { Node } from "../../core/graph.js";
 import type { Reduction } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
@@ -9,7 +9,7 @@ import type { ScalarFunction } from "../../core/scalar.js";
  * expression never does: a load widens, and what is stored is already a value of the narrow dtype.
  */
 export interface Buffer {
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   readonly size: number;
 }
 
@@ -31,7 +31,7 @@ export interface Address {
  * gives each object a local; `inOrder` lists them, operands first.
  */
 export type Expr = {
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   /** Bit `a` is set if the value may vary along loop axis `a`: what hoisting and vectorising go by. */
   readonly varies: number;
 } & (

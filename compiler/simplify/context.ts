@@ -1,4 +1,4 @@
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import type { Shape } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
@@ -18,7 +18,7 @@ export interface Context {
   readonly emitAll: (operands: readonly Value[], f: (values: readonly Value[]) => Value) => Value;
 }
 
-export const literal = ({ emit }: Context, value: number, dtype: DType): Value =>
+export const literal = ({ emit }: Context, value: number, dtype: AnyDType): Value =>
   emit({ name: "literal", value, dtype });
 export const stretched = ({ emit }: Context, x: Value, shape: Shape): Value => emit({ name: "broadcast", shape }, x);
 

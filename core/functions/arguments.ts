@@ -1,5 +1,5 @@
 /** Checks on the arguments that shape a computation: sizes, axes and dtypes. */
-import { DTYPES, type DType } from "../dtype.js";
+import { DTYPES, type AnyDType } from "../dtype.js";
 import { describeValue, DTypeError, ShapeError, TraceError } from "../errors.js";
 import { Variable } from "../graph.js";
 import { NDArray, VALUE } from "../ndarray.js";
@@ -107,7 +107,7 @@ export function checkChoice<const T>(caller: string, name: string, given: unknow
   throw new DTypeError(`${caller}: ${name} must be one of ${listed}, got ${describeValue(given)}`);
 }
 
-export function checkDType(caller: string, dtype: unknown): DType {
+export function checkDType(caller: string, dtype: unknown): AnyDType {
   const known = DTYPES.find((name) => name === dtype);
   if (known) return known;
   throw new DTypeError(`${caller}: ${describeValue(dtype)} is no dtype; use one of ${DTYPES.join(", ")}`);

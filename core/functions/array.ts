@@ -11,7 +11,7 @@ import {
   RANGES,
   writerOf,
   type Complex,
-  type DType,
+  type AnyDType,
   type Elements,
 } from "../dtype.js";
 import { describeValue, DTypeError, ShapeError } from "../errors.js";
@@ -38,7 +38,7 @@ export type ArrayData = Operand | Complex | NumericArray | readonly ArrayData[];
 const MAX_NESTING = 64;
 
 /** By name, as a typed array from another realm fails `instanceof`. */
-const TYPED_DTYPES: Readonly<Record<string, DType | undefined>> = {
+const TYPED_DTYPES: Readonly<Record<string, AnyDType | undefined>> = {
   Float16Array: "float32",
   Float32Array: "float32",
   Float64Array: "float64",
@@ -53,12 +53,12 @@ const TYPED_DTYPES: Readonly<Record<string, DType | undefined>> = {
   BigUint64Array: "int32",
 };
 
-const typedDType = (x: unknown): DType | undefined =>
+const typedDType = (x: unknown): AnyDType | undefined =>
   ArrayBuffer.isView(x) ? TYPED_DTYPES[(x as NumericArray)[Symbol.toStringTag]] : undefined;
 
 export const isNumericArray = (x: unknown): x is NumericArray => typedDType(x) !== undefined;
 
-export const hostTensor = (shape: Shape, dtype: DType, elements: Elements): Tensor =>
+export const hostTensor = (shape: Shape, dtype: AnyDType, elements: Elements): Tensor =>
   new Tensor({ shape, dtype }, new HostStorage(elements));
 
 /** What nested lists hold at their innermost level. */
@@ -123,7 +123,7 @@ export const assembled = (parts: readonly Value[], shape: Shape): Value =>
   );
 
 /** A plain number in a dtype that the user named. Its fraction may go, but it must be in range. */
-function castNumber(caller: string, number: number, dtype: DType): number {
+function castNumber(caller: string, number: number, dtype: AnyDType): number {
   if (isInexact(dtype)) return number;
   if (dtype === "bool") return Number(number !== 0);
   const integer = Math.trunc(number);
@@ -132,7 +132,7 @@ function castNumber(caller: string, number: number, dtype: DType): number {
 }
 
 /** An operand in a dtype that the user named. */
-export function castValue(caller: string, x: Operand, dtype: DType): Value {
+export function castValue(caller: string, x: Operand, dtype: AnyDType): Value {
   const known = knownNumber(x);
   if (known !== undefined) return literal(castNumber(caller, known, dtype), dtype);
   if (!isComplex(dtype) && dtype !== "bool") checkReal(caller, dtypeOf(x));
@@ -140,7 +140,7 @@ export function castValue(caller: string, x: Operand, dtype: DType): Value {
   return asData(converted(valueOf(x), dtype));
 }
 
-function copyInto(elements: Elements, offset: number, source: NumericArray, dtype: DType): void {
+function copyInto(elements: Elements, offset: number, source: NumericArray, dtype: AnyDType): void {
   const [from, write] = [typedDType(source)!, writerOf(elements, dtype)];
   if (typeof source[0] === "bigint") {
     source.forEach((long, i) => write(offset + i, castNumber("array", Number(long), dtype)));
@@ -152,7 +152,7 @@ function copyInto(elements: Elements, offset: number, source: NumericArray, dtyp
 }
 
 /** Data that holds no `NDArray`. */
-function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
+function fromHost(data: unknown, shape: Shape, dtype: AnyDType): Tensor {
   if (data instanceof ELEMENTS[dtype] && typedDType(data) === dtype)
     return hostTensor(shape, dtype, new ELEMENTS[dtype](data));
   const elements = allocate(dtype, sizeOf(shape));
@@ -172,7 +172,7 @@ function fromHost(data: unknown, shape: Shape, dtype: DType): Tensor {
   return hostTensor(shape, dtype, elements);
 }
 
-function fromArrays(data: unknown, shape: Shape, dtype: DType): Value {
+function fromArrays(data: unknown, shape: Shape, dtype: AnyDType): Value {
   const parts: Value[] = [];
   forEachLeaf("array", data, shape, (leaf) =>
     parts.push(
@@ -185,8 +185,8 @@ function fromArrays(data: unknown, shape: Shape, dtype: DType): Value {
 }
 
 /** The dtype of data that names none, and whether it holds an `NDArray`. A plain number asks for a float. */
-function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holdsArrays: boolean } {
-  const dtypes = new Set<DType>();
+function survey(data: unknown, shape: Shape): { naturalDType: () => AnyDType; holdsArrays: boolean } {
+  const dtypes = new Set<AnyDType>();
   let [holdsNumbers, holdsArrays] = [false, false];
   forEachLeaf("array", data, shape, (leaf) => {
     if (typeof leaf === "number") holdsNumbers = true;
@@ -199,7 +199,7 @@ function survey(data: unknown, shape: Shape): { naturalDType: () => DType; holds
       else dtypes.add(leaf[VALUE].dtype);
     }
   });
-  const naturalDType = (): DType => {
+  const naturalDType = (): AnyDType => {
     const joined = dtypes.size === 0 ? defaultFloat() : joinDTypes("array", [...dtypes]);
     return holdsNumbers ? inexact(joined) : joined;
   };
@@ -213,7 +213,7 @@ function revived(clone: Clone): NDArray {
 
 /** The options of `array`. */
 export interface ArrayOptions {
-  readonly dtype?: DType | undefined;
+  readonly dtype?: AnyDType | undefined;
   /** The shape to lay the elements out in. One size may be -1. */
   readonly shape?: Shape | undefined;
 }

@@ -1,5 +1,5 @@
 /** Equality within a tolerance. */
-import { computeDTypeOf, isInexact, partsIn, realDTypeOf, STORED, type DType } from "../dtype.js";
+import { computeDTypeOf, isInexact, partsIn, realDTypeOf, STORED, type AnyDType } from "../dtype.js";
 import { NDArray, VALUE } from "../ndarray.js";
 import { valueAs, type Operand } from "../operand.js";
 import * as op from "../operations.js";
@@ -28,7 +28,7 @@ function settings(
   caller: string,
   operands: readonly Operand[],
   options: Tolerance | undefined,
-): { dtype: DType; rtol: number; atol: number } {
+): { dtype: AnyDType; rtol: number; atol: number } {
   const { rtol = 1e-5, atol = 1e-8 } = checkOptions(caller, options, ["rtol", "atol"]);
   const common = commonDType(caller, operands);
   return { dtype: isInexact(common) ? computeDTypeOf(common) : "float64", rtol, atol };

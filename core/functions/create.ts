@@ -1,6 +1,6 @@
 /** Arrays from a rule. */
 import { defaultFloat } from "../default-float.js";
-import { convertScalar, isComplex, type DType } from "../dtype.js";
+import { convertScalar, isComplex, type AnyDType } from "../dtype.js";
 import { NDArray } from "../ndarray.js";
 import { checkOperand, converted, knownNumber, valueAs, valueOf, weakScalar, type Operand } from "../operand.js";
 import * as op from "../operations.js";
@@ -17,14 +17,14 @@ import { checkedBroadcast, checkReal, commonDType, dtypeOf, isWeak, resultOf } f
 
 /** The options of a function that makes an array. */
 export interface DTypeOptions {
-  readonly dtype?: DType | undefined;
+  readonly dtype?: AnyDType | undefined;
 }
 
 export function dtypeOption(
   caller: string,
   options: DTypeOptions | undefined,
-  otherwise: DType = defaultFloat(),
-): DType {
+  otherwise: AnyDType = defaultFloat(),
+): AnyDType {
   const { dtype = otherwise } = checkOptions(caller, options, ["dtype"]);
   return checkDType(caller, dtype);
 }
@@ -153,8 +153,8 @@ export function eye(n: number, options?: EyeOptions): NDArray {
  * The elements in another dtype. A float loses its fraction and stops at an integer dtype's ends, and NaN gives 0.
  * @example astype(array([1.9, -1.9]), "int32");
  */
-export function astype<X extends Operand, D extends DType, G = unknown>(x: X, dtype: D): Result<Astype<G, X, D>>;
-export function astype(x: Operand, dtype: DType): NDArray {
+export function astype<X extends Operand, D extends AnyDType, G = unknown>(x: X, dtype: D): Result<Astype<G, X, D>>;
+export function astype(x: Operand, dtype: AnyDType): NDArray {
   const known = knownNumber(checkOperand("astype", x));
   const to = checkDType("astype", dtype);
   if (!isComplex(to) && to !== "bool") checkReal("astype", dtypeOf(x));

@@ -1,6 +1,6 @@
 /** The path from a user's operands to an elementwise primitive. */
 import { defaultFloat } from "../default-float.js";
-import { isFloat, type DType } from "../dtype.js";
+import { isFloat, type AnyDType } from "../dtype.js";
 import { DTypeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
 import { checkNumber, checkOperand, fitCheck, FRACTION, knownNumber, valueAs, weaknessOf } from "../operand.js";
@@ -21,7 +21,7 @@ const ON_BOOLS: Partial<Record<ScalarFunction, ScalarFunction>> = {
 const REFUSING_BOOLS: readonly ScalarFunction[] = ["neg", "sign", "sub"];
 
 /** The dtype in which `fn` runs on operands that meet in one that it does not accept. */
-function widened(caller: string, fn: ScalarFunction, dtype: DType, operands: readonly Operand[]): DType {
+function widened(caller: string, fn: ScalarFunction, dtype: AnyDType, operands: readonly Operand[]): AnyDType {
   checkReal(caller, dtype);
   if (!accepts(fn, "int32")) return defaultFloat();
   if (dtype === "bool" && REFUSING_BOOLS.includes(fn)) {
@@ -33,7 +33,7 @@ function widened(caller: string, fn: ScalarFunction, dtype: DType, operands: rea
 }
 
 /** Among weak numbers alone the result is weak too, unless it is a bool. Known numbers need no backend and no node. */
-function amongWeak(caller: string, fn: ScalarFunction, dtype: DType, operands: readonly Operand[]): NDArray {
+function amongWeak(caller: string, fn: ScalarFunction, dtype: AnyDType, operands: readonly Operand[]): NDArray {
   const isTest = resultDType(fn, dtype) === "bool";
   const [result, weakness] = isTest ? (["bool", undefined] as const) : (["float64", FRACTION] as const);
   const numbers = operands.map(knownNumber);

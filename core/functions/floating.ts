@@ -1,5 +1,5 @@
 /** Elementwise functions that are a formula over the primitive ones. */
-import { isComplex, isFloat, isInexact, STORED, type DType } from "../dtype.js";
+import { isComplex, isFloat, isInexact, STORED, type AnyDType } from "../dtype.js";
 import { NDArray } from "../ndarray.js";
 import type { Operand } from "../operand.js";
 import * as op from "../operations.js";
@@ -128,7 +128,7 @@ export function nanToNum(x: Operand, options?: NanToNumOptions): NDArray {
 }
 
 /** Found from the dtype's rounding: the last power of two that it holds, and then each lower bit that it holds too. */
-function greatestFinite(dtype: DType): number {
+function greatestFinite(dtype: AnyDType): number {
   const holds = (value: number): boolean => Number.isFinite(value) && STORED[dtype](value) === value;
   let most = 1;
   while (holds(2 * most)) most *= 2;

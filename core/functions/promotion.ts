@@ -10,7 +10,7 @@ import {
   RANGES,
   realDTypeOf,
   TRAITS,
-  type DType,
+  type AnyDType,
 } from "../dtype.js";
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray, VALUE } from "../ndarray.js";
@@ -22,16 +22,16 @@ import { checkSize, needsReal } from "../typing.js";
 
 export const isWeak = (x: Operand): boolean => weaknessOf(x) !== undefined;
 
-export const dtypeOf = (x: Operand): DType =>
+export const dtypeOf = (x: Operand): AnyDType =>
   typeof x === "object" ? x[VALUE].dtype : typeof x === "number" ? "float64" : "bool";
 
 const KINDS = ["bool", "integer", "float", "complex"];
 
 /** A higher kind wins, and within a kind more bytes do. */
-const heightOf = (dtype: DType): number => 32 * KINDS.indexOf(TRAITS[dtype].kind) + bytesPerElement(dtype);
+const heightOf = (dtype: AnyDType): number => 32 * KINDS.indexOf(TRAITS[dtype].kind) + bytesPerElement(dtype);
 
 /** The dtype that arrays of these dtypes meet in, as in JAX. There is at least one. */
-export function joinDTypes(caller: string, dtypes: readonly DType[]): DType {
+export function joinDTypes(caller: string, dtypes: readonly AnyDType[]): AnyDType {
   let joined = dtypes[0];
   if (dtypes.every((dtype) => dtype === joined)) return joined;
   for (const dtype of dtypes) if (heightOf(dtype) > heightOf(joined)) joined = dtype;
@@ -45,8 +45,8 @@ export function joinDTypes(caller: string, dtypes: readonly DType[]): DType {
 }
 
 /** Checks the operands and gives the dtype that they meet in, which is `alone` if all are weak. */
-export function commonDType(caller: string, operands: readonly Operand[], alone: DType = "float64"): DType {
-  const strong: DType[] = [];
+export function commonDType(caller: string, operands: readonly Operand[], alone: AnyDType = "float64"): AnyDType {
+  const strong: AnyDType[] = [];
   let areIntegers = true;
   for (const x of operands) {
     const weakness = weaknessOf(checkOperand(caller, x));
@@ -60,22 +60,22 @@ export function commonDType(caller: string, operands: readonly Operand[], alone:
 }
 
 /** The dtype in which elements can be counted and ordered: bools become int32. */
-const countable = (dtype: DType): DType => (dtype === "bool" ? "int32" : dtype);
+const countable = (dtype: AnyDType): AnyDType => (dtype === "bool" ? "int32" : dtype);
 
 /** The dtype in which elements can be divided: integers and bools become the default float. */
-export const inexact = (dtype: DType): DType => (isInexact(dtype) ? dtype : defaultFloat());
+export const inexact = (dtype: AnyDType): AnyDType => (isInexact(dtype) ? dtype : defaultFloat());
 
 /** A checked operand's value. */
 export const checkedValue = (caller: string, x: Operand): Value => valueOf(checkOperand(caller, x));
 
 /** The operands' values in their common dtype. */
-export function promote(caller: string, operands: readonly Operand[], alone?: DType): Value[] {
+export function promote(caller: string, operands: readonly Operand[], alone?: AnyDType): Value[] {
   const dtype = commonDType(caller, operands, alone);
   return operands.map((x) => valueAs(caller, x, dtype));
 }
 
 /** Throws where complex numbers would have to be ordered, rounded or cut down to real ones. */
-export function checkReal(caller: string, dtype: DType): void {
+export function checkReal(caller: string, dtype: AnyDType): void {
   if (isComplex(dtype)) throw new DTypeError(`${caller}: ${needsReal(dtype)}`);
 }
 
@@ -104,7 +104,7 @@ export const onValue = (caller: string, x: Operand, f: (value: Value) => Value):
   resultOf(f(checkedValue(caller, x)), [x]);
 
 /** An operand to be written into an array of `dtype`. Floats may round, and nothing else may be lost. */
-export function storedAs(caller: string, x: Operand, dtype: DType): Value {
+export function storedAs(caller: string, x: Operand, dtype: AnyDType): Value {
   const weakness = weaknessOf(checkOperand(caller, x, "the value"));
   const from = dtypeOf(x);
   const fits = isInexact(dtype)

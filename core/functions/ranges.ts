@@ -9,7 +9,7 @@ import {
   isInteger,
   RANGES,
   writerOf,
-  type DType,
+  type AnyDType,
 } from "../dtype.js";
 import { DTypeError, ShapeError } from "../errors.js";
 import { NDArray } from "../ndarray.js";
@@ -29,7 +29,7 @@ import { dtypeOption, type DTypeOptions } from "./create.js";
 import { commonDType, inexact, isWeak } from "./promotion.js";
 
 /** A vector whose elements are worked out in double precision, and rounded once. */
-function tabulated(count: number, dtype: DType, element: (i: number) => number): Value {
+function tabulated(count: number, dtype: AnyDType, element: (i: number) => number): Value {
   const elements = allocate(dtype, count);
   const write = writerOf(elements, dtype);
   for (let i = 0; i < count; i++) write(i, convertScalar(element(i), "float64", dtype));
@@ -39,7 +39,7 @@ function tabulated(count: number, dtype: DType, element: (i: number) => number):
 /** The same, provisional unless the user named its dtype. */
 function table(
   count: number,
-  dtype: DType,
+  dtype: AnyDType,
   options: DTypeOptions | undefined,
   element: (i: number) => number,
 ): NDArray {
@@ -48,7 +48,7 @@ function table(
   return new NDArray(options?.dtype ? value : withRecipe(value, recipe));
 }
 
-const fits = (value: number, dtype: DType): boolean => value >= RANGES[dtype][0] && value <= RANGES[dtype][1];
+const fits = (value: number, dtype: AnyDType): boolean => value >= RANGES[dtype][0] && value <= RANGES[dtype][1];
 
 /** The options of `arange`. */
 export interface RangeOptions extends DTypeOptions {

@@ -1,5 +1,5 @@
 /** Whether two trees can have one type. Only a certain difference counts, since the run time checks the rest. */
-import type { DType } from "../dtype.js";
+import type { AnyDType } from "../dtype.js";
 import type { NDArray } from "../ndarray.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
 import type { Entries, Show, Unknown } from "./axes.js";
@@ -9,7 +9,7 @@ import type { Deepest, Leaf } from "./tree.js";
 import type { Fault } from "./verdict.js";
 
 type ShowKind<K> =
-  true extends IsUnion<K> ? "" : K extends DType ? K : K extends "weak" | "plainInteger" ? "float64" : "";
+  true extends IsUnion<K> ? "" : K extends AnyDType ? K : K extends "weak" | "plainInteger" ? "float64" : "";
 
 /** An operand's type as an error message prints it, without the dtype where that is not known. */
 export type ShowType<G, X> = `${ShowKind<KindOf<G, X>>}${Show<AxesOf<G, X>>}`;
@@ -21,7 +21,7 @@ export interface Difference<Path = string, Expected = string, Actual = string> {
   actual: Actual;
 }
 
-type Disjoint<A, B> = [A | B] extends [DType] ? ([A & B] extends [never] ? true : false) : false;
+type Disjoint<A, B> = [A | B] extends [AnyDType] ? ([A & B] extends [never] ? true : false) : false;
 
 type LeafDifference<G, A, B, Path> = true extends
   Disjoint<KindOf<G, A>, KindOf<G, B>> | (Is<Equated<AxesOf<G, A>, AxesOf<G, B>>, null> extends true ? true : false)

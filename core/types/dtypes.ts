@@ -3,7 +3,7 @@
  * fraction, `"any"` dtype, or a `Generic` one. A union of kinds means one of them.
  */
 import type { DefaultFloat } from "../default-float.js";
-import type { ComplexDType, DType, FloatDType, HalfDType, NarrowDType } from "../dtype.js";
+import type { AnyDType, ComplexDType, DType, FloatDType, HalfDType, NarrowDType } from "../dtype.js";
 import type { IsInteger } from "./arithmetic.js";
 import type { IsAtHand, LeafDType, MarkOf } from "./axes.js";
 import type { Is, IsConcrete, Proves, Same } from "./proof.js";
@@ -14,9 +14,6 @@ import type { Fault } from "./verdict.js";
  * array beside it.
  */
 export type Weak = "float64" & { readonly weak: true };
-
-/** What an array of unknown dtype is taken for, where the result's type depends on it. The others are had only by asking. */
-export type UsualDType = FloatDType | "int32" | "uint32" | "bool";
 
 /** The type parameter `D`, which is one of the dtypes `Among`. */
 export interface Generic<D = unknown, Among = string> {
@@ -33,9 +30,9 @@ type Range<G, D> =
         ? ComplexDType
         : Proves<G, D, FloatDType | HalfDType> extends true
           ? FloatDType | HalfDType
-          : Proves<G, D, Exclude<DType, "bool">> extends true
-            ? Exclude<UsualDType, "bool">
-            : UsualDType;
+          : Proves<G, D, Exclude<AnyDType, "bool">> extends true
+            ? Exclude<DType, "bool">
+            : DType;
 
 type Ranging<D, Among> = Generic<D, Among>;
 
@@ -69,7 +66,7 @@ export type PlainKind<X> = X extends number
 
 type ConcreteNamed<D, Otherwise> = D extends Weak
   ? "float64"
-  : D extends DType
+  : D extends AnyDType
     ? IsAtHand<D> extends true
       ? KindAtHand<D>
       : D
@@ -81,7 +78,7 @@ export type Named<G, D, Otherwise = DefaultFloat> =
     ? DType extends D
       ? "any"
       : ConcreteNamed<D, Otherwise>
-    : Proves<G, D, DType> extends true
+    : Proves<G, D, AnyDType> extends true
       ? Kind<G, D>
       : Proves<G, D, FloatDType | undefined> extends true
         ? FloatDType | Otherwise
@@ -134,14 +131,14 @@ type Rarer<A, B> = [Extract<A | B, ComplexDType>] extends [never]
 type Table<A, B> = A extends unknown
   ? B extends A
     ? A
-    : [A | B] extends [UsualDType | "plainInteger" | "weak" | "counted" | "mixed"]
+    : [A | B] extends [DType | "plainInteger" | "weak" | "counted" | "mixed"]
       ? Higher<A | B>
       : Rarer<A, B>
   : never;
 
 /** A generic dtype comes through if each dtype that it may be does. `Outcomes` has a `[from, to]` for each. */
 type Through<A extends Generic, Outcomes extends [unknown, unknown]> =
-  Is<Changed<Outcomes>, never> extends true ? A : UsualDType extends A["among"] ? "any" : Outcomes[1];
+  Is<Changed<Outcomes>, never> extends true ? A : DType extends A["among"] ? "any" : Outcomes[1];
 type Changed<Outcome> = Outcome extends [infer From, infer To] ? ([To] extends [From] ? never : From) : never;
 
 type Beside<Among, B> = Among extends unknown ? [Among, Among extends "any" ? Among : Table<Among, B>] : never;
@@ -245,7 +242,7 @@ export type DTypeFor<K, E> = "any" extends K ? DType : Written<K, E>;
 export type Storable<K, Into, X> = Into extends "int32" | "uint32" | "int8" | "uint8" | "bool"
   ? K extends
       | Exclude<
-          DType,
+          AnyDType,
           Into | "bool" | (Into extends "int32" ? "int8" | "uint8" : Into extends "uint32" ? "uint8" : never)
         >
       | "weak"

@@ -1,5 +1,5 @@
 /** The types of the `tree` namespace. */
-import type { DType } from "../dtype.js";
+import type { AnyDType } from "../dtype.js";
 import type { NDArray } from "../ndarray.js";
 import type { Shape } from "../shape.js";
 import type { TreeDef } from "../tree.js";
@@ -116,7 +116,7 @@ type FollowedKind<G, K, T, X> =
 type AnyAtHand<T> = T extends unknown ? IsAtHand<T> : never;
 
 type IsMarked<G, Y> =
-  Y extends NDArray<infer S, infer D> ? AnyAtHand<Concrete<G, S, Shape> | Concrete<G, D, DType>> : false;
+  Y extends NDArray<infer S, infer D> ? AnyAtHand<Concrete<G, S, Shape> | Concrete<G, D, AnyDType>> : false;
 
 type Followed<G, Y, T, X> = Y extends unknown
   ? true extends IsMarked<G, Y>

@@ -1,10 +1,9 @@
 /** The types of an array's own getters and readers. */
-import type { Complex, ComplexDType, DType } from "../dtype.js";
+import type { AnyDType, Complex, ComplexDType, DType } from "../dtype.js";
 import type { Nested } from "../read.js";
 import type { Shape } from "../shape.js";
 import type { AxesOf, KindOf } from "./arguments.js";
 import type { Axes, IsRanked, Known, Run, Show, Unknown } from "./axes.js";
-import type { UsualDType } from "./dtypes.js";
 import type { Count, Reversed } from "./positions.js";
 import type { Bounded, Concrete, IsConcrete, Once, Sealed } from "./proof.js";
 import type { Fault, Joined } from "./verdict.js";
@@ -19,6 +18,10 @@ type ShapeFrom<G, E> = Bounded<G, Sealed<Joined<E>, G>, Shape>;
 
 /** The type of `x.shape`. A generic shape stays as it is, so that `zeros(x.shape)` has that same shape. */
 export type Frozen<This, S, G = Gate<This, S>> = IsConcrete<G, S> extends true ? Readonly<Concrete<G, S, Shape>> : S;
+
+/** The type of `x.dtype`. An array that may have any is taken to have a usual one, as it is by `item()` and `data()`. */
+export type Presumed<This, D, G = Gate<This, D>> =
+  IsConcrete<G, D> extends true ? Concrete<G, AnyDType extends D ? DType : D, D> : D;
 
 type Turned<E> = E extends unknown ? (IsRanked<E> extends true ? Reversed<E> : Unknown) : never;
 
@@ -44,15 +47,15 @@ interface Buffers {
   complex128: Float64Array<ArrayBuffer>;
 }
 
-type Possible<K> = K extends DType
+type Possible<K> = K extends AnyDType
   ? K
   : K extends "weak"
     ? "float64"
     : K extends { among: infer Among }
       ? Possible<Among>
-      : UsualDType;
+      : DType;
 
-export type DataOf<G, X> = Sealed<Buffers[Possible<KindOf<G, X>> & DType], G>;
+export type DataOf<G, X> = Sealed<Buffers[Possible<KindOf<G, X>> & AnyDType], G>;
 
 /** Elements of unknown dtype are typed as numbers: it takes a known dtype to get booleans or complex numbers. */
 type Element<K> = K extends "bool"
@@ -60,7 +63,7 @@ type Element<K> = K extends "bool"
   : K extends ComplexDType
     ? Complex
     : K extends { among: infer Among }
-      ? UsualDType extends Among
+      ? DType extends Among
         ? number
         : Element<Among>
       : number;

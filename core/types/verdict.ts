@@ -2,7 +2,7 @@
  * From a shape rule to a signature. A rule gives a verdict: the type of the result, or a `Fault`. One parameter is
  * `Checked` against it, and the return type is its `Result`.
  */
-import type { DType } from "../dtype.js";
+import type { AnyDType } from "../dtype.js";
 import type { NDArray } from "../ndarray.js";
 import type { Shape } from "../shape.js";
 import type { IsBare, ShapeOf } from "./axes.js";
@@ -39,7 +39,7 @@ type Plain<S, D> = { shape: S; dtype: D } extends { shape: infer Own; dtype: inf
 
 type Unmatched = NDArray<unknown, unknown>;
 type ShapeIn<V> = V extends NDArray<infer S extends Shape, unknown> | Unmatched ? S : never;
-type DTypeIn<V> = V extends NDArray<unknown, infer D extends DType> | Unmatched ? D : never;
+type DTypeIn<V> = V extends NDArray<unknown, infer D extends AnyDType> | Unmatched ? D : never;
 
 /**
  * A refused call gives the widest result, so that one mistake is reported once. An array is an `NDArray` even while
@@ -47,7 +47,7 @@ type DTypeIn<V> = V extends NDArray<unknown, infer D extends DType> | Unmatched 
  */
 export type Result<V, Widest = NDArray> = Outcome<Sealed<V>, Widest>;
 type Outcome<V, Widest> = NDArray extends Widest
-  ? Plain<[V] extends [Fault] ? Shape : ShapeIn<V>, [V] extends [Fault] ? DType : DTypeIn<V>>
+  ? Plain<[V] extends [Fault] ? Shape : ShapeIn<V>, [V] extends [Fault] ? AnyDType : DTypeIn<V>>
   : [V] extends [Fault]
     ? Widest
     : Exclude<V, Fault>;

@@ -2,7 +2,7 @@
 import { Expressions } from "../../compiler/lower/expression.js";
 import { inOrder, type Expr } from "../../compiler/lower/index.js";
 import { emitMath, isMathFunction, type FloatType } from "../../backends/math/index.js";
-import { isFloat, isInteger, isSigned, RANGES, type DType } from "../../core/dtype.js";
+import { isFloat, isInteger, isSigned, RANGES, type AnyDType } from "../../core/dtype.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import type { Shape } from "../../core/shape.js";
 import { arithmetic } from "./arithmetic.js";
@@ -86,7 +86,7 @@ export function elementwise(w: Writer, fn: ScalarFunction, operands: readonly Na
 }
 
 /** A float saturates at the ends of an integer dtype, and NaN gives 0. */
-export function converted(w: Writer, x: Named, dtype: DType): Named {
+export function converted(w: Writer, x: Named, dtype: AnyDType): Named {
   if (dtype === "bool") return w.apply("NE", x, 0);
   if (!isFloat(x.dtype) || !isInteger(dtype)) return w.convert(x, dtype);
   const [wide, [least, most]] = [w.convert(x, x.dtype === "float64" ? x.dtype : "float32"), RANGES[dtype]];

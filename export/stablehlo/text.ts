@@ -1,5 +1,5 @@
 /** StableHLO as text, in MLIR's generic form, which every version reads alike. */
-import { encoded, isInexact, TRAITS, type DType, type Elements } from "../../core/dtype.js";
+import { encoded, isInexact, TRAITS, type AnyDType, type Elements } from "../../core/dtype.js";
 import { windowAlong } from "../../core/operations.js";
 import type { Window } from "../../core/primitive.js";
 import { range, sameShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
@@ -20,7 +20,7 @@ export type Region = readonly [
   write: (parameters: readonly Named[]) => readonly Named[],
 ];
 
-function elementType(dtype: DType): string {
+function elementType(dtype: AnyDType): string {
   const {
     kind,
     bytes,
@@ -54,7 +54,7 @@ const bytesOf = ({ buffer, byteOffset, byteLength }: Elements): Uint8Array =>
 export const stringText = (text: string): string =>
   `"${text.replace(/[^\w .[\]]/gu, (mark) => hex(new TextEncoder().encode(mark)).replace(/../g, "\\$&"))}"`;
 
-function numberText(value: number, dtype: DType): string {
+function numberText(value: number, dtype: AnyDType): string {
   if (!isInexact(dtype)) return dtype === "bool" ? String(value !== 0) : String(value);
   if (Number.isFinite(value) && !Object.is(value, -0)) return value.toExponential().replace(/^-?\d(?=e)/, "$&.0");
   return `0x${hex(bytesOf(new TRAITS[dtype].storage([encoded(value, dtype)])).toReversed())}`;
@@ -202,7 +202,7 @@ export class Writer {
     return this.reshape(this.slice(x, windowAlong(x.shape.length, shape.length, index), [...shape, 1]), shape);
   }
 
-  convert(x: Named, dtype: DType): Named {
+  convert(x: Named, dtype: AnyDType): Named {
     return x.dtype === dtype ? x : this.one("convert", [x], { ...x, dtype });
   }
 

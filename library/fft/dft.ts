@@ -3,7 +3,7 @@
  * columns: real arrays of shape `[n, 2, count]`, with each complex number's parts along the middle axis.
  */
 import { activeBackend } from "../../core/backend.js";
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap } from "../../core/operand.js";
 import {
@@ -72,7 +72,7 @@ const swapped = (x: Value): Value => sliceAlong(x, 1, 1, 2, -1);
 const squareModulo = (j: number, n: number): number => Number(BigInt(j) ** 2n % BigInt(2 * n));
 
 /** The spectrum of the conjugate chirp, wrapped around a circle of m points, over m. It is computed at once, in float64. */
-function chirpFilter(n: number, m: number, dtype: DType): Value {
+function chirpFilter(n: number, m: number, dtype: AnyDType): Value {
   const filter = traceClosure([], () => {
     const chirp = moveAxis(
       roots([n, 1], "float64", 2 * n, (j) => 2 * n - squareModulo(j, n)),

@@ -1,5 +1,5 @@
 /** Tables of roots of unity, worked out in double precision and rounded once. */
-import { ELEMENTS, type DType } from "../../core/dtype.js";
+import { ELEMENTS, type AnyDType } from "../../core/dtype.js";
 import { sizeOf, type Shape } from "../../core/shape.js";
 import { HostStorage, Tensor } from "../../core/tensor.js";
 
@@ -12,14 +12,14 @@ export function root(k: number, n: number): readonly [number, number] {
 }
 
 /** An array whose elements `fill` writes. */
-export function table(shape: Shape, dtype: DType, fill: (elements: Record<number, number>) => void): Tensor {
+export function table(shape: Shape, dtype: AnyDType, fill: (elements: Record<number, number>) => void): Tensor {
   const elements = new ELEMENTS[dtype](sizeOf(shape));
   fill(elements);
   return new Tensor({ shape, dtype }, new HostStorage(elements));
 }
 
 /** The real and then the imaginary parts of `root(exponentAt(i), n)`, for each element `i` of an array of this shape. */
-export function roots(shape: Shape, dtype: DType, n: number, exponentAt: (i: number) => number): Tensor {
+export function roots(shape: Shape, dtype: AnyDType, n: number, exponentAt: (i: number) => number): Tensor {
   const size = sizeOf(shape);
   return table([2, ...shape], dtype, (elements) => {
     for (let i = 0; i < size; i++) [elements[i], elements[size + i]] = root(exponentAt(i), n);
@@ -30,7 +30,7 @@ export function roots(shape: Shape, dtype: DType, n: number, exponentAt: (i: num
  * One stage of radix `r` after transforms of length `done`, as real matrices of shape `[done, r, 2, 2, r]`: the element
  * at `[k, s, ·, ·, q]` multiplies by ω^(q (k + done · s)), where ω is the root of order `done · r`.
  */
-export function butterflies(done: number, r: number, dtype: DType): Tensor {
+export function butterflies(done: number, r: number, dtype: AnyDType): Tensor {
   const n = done * r;
   const powers = Array.from({ length: n }, (_, k) => root(k, n));
   return table([done, r, 2, 2, r], dtype, (elements) => {

@@ -1,5 +1,5 @@
 /** Elements as files store them. Like Wasm, this takes the machine to be little-endian. */
-import { decoded, ELEMENTS, isHalf, isNarrow, partsIn, type DType, type Elements } from "../../core/dtype.js";
+import { decoded, ELEMENTS, isHalf, isNarrow, partsIn, type AnyDType, type Elements } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
 import { checkedValue } from "../../core/functions/promotion.js";
 import type { NDArray } from "../../core/ndarray.js";
@@ -15,7 +15,7 @@ export interface Encoding {
   readonly npy: string | undefined;
   readonly safetensors: string | undefined;
   readonly width: number;
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   /** Takes over a buffer of its own. `where` opens any message. */
   readonly read: (buffer: ArrayBuffer, where: string) => Elements;
 }
@@ -45,7 +45,7 @@ const encoding = (
   npy: string | undefined,
   safetensors: string | undefined,
   width: number,
-  dtype: DType,
+  dtype: AnyDType,
   read: Encoding["read"] = (buffer) => new ELEMENTS[dtype](buffer),
 ): Encoding => ({ npy, safetensors, width, dtype, read });
 

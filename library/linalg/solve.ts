@@ -1,4 +1,4 @@
-import { isComplex } from "../../core/dtype.js";
+import { isComplex, type AnyDType } from "../../core/dtype.js";
 import { refuseExtra } from "../../core/functions/arguments.js";
 import { eye } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
@@ -39,7 +39,8 @@ const balancedSolution = overComplex((a, b) => {
 const solutions = batchedSolver(balancedSolution);
 
 export const inverses = batched((a) => {
-  if (isComplex(a.dtype)) return balancedSolution(a, eye(a.shape[0], { dtype: a.dtype }));
+  const dtype = a.dtype as AnyDType;
+  if (isComplex(dtype)) return balancedSolution(a, eye(a.shape[0], { dtype }));
   const { scale } = rowScaling(a);
   return inverse(a.mul(scale)).mul(scale.T);
 });

@@ -1,5 +1,5 @@
 /** The right answer by the reference interpreter, and how far rounding alone can move it. */
-import { isFloat, realDTypeOf, type DType } from "../../core/dtype.js";
+import { isFloat, realDTypeOf, type AnyDType } from "../../core/dtype.js";
 import type { Graph } from "../../core/graph.js";
 import type { Tolerance } from "../failure.js";
 import { replay, type HostArray } from "../inspect/replay.js";
@@ -81,7 +81,7 @@ export function distance(a: number, b: number): number {
   return Number.isFinite(a) && Number.isFinite(b) ? Math.abs(a - b) : Infinity;
 }
 
-function allowance(dtype: DType, expected: number, { rtol, atol }: Partial<Tolerance>): number {
+function allowance(dtype: AnyDType, expected: number, { rtol, atol }: Partial<Tolerance>): number {
   if (!isFloat(dtype) || !Number.isFinite(expected)) return 0;
   return (atol ?? PRECISION[dtype].leastNormal) + (rtol ?? PRECISION[dtype].rtol) * Math.abs(expected);
 }

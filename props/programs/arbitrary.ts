@@ -1,5 +1,5 @@
 import { Arbitrary, Stream, toStringMethod, Value, type Random } from "fast-check";
-import { KERNEL_DTYPES, type DType } from "../../core/dtype.js";
+import { KERNEL_DTYPES, type AnyDType } from "../../core/dtype.js";
 import { describeValue, DTypeError } from "../../core/errors.js";
 import { checkDType } from "../../core/functions/arguments.js";
 import { checkFlag, checkOptions } from "../../core/options.js";
@@ -18,7 +18,7 @@ export interface ProgramOptions {
    * The dtypes of arguments and conversions, with at least one float: by default the two full floats, the 32-bit
    * integers and bool. Indices and tests need int32 and bool anyway.
    */
-  readonly dtypes?: readonly DType[];
+  readonly dtypes?: readonly AnyDType[];
   /** Whether to use NaN, infinities, extremes and ties, and to leave functions' domains. False by default. */
   readonly edges?: boolean;
 }

@@ -1,11 +1,11 @@
 /** Makes whatever variable is at hand into the type that an operation needs. */
-import { isComplex, isFloat, isInexact, isInteger, isNarrow, realDTypeOf, type DType } from "../../core/dtype.js";
+import { isComplex, isFloat, isInexact, isInteger, isNarrow, realDTypeOf, type AnyDType } from "../../core/dtype.js";
 import { broadcastsTo, range, sameShape, sizeOf, type ArrayType, type Shape } from "../../core/shape.js";
 import type { Scope } from "./scope.js";
 import { call, mapped, shaped, typed, type Term } from "./term.js";
 
 /** Keeps the values varied, and small enough to compute on. */
-export function asDType(x: Term, dtype: DType): Term {
+export function asDType(x: Term, dtype: AnyDType): Term {
   if (x.dtype === dtype) return x;
   if (isComplex(x.dtype) && !isComplex(dtype)) return asDType(ordered(x), dtype);
   if (dtype === "bool") return typed(call("greater", x, isFloat(x.dtype) ? 0.125 : 0), x.shape, dtype);

@@ -1,5 +1,5 @@
 /** From a recipe to source text, and from that same text to a function, so what is printed is what ran. */
-import { isComplex, isFloat, isInexact, isSigned, type DType } from "../../core/dtype.js";
+import { isComplex, isFloat, isInexact, isSigned, type AnyDType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { range, repeated, sizeOf } from "../../core/shape.js";
 import * as cotangent from "../../index.js";
@@ -40,7 +40,7 @@ const RULES = Object.fromEntries(
 const namesIn = (rules: Weighted): string[] =>
   Object.entries(rules).flatMap(([name, [weight]]) => repeated(weight, name));
 
-export const menuFor = (dtypes: readonly DType[]): Menu => ({
+export const menuFor = (dtypes: readonly AnyDType[]): Menu => ({
   plain: namesIn(dtypes.some(isComplex) ? { ...PLAIN, ...COMPLEX } : PLAIN),
   nesting: namesIn(NESTING),
   transforms: namesIn(TRANSFORMS),

@@ -1,5 +1,5 @@
 /** What a program is grown from. Every recipe gives a well-typed program, so shrinking can cut one anywhere. */
-import { isFloat, type DType } from "../../core/dtype.js";
+import { isFloat, type AnyDType } from "../../core/dtype.js";
 import { range, type ArrayType } from "../../core/shape.js";
 import { choose, integerBelow, type Random } from "../random.js";
 
@@ -15,7 +15,7 @@ export interface Parameter extends ArrayType {
 }
 
 export interface Settings {
-  readonly dtypes: readonly DType[];
+  readonly dtypes: readonly AnyDType[];
   readonly maxSide: number;
   readonly edges: boolean;
 }
@@ -47,7 +47,7 @@ export function drawSide(random: Random, maxSide: number): number {
 /** Larger arrays are results only, so that sizes cannot compound. */
 export const mostElements = (maxSide: number): number => Math.max(64, 2 * maxSide ** 2);
 
-export const floatsAmong = (dtypes: readonly DType[]): DType[] => dtypes.filter(isFloat);
+export const floatsAmong = (dtypes: readonly AnyDType[]): AnyDType[] => dtypes.filter(isFloat);
 
 export function drawRecipe(random: Random, menu: Menu, settings: Settings, maxSteps: number): Recipe {
   const { dtypes, maxSide } = settings;

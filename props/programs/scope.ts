@@ -1,5 +1,5 @@
 /** The function body that is being written: the variables in reach, and the choices that a rule can make. */
-import { isFloat, type DType } from "../../core/dtype.js";
+import { isFloat, type AnyDType } from "../../core/dtype.js";
 import { range, sameType, sizeOf, type ArrayType } from "../../core/shape.js";
 import { choose, integerBelow, seeded, type Random } from "../random.js";
 import { drawSide, mostElements, type Gene, type Recipe } from "./recipe.js";
@@ -62,7 +62,7 @@ export class Scope {
   }
 
   /** One of these dtypes that the program may use. */
-  dtypeAmong(dtypes: readonly DType[]): DType | undefined {
+  dtypeAmong(dtypes: readonly AnyDType[]): AnyDType | undefined {
     return this.oneOf(dtypes.filter((dtype) => this.draft.recipe.dtypes.includes(dtype)));
   }
 

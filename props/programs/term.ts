@@ -1,5 +1,5 @@
 /** Typed pieces of source text. */
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import type { ArrayType, Shape } from "../../core/shape.js";
 
@@ -34,7 +34,7 @@ export const member = ({ code }: Code, key: string | number): Code => ({
 
 export const arrow = (parameters: string, result: Argument): Code => ({ code: `(${parameters}) => ${show(result)}` });
 
-export const typed = ({ code }: Code, shape: Shape, dtype: DType): Term => ({ code, shape, dtype });
+export const typed = ({ code }: Code, shape: Shape, dtype: AnyDType): Term => ({ code, shape, dtype });
 
 /** A call that keeps the type of its first argument. */
 export const mapped = (name: string, x: Term, ...rest: readonly Argument[]): Term =>

@@ -8,7 +8,7 @@ export type Mode = "eager" | "jit";
 /** An array as JSON. The dtype `"float"` is the one under test, and NaN and the infinities are strings. */
 interface Leaf {
   readonly shape: readonly number[];
-  readonly dtype: cotangent.DType | "float";
+  readonly dtype: cotangent.AnyDType | "float";
   readonly data: readonly (number | string)[];
 }
 
@@ -37,7 +37,7 @@ const FLOAT64_TOL = 1e-9;
 
 const isRecord = (x: unknown): x is Readonly<Record<string, unknown>> => typeof x === "object" && x !== null;
 const isLeaf = (x: unknown): x is Leaf => isRecord(x) && typeof x.dtype === "string";
-const dtypeOf = (leaf: Leaf, float: FloatDType): cotangent.DType => (leaf.dtype === "float" ? float : leaf.dtype);
+const dtypeOf = (leaf: Leaf, float: FloatDType): cotangent.AnyDType => (leaf.dtype === "float" ? float : leaf.dtype);
 
 /** The top level of a result or of an expected tree, in words. */
 function outline(x: unknown, float: FloatDType): string {

@@ -54,7 +54,7 @@ describe("narrow arrays", () => {
     const meet = (pair: string) =>
       pair
         .split(" ")
-        .map((dtype): NDArray => c.ones([1], { dtype: dtype as c.DType }))
+        .map((dtype): NDArray => c.ones([1], { dtype: dtype as c.AnyDType }))
         .reduce((a, b) => a.add(b)).dtype;
     expect(pairs.map(meet)).toEqual(["float32", "float16", "float64", "int32", "int8", "complex64"]);
     expect(() => meet("int8 uint8")).toThrow("add: int8 and uint8 have no common dtype");

@@ -1,6 +1,6 @@
 /** What each backend must do with the narrow dtypes. Every result is exact, so each is compared bit for bit. */
 import * as c from "cotangent";
-import { array, jit, type BackendName, type DType, type NDArray } from "cotangent";
+import { array, jit, type BackendName, type AnyDType, type NDArray } from "cotangent";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 
@@ -21,7 +21,7 @@ function everyValue(name: "F16" | "BF16"): Uint8Array {
 }
 
 /** Small integers, whose sums and products are exact in float32 in any order. */
-const sample = (shape: number[], dtype: DType): NDArray => {
+const sample = (shape: number[], dtype: AnyDType): NDArray => {
   const size = shape.reduce((a, b) => a * b, 1);
   const numbers = Int32Array.from({ length: size }, (_, i) => ((i * 7919) % 23) - (dtype === "uint8" ? 0 : 11));
   return array(numbers, { dtype, shape });
@@ -75,7 +75,7 @@ const read = (results: NDArray[]): Promise<unknown> =>
   Promise.all(results.map(async (x) => [x.dtype, Array.from(await x.data(), (value) => value + 0)]));
 
 /** A GPU may flush a subnormal float32, and so a subnormal bfloat16, to zero. */
-export function declareNarrowChecks(backend: BackendName, dtypes: readonly DType[], flushes = false): void {
+export function declareNarrowChecks(backend: BackendName, dtypes: readonly AnyDType[], flushes = false): void {
   const isKept = (value: number): boolean => !flushes || !(Math.abs(value) < 2 ** -126);
 
   test.each(Object.keys(halves).filter((name) => !name.endsWith("bits")))("rounds %s as NumPy does", async (name) => {

@@ -12,7 +12,7 @@ import {
   scan,
   sub,
   sum,
-  type DType,
+  type AnyDType,
   type NDArray,
 } from "cotangent";
 import { range } from "../../core/shape.js";
@@ -21,11 +21,11 @@ import { agrees, expectAgreement, type Check, type Program } from "./agreement.j
 
 type Shapes = readonly (readonly number[])[];
 
-const arraysOf = (shapes: Shapes, dtype: DType = "float32"): NDArray[] =>
+const arraysOf = (shapes: Shapes, dtype: AnyDType = "float32"): NDArray[] =>
   shapes.map((shape, seed) => wholeNumbers(shape, dtype, seed));
 
 const agreesOnEach =
-  (cases: readonly (readonly [Program, Shapes, DType?])[]): Check =>
+  (cases: readonly (readonly [Program, Shapes, AnyDType?])[]): Check =>
   async (backend) => {
     for (const [f, shapes, dtype] of cases) await expectAgreement(backend, f, arraysOf(shapes, dtype));
   };
@@ -33,7 +33,7 @@ const agreesOnEach =
 const LARGE = [160, 161];
 
 /** A scatter of each kind, with ids that repeat and that fall outside. */
-const scatters = (dtype: DType): Check =>
+const scatters = (dtype: AnyDType): Check =>
   agrees(
     (x, ids, update) => (["add", "max", "min", "set"] as const).map((how) => at(x, ids)[how](update)),
     () => [

@@ -7,7 +7,7 @@ import { describeOnGpu } from "../support/gpu.js";
 import { arbLayout, arbShape, viewed } from "../wasm/arrays.js";
 import { expectAgreement } from "./agreement.js";
 
-const arbDType = fc.constantFrom<ct.DType>("float32", "float32", "int32");
+const arbDType = fc.constantFrom<ct.AnyDType>("float32", "float32", "int32");
 const arbAxes = fc.array(fc.boolean(), { minLength: 4, maxLength: 4 });
 const arbSubscripts = fc.constantFrom("ik,kj->ij", "ik,kj->ji", "bik,bkj->ijb", "aik,kj->iaj", "ikl,lkj->ij");
 

@@ -1,6 +1,6 @@
 /** The ways in which gpu.js or a driver is silently wrong, and that the backend guards against. */
 import * as ct from "cotangent";
-import { add, arange, array, astype, div, mul, slice, sum, take, where, type DType, type NDArray } from "cotangent";
+import { add, arange, array, astype, div, mul, slice, sum, take, where, type AnyDType, type NDArray } from "cotangent";
 import { range } from "../../core/shape.js";
 import { wholeNumbers } from "../wasm/arrays.js";
 import { agrees, expectAgreement, expectNumbers, kernelsOf, resultsOn, type Check } from "./agreement.js";
@@ -29,7 +29,7 @@ const EDGES = [
   1 - 2 ** 31,
 ];
 
-function edgesOf(dtype: DType): NDArray {
+function edgesOf(dtype: AnyDType): NDArray {
   const scattered = range(30).map((i) => Math.imul(i + 1, 0x9e3779b1) >> i);
   return astype(array(Int32Array.from([...EDGES, ...scattered])), dtype);
 }
@@ -53,7 +53,7 @@ const BINARY = [
   ct.rightShift,
 ] as readonly ((a: NDArray, b: NDArray) => NDArray)[];
 
-const exactIntegers = (dtype: DType): Check =>
+const exactIntegers = (dtype: AnyDType): Check =>
   agrees(
     (x) => [...BINARY.map((op) => op(ct.expandDims(x, 1), x)), ct.neg(x), ct.abs(x), ct.sign(x), astype(x, "float32")],
     () => [edgesOf(dtype)],

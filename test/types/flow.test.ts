@@ -110,7 +110,7 @@ function typesOf(compiler: Compiler, expressions: readonly string[]): string[] {
 function allowing(expression: string): RegExp {
   const { shape, dtype } = runInNewContext(`${VALUES} ${expression}`, { c, F, flow }) as c.NDArray;
   const sizes = shape.map((size) => `(${size}|number)`).join(", ");
-  return new RegExp(`^(c\\.)?NDArray<\\[${sizes}\\], ((c\\.)?DType|"${dtype}")>$`);
+  return new RegExp(`^(c\\.)?NDArray<\\[${sizes}\\], ((c\\.)?(Any)?DType|"${dtype}")>$`);
 }
 
 describe.each(Object.keys(COMPILERS) as Compiler[])("%s", (compiler) => {

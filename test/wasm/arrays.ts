@@ -1,10 +1,10 @@
 /** Arrays of small whole numbers, whose sums are exact in any order, and views to read them through. */
-import { array, astype, broadcastTo, flip, slice, transpose, type DType, type NDArray } from "cotangent";
+import { array, astype, broadcastTo, flip, slice, transpose, type AnyDType, type NDArray } from "cotangent";
 import fc from "fast-check";
 import { invertPermutation, range, sizeOf } from "../../core/shape.js";
 
 /** Whole numbers from `least` to `most`, the same for the same seed. */
-export function wholeNumbers(shape: readonly number[], dtype: DType, seed = 1, least = -4, most = 4): NDArray {
+export function wholeNumbers(shape: readonly number[], dtype: AnyDType, seed = 1, least = -4, most = 4): NDArray {
   let state = Math.imul(seed + 1, 0x9e3779b1) | 1;
   const elements = new Int32Array(sizeOf(shape)).map(() => {
     state ^= state << 13;
@@ -31,7 +31,7 @@ export const arbShape = (minLength: number, maxLength: number, most: number): fc
     return shape;
   });
 
-export const arbNumberType = fc.constantFrom<DType>("float32", "float32", "float64", "int32");
+export const arbNumberType = fc.constantFrom<AnyDType>("float32", "float32", "float64", "int32");
 
 const arbWalk = fc.constantFrom("plain", "plain", "plain", "plain", "reversed", "stepped", "broadcast");
 
@@ -49,7 +49,7 @@ export const arbLayout: fc.Arbitrary<Layout> = fc.record({
 /** A stored array, and the function that views it as an array of this shape. */
 export function viewed(
   shape: readonly number[],
-  dtype: DType,
+  dtype: AnyDType,
   { seed, axes }: Layout,
 ): [NDArray, (x: NDArray) => NDArray] {
   const order = range(shape.length).sort((a, b) => axes[a].order - axes[b].order);

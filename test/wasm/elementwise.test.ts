@@ -1,4 +1,4 @@
-import { array, astype, type DType } from "cotangent";
+import { array, astype, type AnyDType } from "cotangent";
 import { describe, test } from "vitest";
 import { isMathFunction } from "../../backends/math/index.js";
 import { KERNEL_DTYPES, isFloat, STORED } from "../../core/dtype.js";
@@ -11,16 +11,16 @@ import { expectAgreement, sameValue } from "./compare.js";
 const WHOLE = [0, 1, -1, 2, -2, 3, 7, -7, 8, 31, 32, 33, 1000, 2 ** 24 + 1, 2 ** 31 - 1, -(2 ** 31), 2 ** 32 - 2];
 const FRACTIONS = [-0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, 1e-40, 1e10, -3e38, 1e300, Infinity, -Infinity, NaN];
 
-const edgesOf = (dtype: DType): number[] =>
+const edgesOf = (dtype: AnyDType): number[] =>
   dtype === "bool" ? [0, 1, 1] : (isFloat(dtype) ? [...WHOLE, ...FRACTIONS] : WHOLE).map(STORED[dtype]);
 
-const edgeArray = (dtype: DType, shape?: number[]): NDArray => array(edgesOf(dtype), { dtype, shape });
+const edgeArray = (dtype: AnyDType, shape?: number[]): NDArray => array(edgesOf(dtype), { dtype, shape });
 
 const call = (fn: ScalarFunction, ...terms: (NDArray | number)[]): NDArray =>
   wrap(apply(fn, ...terms.map((term) => (typeof term === "number" ? term : valueOf(term)))));
 
 /** The float functions have their own tests of accuracy: here they need only be wired up rightly. */
-function agreementFor(fn: ScalarFunction, dtype: DType): (a: number, b: number) => boolean {
+function agreementFor(fn: ScalarFunction, dtype: AnyDType): (a: number, b: number) => boolean {
   if (fn === "absorb" || fn === "mod" || fn === "floorDiv") return sameValue;
   if (!isFloat(dtype) || !isMathFunction(fn)) return Object.is;
   const [relative, absolute] = dtype === "float32" ? [2e-6, 1e-37] : [4e-15, 1e-300];

@@ -1,12 +1,12 @@
 import * as ct from "cotangent";
-import type { DType, NDArray } from "cotangent";
+import type { AnyDType, NDArray } from "cotangent";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { range } from "../../core/shape.js";
 import { arbLayout, arbNumberType, arbShape, runs, viewed, wholeNumbers } from "./arrays.js";
 import { expectAgreement, onWasm } from "./compare.js";
 
-const arbAnyType = fc.constantFrom<DType>("float32", "float64", "int32", "uint32", "bool");
+const arbAnyType = fc.constantFrom<AnyDType>("float32", "float64", "int32", "uint32", "bool");
 const arbFlags = fc.array(fc.boolean(), { minLength: 6, maxLength: 6 });
 
 /** Elementwise work to fuse after a kernel: none, more of its dtype, or a change of width. */

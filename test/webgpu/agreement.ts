@@ -1,5 +1,5 @@
 /** Compares the "webgpu" backend with the CPU, on data for which float32 arithmetic is exact in any order. */
-import { array, explain, jit, tree, type BackendName, type DType, type NDArray } from "cotangent";
+import { array, explain, jit, tree, type BackendName, type AnyDType, type NDArray } from "cotangent";
 import { expect } from "vitest";
 
 export type Program = (...args: NDArray[]) => unknown;
@@ -7,7 +7,7 @@ export type Program = (...args: NDArray[]) => unknown;
 let state = 1;
 
 /** Pseudo-random whole numbers from `least` to `most`, the same on every run. */
-export function whole(shape: readonly number[], least = -3, most = 3, dtype: DType = "float32"): NDArray {
+export function whole(shape: readonly number[], least = -3, most = 3, dtype: AnyDType = "float32"): NDArray {
   const data = new Float64Array(shape.reduce((size, extent) => size * extent, 1));
   for (let i = 0; i < data.length; i++) {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;

@@ -1,5 +1,5 @@
 /** Traces a loop's body, settling the type of each carry that starts as a plain number or boolean. */
-import { isInexact, type DType } from "../../core/dtype.js";
+import { isInexact, type AnyDType } from "../../core/dtype.js";
 import { DTypeError } from "../../core/errors.js";
 import { checkNumber, knownNumber, sourcesOf, valueAs, weaknessOf, type Operand } from "../../core/operand.js";
 import { zeros } from "../../core/operations.js";
@@ -52,7 +52,7 @@ const DEEPEST_RETRIED = 12;
 const pathTo = ({ start }: Loop, leaf: number): string => leafPaths(start.def, "carry")[leaf];
 
 /** A leaf in its carry's dtype. Only a number that can be checked, or is known to be one, may become an integer. */
-function carried(loop: Loop, leaf: number, x: Operand, dtype: DType): Value {
+function carried(loop: Loop, leaf: number, x: Operand, dtype: AnyDType): Value {
   const [known, weakness] = [knownNumber(x), weaknessOf(x)];
   if (isInexact(dtype) || !weakness || weakness.isInteger || Number.isInteger(known))
     return valueAs(loop.caller, x, dtype);

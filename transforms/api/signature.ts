@@ -1,6 +1,6 @@
 /** What `jit` knows of a call: the types of its arrays, and the values of its booleans and static arguments. */
 import { defaultFloat } from "../../core/default-float.js";
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
 import { showNumber } from "../../core/graph-text.js";
@@ -61,7 +61,7 @@ function staticKey(caller: string, args: readonly unknown[]): string {
  * building the key would take as long as all the rest.
  */
 export function callDescriber(caller: string, statics: readonly number[]): (args: readonly unknown[]) => Call {
-  let last: (Pick<Call, "def" | "leaves" | "key" | "isStatic"> & { readonly float: DType }) | undefined;
+  let last: (Pick<Call, "def" | "leaves" | "key" | "isStatic"> & { readonly float: AnyDType }) | undefined;
   const isLikeLast = (arg: unknown, i: number): boolean => isStrong(arg) && sameType(arg[VALUE], last!.leaves[i]);
   return (args) => {
     if (args.length === last?.leaves.length && last.float === defaultFloat() && args.every(isLikeLast)) {

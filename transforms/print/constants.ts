@@ -1,5 +1,5 @@
 /** Arrays written out in full. */
-import { isComplex, type DType } from "../../core/dtype.js";
+import { isComplex, type AnyDType } from "../../core/dtype.js";
 import { borrow } from "../../core/read.js";
 import { range, showShape, sizeOf } from "../../core/shape.js";
 import type { Value } from "../../core/trace.js";
@@ -17,7 +17,7 @@ function wrapped(items: readonly string[]): string {
   return `[\n${lines.join("\n")}\n]`;
 }
 
-const complexCell = (re: number, im: number, dtype: DType): string =>
+const complexCell = (re: number, im: number, dtype: AnyDType): string =>
   options({ re: elementText(re, dtype), im: elementText(im, dtype) })!;
 
 /** An expression for exactly this array. */

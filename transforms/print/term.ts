@@ -1,5 +1,5 @@
 /** Expressions of printed source, and how the array functions will take each one. */
-import { isInexact, STORED, TRAITS, type DType } from "../../core/dtype.js";
+import { isInexact, STORED, TRAITS, type AnyDType } from "../../core/dtype.js";
 import { showNumber } from "../../core/graph-text.js";
 import { showShape, type ArrayType } from "../../core/shape.js";
 
@@ -39,10 +39,10 @@ export function options(fields: Readonly<Record<string, string | number | undefi
   return given.length === 0 ? undefined : `{ ${given.map(([name, value]) => `${name}: ${value}`).join(", ")} }`;
 }
 
-export const dtypeOption = (dtype: DType): string | undefined => (dtype === "float32" ? undefined : `"${dtype}"`);
+export const dtypeOption = (dtype: AnyDType): string | undefined => (dtype === "float32" ? undefined : `"${dtype}"`);
 
 /** The shortest text that is stored as this element. */
-export function elementText(value: number, dtype: DType): string {
+export function elementText(value: number, dtype: AnyDType): string {
   if (dtype === "bool") return String(value !== 0);
   if (TRAITS[dtype].compute !== "float32" || value === 0 || !Number.isFinite(value)) return showNumber(value);
   for (let digits = 1; digits < 9; digits++) {
@@ -52,7 +52,7 @@ export function elementText(value: number, dtype: DType): string {
   return String(Number(value.toPrecision(9)));
 }
 
-export const literalTerm = (value: number, dtype: DType): Term => ({
+export const literalTerm = (value: number, dtype: AnyDType): Term => ({
   text: elementText(value, dtype),
   type: { shape: [], dtype },
   isWeak: dtype !== "bool",

@@ -1,5 +1,5 @@
 /** The types of loops, branches and custom rules. */
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { Shape } from "../../core/shape.js";
 import type { Difference, Differences, Pair, Pairs, ShowType, Top, Unfit, Unlike } from "../../core/types/agree.js";
@@ -86,7 +86,7 @@ interface ToRow extends LeafRule {
 export type Rows<G, Xs> = Sealed<MapLeaves<G, Xs, ToRow>, G>;
 
 interface ToRun extends LeafRule {
-  result: NDArray<Shape, this["leaf"] extends NDArray<unknown, infer D> ? D : DType>;
+  result: NDArray<Shape, this["leaf"] extends NDArray<unknown, infer D> ? D : AnyDType>;
 }
 
 /** `Xs` with any number of elements, as `associativeScan` hands it to its function. */

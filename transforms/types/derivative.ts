@@ -205,12 +205,12 @@ interface ToPrimal extends Keeping {
 /** The arguments that `jvp`, `linearize` and `vjp` call their function with. */
 export type Primals<G, P> = AsList<G, MapLeaves<G, P, ToPrimal>>;
 
-interface AnyDType extends Keeping {
+interface WithoutDType extends Keeping {
   result: ArrayOf<AxesOf<this["gate"], this["leaf"]>, "any">;
 }
 
 /** What a linear map takes for a tree: its shapes. Dtypes are left to the run time. */
-export type Direction<G, T> = Accepted<G, MapLeaves<G, T, AnyDType>>;
+export type Direction<G, T> = Accepted<G, MapLeaves<G, T, WithoutDType>>;
 
 export type Linearized<G, P, R> = [
   out: Arrays<G, R>,

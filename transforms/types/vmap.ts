@@ -1,5 +1,5 @@
 /** The type of `vmap`. */
-import type { DType } from "../../core/dtype.js";
+import type { AnyDType } from "../../core/dtype.js";
 import type { NDArray } from "../../core/ndarray.js";
 import type { ShowType, Top } from "../../core/types/agree.js";
 import type { Less, Magnitude, Subtract } from "../../core/types/arithmetic.js";
@@ -133,7 +133,7 @@ export interface Vmapped<in out Params, in out R, in out In = 0, in out Out = 0>
     N1 extends Batch<1> = number,
     N2 extends Batch<2> = number,
     N3 extends Batch<3> = number,
-    D extends DType = DType,
+    D extends AnyDType = AnyDType,
     G = unknown,
   >(
     this: Sealed<Agreeing<OneSize<G, N> | OneSize<G, N1> | OneSize<G, N2> | OneSize<G, N3>>, G>,

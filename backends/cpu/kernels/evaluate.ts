@@ -1,5 +1,5 @@
 /** Reads, writes and evaluates a kernel's expressions at one vector of its points. */
-import { bytesPerElement, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, type AnyDType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import { inOrder, type Address, type Expr } from "../../../compiler/lower/index.js";
 import { depthOf, type FunctionBuilder, type Place, type Value } from "../code/function.js";
@@ -12,7 +12,7 @@ import type { Context } from "./routine.js";
 
 /** Elements in memory, laid over a kernel's loops. */
 export interface View {
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   /** The address of the element at the origin of the loops. */
   readonly origin: Value;
   readonly strides: Sizes;
@@ -33,7 +33,7 @@ export const viewOf = ({ fn, pointerOf }: Context, { buffer, offset, strides }: 
 });
 
 /** A view in which the tile's corner lies at `address`. */
-export function viewFrom(fn: FunctionBuilder, tile: Tile, address: Value, dtype: DType, strides: Sizes): View {
+export function viewFrom(fn: FunctionBuilder, tile: Tile, address: Value, dtype: AnyDType, strides: Sizes): View {
   const back = (origin: Value, stride: number, axis: number): Value =>
     fn.add(origin, fn.times(tile.starts[axis], -stride * bytesPerElement(dtype)));
   return { dtype, origin: strides.reduce(back, address), strides };

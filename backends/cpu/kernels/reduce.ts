@@ -1,5 +1,5 @@
 /** Reductions. Terms combine in registers a chunk at a time, and float32 sums gather the chunks in float64. */
-import { bytesPerElement, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, type AnyDType } from "../../../core/dtype.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, stridesOf } from "../../../core/shape.js";
 import { Expressions } from "../../../compiler/lower/expression.js";
@@ -72,7 +72,7 @@ function reduceChunk(
   return [foldRows(fn, join, rows)];
 }
 
-const gatheringDType = ({ combine, term: { dtype } }: ReduceKernel): DType =>
+const gatheringDType = ({ combine, term: { dtype } }: ReduceKernel): AnyDType =>
   combine === "sum" && dtype === "float32" ? "float64" : dtype;
 
 function reduceTile(

@@ -2,7 +2,7 @@
  * Stable sorting of rows. An entry is a 32-bit key and a position. Short rows are ranked by counting, and the others
  * are sorted by radix, least digit first. A float64 key is sorted by its low word and then by its high word.
  */
-import { bytesPerElement, isFloat, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, isFloat, type AnyDType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { SortKernel } from "../../../compiler/lower/index.js";
 import type { FunctionBuilder, Place, Value } from "../code/function.js";
@@ -36,7 +36,7 @@ interface Entries {
 }
 
 /** One word of a key that orders as a signed integer does, with -0 equal to 0 and every NaN last. */
-function keyOf(site: Site, dtype: DType, place: Place, word: number): Value {
+function keyOf(site: Site, dtype: AnyDType, place: Place, word: number): Value {
   const { fn } = site;
   const x = loadLanes(fn, dtype === "bool" ? "int32" : dtype, [place]);
   if (!isFloat(dtype)) return fn.op("int.xor", extract(fn, x.parts[0], 0), dtype === "uint32" ? 1 << 31 : 0);

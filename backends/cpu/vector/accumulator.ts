@@ -1,10 +1,10 @@
-import type { DType } from "../../../core/dtype.js";
+import type { AnyDType } from "../../../core/dtype.js";
 import type { FunctionBuilder, Variable } from "../code/function.js";
 import { partOf, partsFor, type Lanes } from "./lanes.js";
 
 /** `count` lanes that may change. */
 export class Accumulator {
-  readonly #dtype: DType;
+  readonly #dtype: AnyDType;
   readonly #parts: readonly Variable[];
 
   constructor(fn: FunctionBuilder, initial: Lanes, count: number) {

@@ -1,5 +1,5 @@
 /** Elements of one dtype, held in the lanes of vector registers. */
-import { ELEMENTS, type DType } from "../../../core/dtype.js";
+import { ELEMENTS, type AnyDType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { FunctionBuilder, Local } from "../code/function.js";
 
@@ -8,7 +8,7 @@ import type { FunctionBuilder, Local } from "../code/function.js";
  * bool is a lane of all ones or all zeros. A full set of float64 lanes takes two parts, and a lone part stands for both.
  */
 export interface Lanes {
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   readonly parts: readonly Local[];
   /** The value of every lane, where it is known. */
   readonly literal?: number;
@@ -28,11 +28,11 @@ export interface Site {
 export const partOf = ({ parts }: Lanes, i: number): Local => parts[i] ?? parts[0];
 
 /** The numbers of the parts that `count` elements take. */
-export const partsFor = ({ lanes }: FunctionBuilder, dtype: DType, count: number): number[] =>
+export const partsFor = ({ lanes }: FunctionBuilder, dtype: AnyDType, count: number): number[] =>
   dtype === "float64" && 2 * count > lanes ? [0, 1] : [0];
 
 /** Applies `operate` to the first parts of the operands, and to the second where any has one. */
-export function mapParts(dtype: DType, operands: readonly Lanes[], operate: (...parts: Local[]) => Local): Lanes {
+export function mapParts(dtype: AnyDType, operands: readonly Lanes[], operate: (...parts: Local[]) => Local): Lanes {
   const parts = [operate(...operands.map((operand) => operand.parts[0]))];
   if (operands.some((operand) => operand.parts.length > 1)) {
     parts.push(operate(...operands.map((operand) => partOf(operand, 1))));
@@ -44,7 +44,7 @@ export function mapParts(dtype: DType, operands: readonly Lanes[], operate: (...
 const WORDS = new Int32Array(16);
 
 /** A vector of these elements, repeated to fill it. */
-export function constant(fn: FunctionBuilder, dtype: DType, ...values: number[]): Local {
+export function constant(fn: FunctionBuilder, dtype: AnyDType, ...values: number[]): Local {
   return fn.derive(dtype + (Object.is(values[0], -0) ? "-" : "") + values.join(), [], () => {
     const elements = new ELEMENTS[dtype](WORDS.buffer);
     for (let lane = 0; lane < elements.length; lane++) elements[lane] = values[lane % values.length];
@@ -55,7 +55,7 @@ export function constant(fn: FunctionBuilder, dtype: DType, ...values: number[])
   });
 }
 
-export const literal = (fn: FunctionBuilder, dtype: DType, value: number): Lanes => ({
+export const literal = (fn: FunctionBuilder, dtype: AnyDType, value: number): Lanes => ({
   dtype,
   parts: [constant(fn, dtype, dtype === "bool" ? -value : value)],
   literal: value,

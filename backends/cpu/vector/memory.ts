@@ -1,5 +1,5 @@
 /** Loads and stores of lanes, each in as few instructions as the spacing of its elements allows. */
-import { bytesPerElement, computeDTypeOf, isNarrow, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isNarrow, type AnyDType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { FunctionBuilder, Local, Place } from "../code/function.js";
 import { MIN_LANES } from "../processor.js";
@@ -18,7 +18,7 @@ const isPowerOfTwo = (n: number): boolean => (n & (n - 1)) === 0;
 const areSpaced = (places: readonly Place[], gap: number): boolean =>
   places.every(({ base, delta }, lane) => base === places[0].base && delta === places[0].delta + lane * gap);
 
-function inParts(fn: FunctionBuilder, dtype: DType, places: readonly Place[]): (readonly Place[])[] {
+function inParts(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[]): (readonly Place[])[] {
   const half = fn.lanes / 2;
   return partsFor(fn, dtype, places.length).length > 1 ? [places.slice(0, half), places.slice(half)] : [places];
 }
@@ -81,14 +81,14 @@ function storePart(fn: FunctionBuilder, bytes: number, places: readonly Place[],
 }
 
 /** Negation turns the 0 or 1 of a bool in memory into a mask, and back. */
-const recode = (fn: FunctionBuilder, dtype: DType, part: Local): Local =>
+const recode = (fn: FunctionBuilder, dtype: AnyDType, part: Local): Local =>
   dtype === "bool" ? fn.op("i32.neg", part) : part;
 
-const isRun = (places: readonly Place[], dtype: DType): boolean =>
+const isRun = (places: readonly Place[], dtype: AnyDType): boolean =>
   places.length > 1 && runAt(places, bytesPerElement(dtype)) === places.length;
 
 /** Reads one lane from each place. Narrow elements are widened. */
-export function loadLanes(fn: FunctionBuilder, dtype: DType, places: readonly Place[]): Lanes {
+export function loadLanes(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[]): Lanes {
   const groups = areSpaced(places, 0) ? [places.slice(0, 1)] : inParts(fn, dtype, places);
   if (isNarrow(dtype)) {
     return { dtype: computeDTypeOf(dtype), parts: [loadNarrow(fn, dtype, groups[0], isRun(places, dtype))] };
@@ -100,7 +100,7 @@ export function loadLanes(fn: FunctionBuilder, dtype: DType, places: readonly Pl
  * Each lane takes element `column` of the `SQUARE_BYTES` at its place. The other columns share the loads, so this is how
  * to read across the grain. The places fill whole squares.
  */
-export function loadTransposed(fn: FunctionBuilder, dtype: DType, places: readonly Place[], column: number): Lanes {
+export function loadTransposed(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[], column: number): Lanes {
   const side = SQUARE_BYTES / bytesPerElement(dtype);
   const parts = inParts(fn, dtype, places).map((group) => {
     const rows = range(side).map((row) => group.filter((_, lane) => lane % side === row));
@@ -111,7 +111,7 @@ export function loadTransposed(fn: FunctionBuilder, dtype: DType, places: readon
 }
 
 /** `dtype` is that of the memory. */
-export function storeLanes(fn: FunctionBuilder, dtype: DType, places: readonly Place[], x: Lanes): void {
+export function storeLanes(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[], x: Lanes): void {
   if (isNarrow(dtype)) return storeNarrow(fn, dtype, places, isRun(places, dtype), x.parts[0]);
   inParts(fn, x.dtype, places).forEach((group, i) =>
     storePart(fn, bytesPerElement(x.dtype), group, recode(fn, x.dtype, partOf(x, i))),

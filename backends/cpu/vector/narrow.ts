@@ -1,11 +1,11 @@
 /** Elements of one or two bytes, to and from the 32-bit lanes in which they are computed. */
-import { bytesPerElement, isSigned, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, isSigned, type AnyDType } from "../../../core/dtype.js";
 import type { FunctionBuilder, Local, Place } from "../code/function.js";
 import { mulAdd } from "./arithmetic.js";
 import { blend, constant } from "./lanes.js";
 import { shuffle } from "./shuffle.js";
 
-const bitsIn = (dtype: DType): 8 | 16 => (bytesPerElement(dtype) === 1 ? 8 : 16);
+const bitsIn = (dtype: AnyDType): 8 | 16 => (bytesPerElement(dtype) === 1 ? 8 : 16);
 
 /** The least normal float16, and the difference between the exponent biases of float32 and float16. */
 const [LEAST_NORMAL, REBIAS] = [2 ** -14, 112];
@@ -43,7 +43,7 @@ function gatherRepeated(fn: FunctionBuilder, bytes: number, places: readonly Pla
 }
 
 /** `isRun` says that the places are neighbours, and that their number is a power of two. */
-export function loadNarrow(fn: FunctionBuilder, dtype: DType, places: readonly Place[], isRun: boolean): Local {
+export function loadNarrow(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[], isRun: boolean): Local {
   const [bits, sign] = [bitsIn(dtype), isSigned(dtype) ? "s" : "u"] as const;
   const run = isRun && fn.load("vec.load", places[0], (places.length * bits) / 8);
   if (run && dtype === "float16" && fn.processor.convertsHalves) return fn.op("f32.widen_half", run);
@@ -56,7 +56,7 @@ export function loadNarrow(fn: FunctionBuilder, dtype: DType, places: readonly P
 
 export function storeNarrow(
   fn: FunctionBuilder,
-  dtype: DType,
+  dtype: AnyDType,
   places: readonly Place[],
   isRun: boolean,
   x: Local,

@@ -1,5 +1,5 @@
 /** One gpu.js kernel: its threads, what they load, and how they give their results. */
-import { bytesPerElement, computeDTypeOf, isInteger, isNarrow, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isInteger, isNarrow, type AnyDType } from "../../../core/dtype.js";
 import { sizeOf, type Shape } from "../../../core/shape.js";
 import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../../compiler/lower/index.js";
 import { Code, expression, joined, type Helper, type Value } from "./code.js";
@@ -43,7 +43,7 @@ interface Point {
 }
 
 /** One float is exact only up to 2²⁴, so these take two: their upper and lower 16 bits. */
-export const needsTwoWords = (dtype: DType): boolean => isInteger(dtype) && !isNarrow(dtype);
+export const needsTwoWords = (dtype: AnyDType): boolean => isInteger(dtype) && !isNarrow(dtype);
 const isHalved = (dialect: Dialect, { dtype }: Buffer): boolean => needsTwoWords(dtype) && !dialect.storesFreely;
 
 /** How many 4-byte words a buffer takes. Only a mode that stores freely packs narrow elements. */
@@ -148,7 +148,7 @@ export class KernelWriter extends Scalars {
   }
 
   /** Stores an element of the target, in a mode that stores freely. */
-  store(dtype: DType, place: Place, value: Value, guard?: Value): void {
+  store(dtype: AnyDType, place: Place, value: Value, guard?: Value): void {
     const name = isNarrow(dtype) ? (`${dtype}Store` as const) : value.kind === "float" ? "storeFloat" : "storeInteger";
     this.code.perform(name, [this.address(place), this.asStored(value)], guard);
   }

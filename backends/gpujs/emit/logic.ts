@@ -1,5 +1,5 @@
 /** Masks, and what floats and integers have in common: folding, comparing and choosing. */
-import type { DType } from "../../../core/dtype.js";
+import type { AnyDType } from "../../../core/dtype.js";
 import { scalarFunction, type ScalarFunction } from "../../../core/scalar.js";
 import { expression, type Code, type Value } from "./code.js";
 
@@ -14,7 +14,7 @@ export const maskLiteral = (value: number): Value => ({
 });
 
 /** The result where every operand is a literal. WGSL refuses a constant expression that overflows or is NaN. */
-export function folded(fn: ScalarFunction, dtype: DType, ...operands: readonly Value[]): number | undefined {
+export function folded(fn: ScalarFunction, dtype: AnyDType, ...operands: readonly Value[]): number | undefined {
   const literals = operands.flatMap(({ literal }) => literal ?? []);
   return literals.length === operands.length ? scalarFunction(fn, dtype)(...literals) : undefined;
 }

@@ -1,5 +1,5 @@
 /** Reductions, in as many stages as it takes to keep every thread busy and no thread busy for long. */
-import type { DType } from "../../../core/dtype.js";
+import type { AnyDType } from "../../../core/dtype.js";
 import type { Reduction } from "../../../core/primitive.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, sizeOf, type Shape } from "../../../core/shape.js";
@@ -52,7 +52,7 @@ export function shareOut(dialect: Dialect, totals: number, reduced: Shape, longe
 
 export interface Combination {
   readonly combine: Reduction;
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
 }
 
 export const identity = (writer: KernelWriter, { combine, dtype }: Combination): Value =>

@@ -1,5 +1,5 @@
 /** The elementwise functions and conversions, on values of each dtype. */
-import { RANGES, type DType } from "../../../core/dtype.js";
+import { RANGES, type AnyDType } from "../../../core/dtype.js";
 import type { ScalarFunction } from "../../../core/scalar.js";
 import { isMathFunction } from "../../math/index.js";
 import type { Code, Value } from "./code.js";
@@ -7,7 +7,7 @@ import { Floats } from "./floats.js";
 import { Integers, integerOf } from "./integers.js";
 import { maskLiteral } from "./logic.js";
 
-function unsupported(fn: ScalarFunction, dtype: DType): never {
+function unsupported(fn: ScalarFunction, dtype: AnyDType): never {
   throw new Error(`${fn} has no meaning on ${dtype}`);
 }
 
@@ -20,13 +20,13 @@ export class Scalars {
     this.integers = new Integers(code);
   }
 
-  literal(value: number, dtype: DType): Value {
+  literal(value: number, dtype: AnyDType): Value {
     if (dtype === "float32") return this.floats.literal(Math.fround(value));
     return dtype === "bool" ? maskLiteral(value) : integerOf(value);
   }
 
   /** `dtype` is that of the last operand. */
-  apply(fn: ScalarFunction, dtype: DType, operands: readonly Value[]): Value {
+  apply(fn: ScalarFunction, dtype: AnyDType, operands: readonly Value[]): Value {
     const [a, b, c] = operands;
     if (fn === "select") return this.floats.select(a, b, c);
     if (fn === "notEqual") return this.floats.not(this.apply("equal", dtype, operands));
@@ -34,7 +34,7 @@ export class Scalars {
     return dtype === "bool" ? this.#onMasks(fn, a, b) : this.#onIntegers(fn, dtype, a, b);
   }
 
-  convert(a: Value, from: DType, to: DType): Value {
+  convert(a: Value, from: AnyDType, to: AnyDType): Value {
     const { floats, integers } = this;
     if (from === to) return a;
     if (from === "bool") return floats.select(a, this.literal(1, to), this.literal(0, to));
@@ -101,7 +101,7 @@ export class Scalars {
     }
   }
 
-  #onIntegers(fn: ScalarFunction, dtype: DType, a: Value, b: Value): Value {
+  #onIntegers(fn: ScalarFunction, dtype: AnyDType, a: Value, b: Value): Value {
     const { integers } = this;
     const isSigned = dtype === "int32";
     const rank = (x: Value): Value => (isSigned ? x : integers.unsignedRank(x));

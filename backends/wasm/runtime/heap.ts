@@ -1,5 +1,5 @@
 /** The Wasm memory, and blocks of it. */
-import { byDType, bytesPerElement, ELEMENTS, type DType, type Elements } from "../../../core/dtype.js";
+import { byDType, bytesPerElement, ELEMENTS, type AnyDType, type Elements } from "../../../core/dtype.js";
 import { copyRun } from "../../../core/versions.js";
 import { Arena } from "../../../compiler/lower/arena.js";
 import { ADDRESS_SPACE, HEAP, PAGE } from "./address-map.js";
@@ -24,14 +24,14 @@ function createMemory(shared: boolean): { readonly memory: WebAssembly.Memory; r
   }
 }
 
-const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<DType, Elements>> =>
+const viewsOf = ({ buffer }: WebAssembly.Memory): Readonly<Record<AnyDType, Elements>> =>
   byDType((dtype) => new ELEMENTS[dtype](buffer));
 
 export class Heap {
   readonly memory: WebAssembly.Memory;
   /** The most bytes that blocks can take. */
   readonly capacity: number;
-  #views: Readonly<Record<DType, Elements>>;
+  #views: Readonly<Record<AnyDType, Elements>>;
   #size = HEAP;
   readonly #arena: Arena;
 
@@ -57,12 +57,12 @@ export class Heap {
     this.#arena.release(address, bytes);
   }
 
-  write(address: number, dtype: DType, elements: Elements): void {
+  write(address: number, dtype: AnyDType, elements: Elements): void {
     this.#views[dtype].set(elements, address / bytesPerElement(dtype));
   }
 
   /** Writes a run of `elements` to its place in a copy of them all. */
-  writeRun(address: number, dtype: DType, elements: Elements, start: number, length: number): void {
+  writeRun(address: number, dtype: AnyDType, elements: Elements, start: number, length: number): void {
     copyRun(elements, start, 1, length, this.#views[dtype], address / bytesPerElement(dtype) + start);
   }
 
@@ -71,7 +71,7 @@ export class Heap {
   }
 
   /** A copy, in memory that the collector can see. */
-  read(address: number, dtype: DType, size: number): Elements {
+  read(address: number, dtype: AnyDType, size: number): Elements {
     const start = address / bytesPerElement(dtype);
     // `slice` is quicker to start, but clears its result before it fills it.
     if (size <= 1024) return this.#views[dtype].slice(start, start + size);

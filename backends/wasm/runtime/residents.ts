@@ -4,7 +4,7 @@
  * array that is updated in place is a mirror: it is written to as well, and so serves each version in turn.
  * The copy of an array that only calls read, as a weight is, becomes the only one: see `core/parking.ts`.
  */
-import { bytesPerElement, type DType, type Elements } from "../../../core/dtype.js";
+import { bytesPerElement, type AnyDType, type Elements } from "../../../core/dtype.js";
 import type { Parkable } from "../../../core/parking.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
 import type { Home, Mirror } from "../../../core/versions.js";
@@ -63,7 +63,7 @@ export class Residents {
   }
 
   /** Where an input of the current call lies, copied in if need be, or `undefined` if there is no room. */
-  addressOf(storage: Storage, dtype: DType): number | undefined {
+  addressOf(storage: Storage, dtype: AnyDType): number | undefined {
     const tenancy = this.#tenancyOf(storage);
     if (!tenancy.block) {
       const elements = storage.peek()!;
@@ -79,12 +79,12 @@ export class Residents {
     return address;
   }
 
-  #reader(address: number, dtype: DType, bytes: number): () => Elements {
+  #reader(address: number, dtype: AnyDType, bytes: number): () => Elements {
     return () => this.#heap.read(address, dtype, bytes / bytesPerElement(dtype));
   }
 
   /** Takes over the block in which a result was computed. */
-  admit(storage: Storage, dtype: DType, block: Block): void {
+  admit(storage: Storage, dtype: AnyDType, block: Block): void {
     const tenancy = this.#tenancyOf(storage);
     tenancy.lastUse = this.#now;
     if (storage instanceof PendingResult) tenancy.pending = storage;
@@ -105,7 +105,7 @@ export class Residents {
     return tenancy;
   }
 
-  #settle(tenancy: Tenancy, storage: Storage, dtype: DType, block: Block): void {
+  #settle(tenancy: Tenancy, storage: Storage, dtype: AnyDType, block: Block): void {
     tenancy.block = block;
     this.#held.add(tenancy);
     if (!(storage instanceof HostStorage)) return;

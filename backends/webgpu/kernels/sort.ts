@@ -2,7 +2,7 @@
  * A merge sort with a thread for each element. A pass merges sorted runs: an element's new place is its place in its
  * own run, plus the number of elements that go before it in each of the others, which a binary search finds.
  */
-import type { DType } from "../../../core/dtype.js";
+import type { AnyDType } from "../../../core/dtype.js";
 import type { Buffer, SortKernel } from "../../../compiler/lower/index.js";
 import { ceilDiv } from "../profile.js";
 import { isNaNBits } from "../wgsl/float.js";
@@ -16,7 +16,7 @@ const [FIRST_WAYS, WAYS] = [64, 4];
 type Rows = Pick<SortKernel, "values" | "order">;
 
 /** Defines the function that maps elements to u32s in the order of the sort. */
-function defineKey(shader: Shader, dtype: DType): string {
+function defineKey(shader: Shader, dtype: AnyDType): string {
   const type = wgslType(dtype);
   return shader.define("key", `(a: ${type}) -> u32`, (code) => {
     if (type !== "f32") return type === "u32" ? "a" : "u32(a) ^ 0x80000000u";

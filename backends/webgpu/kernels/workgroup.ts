@@ -1,5 +1,5 @@
 /** Combining the values that the threads of a workgroup hold. */
-import type { DType } from "../../../core/dtype.js";
+import type { AnyDType } from "../../../core/dtype.js";
 import type { Reduction } from "../../../core/primitive.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range } from "../../../core/shape.js";
@@ -10,12 +10,12 @@ import { wgslType, type Shader } from "../wgsl/shader.js";
 /** A reduction on one dtype, in one shader. */
 export interface Monoid {
   readonly combine: Reduction;
-  readonly dtype: DType;
+  readonly dtype: AnyDType;
   readonly empty: string;
   readonly join: (a: string, b: string) => string;
 }
 
-export const monoidOf = (shader: Shader, combine: Reduction, dtype: DType): Monoid => ({
+export const monoidOf = (shader: Shader, combine: Reduction, dtype: AnyDType): Monoid => ({
   combine,
   dtype,
   empty: literal(identityOf(combine, dtype), dtype),

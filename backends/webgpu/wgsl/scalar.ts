@@ -1,11 +1,11 @@
 /** The elementwise functions in WGSL. Operands are names, never constants: WGSL rejects a constant `1 / 0` or overflow. */
-import { RANGES, type DType } from "../../../core/dtype.js";
+import { RANGES, type AnyDType } from "../../../core/dtype.js";
 import type { RealFunction, ScalarFunction } from "../../../core/scalar.js";
 import { isMathFunction, type MathFunction } from "../../math/index.js";
 import { extremum, floatLiteral, isNaNBits, mathFunction, quotient } from "./float.js";
 import { wgslType, type Shader, type WgslType } from "./shader.js";
 
-export const literal = (value: number, dtype: DType): string =>
+export const literal = (value: number, dtype: AnyDType): string =>
   dtype === "float32" ? floatLiteral(value) : `${wgslType(dtype)}(${value})`;
 
 interface Context {
@@ -61,7 +61,7 @@ const RULES: Record<Exclude<RealFunction, MathFunction>, Rule> = {
 };
 
 /** `fn` of the named values, the last of which has this dtype. */
-export function apply(shader: Shader, fn: ScalarFunction, dtype: DType, ...args: readonly string[]): string {
+export function apply(shader: Shader, fn: ScalarFunction, dtype: AnyDType, ...args: readonly string[]): string {
   const context = { shader, type: wgslType(dtype) };
   const [a, b, c] = args;
   if (!isMathFunction(fn)) return RULES[fn as keyof typeof RULES](context, a, b, c);
@@ -69,7 +69,7 @@ export function apply(shader: Shader, fn: ScalarFunction, dtype: DType, ...args:
   return `${mathFunction(shader, fn, args.length)}(${args.join(", ")})`;
 }
 
-export function convert(a: string, from: DType, to: DType): string {
+export function convert(a: string, from: AnyDType, to: AnyDType): string {
   const type = wgslType(to);
   if (to === "bool") return from === "float32" ? `i32((bitcast<u32>(${a}) << 1u) != 0u)` : `i32(${a} != 0)`;
   if (from !== "float32" || to === "float32") return `${type}(${a})`;

@@ -1,5 +1,5 @@
 /** A WGSL module under construction: its bindings, its functions and its entry point. */
-import { bytesPerElement, computeDTypeOf, isNarrow, type DType } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isNarrow, type AnyDType } from "../../../core/dtype.js";
 import type { Buffer } from "../../../compiler/lower/index.js";
 import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Profile } from "../profile.js";
 import { Code } from "./code.js";
@@ -7,13 +7,13 @@ import { Code } from "./code.js";
 export type WgslType = "f32" | "i32" | "u32";
 
 /** The type in which a dtype is computed. A bool is an i32 of 0 or 1. No float64 gets this far. */
-export function wgslType(dtype: DType): WgslType {
+export function wgslType(dtype: AnyDType): WgslType {
   const computed = computeDTypeOf(dtype);
   return computed === "float32" ? "f32" : computed === "uint32" ? "u32" : "i32";
 }
 
 /** The type that holds four narrow elements. */
-export const packedQuadType = (dtype: DType): string => (bytesPerElement(dtype) === 1 ? "u32" : "vec2<u32>");
+export const packedQuadType = (dtype: AnyDType): string => (bytesPerElement(dtype) === 1 ? "u32" : "vec2<u32>");
 
 /** Where a kernel will run. */
 export interface Site {

@@ -13,7 +13,7 @@ shown = scan(([a, b]) => [[b, add(a, b)], { a }], [v, v], null, { length: 9 })[1
 shown = scan((h, { x, t }) => [add(h, mul(x, t)), null], v, { x: vs, t: ones([5]) })[1]; // is null
 shown = scan((total, x) => [add(total, x), total], 0, v); // is [carry: NDArray<[], DType>, ys: NDArray<[3], DType>]
 shown = scan((total: F32<[]>, x) => [add(total, x), x], 0, v)[0]; // is NDArray<[], "float32">
-shown = scan((h, x) => [add(h, x), h], bare, bare); // is [carry: NDArray<Shape, DType>, ys: NDArray<Shape, DType>]
+shown = scan((h, x) => [add(h, x), h], bare, bare); // is [carry: NDArray<Shape, AnyDType>, ys: NDArray<Shape, DType>]
 scan((h, x) => [c.concatenate([h, x]), h], v, vs); // refused: scan: carry enters the body as float32[3] and leaves it as float32[6]
 scan((h, x) => add(h, x), v, vs); // refused: scan: the function should return [carry, y]
 scan((h) => [h, h], v, [vs, ones([6])]); // refused: scan: lengths 5 and 6 differ

@@ -47,3 +47,14 @@ export function generic<H extends FloatDType | HalfDType, Z extends ComplexDType
   shown = c.abs(y); // is NDArray<[3], D>
   shown = y.toArray(); // is number[]
 }
+
+// Programs that know only the usual five.
+const BYTES: Record<DType, number> = { float32: 4, float64: 8, int32: 4, uint32: 4, bool: 4 };
+const same = <S, D extends DType>(x: NDArray<S, D>): NDArray<S, D> => x;
+shown = BYTES[bare.dtype]; // is number
+shown = c.sin(bare).dtype; // is DType
+shown = z.dtype; // is "complex64"
+export const usual: NDArray<c.Shape, DType>[] = [bare, same(bare), c.sin(bare)];
+export const any: NDArray[] = [z, half, bytes, ...usual];
+export const named: c.AnyDType[] = [z.dtype, half.dtype, bare.dtype];
+export const narrowed: NDArray<c.Shape, "float32"> = bare; // refused: not assignable

@@ -45,7 +45,7 @@ shown = sizes({ x, rest: [w] }); // is Option<{ x: number; rest: [number]; }>
 shown = pipe([x, w], F.traverseTree(TaskEither.ApplicativeSeq)((leaf) => TaskEither.right(leaf.ndim))); // is TaskEither<never, number[]>
 sizes({ x, rate: 2 }); // refused: traverseTree: the function's annotation does not cover a plain number
 const vectors = F.traverseTree(Option.Applicative)((leaf: NDArray<[3]>) => Option.some(leaf));
-shown = vectors({ v: ones([3]) }); // is Option<{ v: NDArray<[3], DType>; }>
+shown = vectors({ v: ones([3]) }); // is Option<{ v: NDArray<[3], AnyDType>; }>
 pipe({ v: ones([3]), x }, vectors); // refused: traverseTree: the function's annotation does not cover float32[5, 3]
 shown = pipe(x, F.attempt(matmul(w))); // is Either<Error, NDArray<[5, 2], "float32">>
 export const thunk: Either.Either<Error, NDArray<[]>> = F.attempt(() => sum()(x));

@@ -84,12 +84,12 @@ export const misnamed: NDArray<[Dim<"batch">, 3]> = times; // refused: not assig
 // assertShape
 export function narrows(a: NDArray, b: NDArray<[number, 3], "int32">, d: NDArray): NDArray<[4]> {
   assertShape(a, [2, 3]);
-  shown = a; // is NDArray<[2, 3], DType>
+  shown = a; // is NDArray<[2, 3], AnyDType>
   matmul(a, a); // refused: matmul: inner dimensions 3 and 2 differ
   assertShape(b, [batch, 3]);
   shown = add(b, 1); // is NDArray<[Dim<"batch">, 3], "int32">
   assertShape(w, [4, 2]); // refused: assertShape: expected shape [4, 2], got [3, 2]
   assertShape(d, [null, 3]);
-  shown = d; // is NDArray<[number, 3], DType>
+  shown = d; // is NDArray<[number, 3], AnyDType>
   return assertShape(bare, [4]);
 }
