@@ -48,6 +48,10 @@ function compile(name: BackendName, graph: Graph): Executable {
   return {
     run: (inputs) =>
       loaded[name] && !backlog ? real().run(inputs) : runLater(name, graph.outputs.length, () => real().run(inputs)),
+    async build() {
+      if (!loaded[name]) await load(name);
+      await real().build?.();
+    },
     explain() {
       if (loaded[name]) return real().explain();
       throw new BackendError(`explain: the "${name}" backend has not loaded yet; first await useBackend("${name}")`);

@@ -19,9 +19,19 @@ export interface Explanation {
 
 export interface Executable {
   /** Returns at once, on every backend. Inputs may come from any backend. */
-  run(inputs: readonly Storage[]): readonly Storage[];
+  readonly run: (inputs: readonly Storage[]) => readonly Storage[];
   explain(): Explanation;
+  /** Does now what the first run would have to compile. */
+  readonly build?: () => Promise<void>;
+  /** `run` on another thread, for a backend that would otherwise compute on this one. */
+  readonly runInBackground?: (inputs: readonly Storage[]) => readonly Storage[];
 }
+
+/** How a call is made: by `runHere` or by `runElsewhere`. */
+export type Launcher = (executable: Executable, inputs: readonly Storage[]) => readonly Storage[];
+
+export const runHere: Launcher = (executable, inputs) => executable.run(inputs);
+export const runElsewhere: Launcher = (executable, inputs) => (executable.runInBackground ?? executable.run)(inputs);
 
 /** `"eager"` marks a graph that the user did not ask to compile, and which should not wait for a slow compiler. */
 export type Use = "eager" | "staged";

@@ -64,6 +64,12 @@ export class HostStorage implements Storage {
     return (this.#version = this.#versioned().writable()).home!.elements;
   }
 
+  /** Elements that no later update will write to, for another thread to read. */
+  lasting(): Elements {
+    this.#version &&= this.#version.frozen();
+    return this.peek();
+  }
+
   /** These elements with a patch, which is given up, at the cost of the patch alone. */
   updated(patch: Patch): HostStorage {
     if (patch.starts.length === 0) return this;

@@ -113,6 +113,11 @@ export class Version {
     return root.#depth > budgetOf(root.#home!) ? root.#split() : root;
   }
 
+  /** An equal root whose elements are never written to. */
+  frozen(): Version {
+    return this.#depth === Infinity ? this : Version.of(this.copy(), true);
+  }
+
   /** The successor of a writable root. It takes over the patch. */
   updated(patch: Patch): Version {
     const successor = new Version(this.#home!, this.#depth + costOf(patch));

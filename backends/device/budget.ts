@@ -2,6 +2,7 @@
  * Device memory that is freed by the garbage collector. The collector cannot see that memory, and finalizers run only
  * between macrotasks, so the budget asks for a collection when half of it is spent, and for a wait when all of it is.
  */
+import { nextMacrotask } from "../../core/sequence.js";
 
 const MIB = 2 ** 20;
 
@@ -20,8 +21,6 @@ const MOST_BALLAST = 8;
 
 /** How many turns of the event loop to wait for a collection, on an engine that ignores ballast. */
 const PATIENCE = 100;
-
-const nextMacrotask = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 0));
 
 /** The charges made before some moment. */
 interface Cohort {

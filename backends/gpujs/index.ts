@@ -15,6 +15,7 @@ import type { Runtime } from "./runtime/index.js";
 interface Engine {
   readonly run: Run;
   open(): Promise<unknown>;
+  build(program: Program): Promise<unknown>;
 }
 
 /** Something that takes time to start. After a failure it is tried afresh. */
@@ -48,11 +49,12 @@ function engineFor(mode: Exclude<Mode, "webgpu">): Engine {
   const opening = new Startup(async () => (await runtime.pending).open(mode));
   return {
     open: () => opening.restart(),
+    build: async (program) => (await opening.pending).build(program),
     run: (program, inputs) =>
-      opening.ready?.(program, inputs) ??
+      opening.ready?.run(program, inputs) ??
       deferredStorages(
         program.outputs.length,
-        opening.pending.then((run) => run(program, inputs)),
+        opening.pending.then(({ run }) => run(program, inputs)),
       ),
   };
 }
@@ -60,11 +62,16 @@ function engineFor(mode: Exclude<Mode, "webgpu">): Engine {
 /** A call takes its place in the device's queue at once, or a later one there could wait on it for ever. */
 const webGpuEngine: Engine = {
   open: () => openGpu("gpujs:webgpu").then(() => runtime.pending),
+  async build(program) {
+    const queue = gpuQueue("gpujs:webgpu");
+    const [gpu, loaded] = await Promise.all([queue.opened, runtime.pending]);
+    return loaded.onWebGpu(queue, gpu).build(program);
+  },
   run(program, inputs) {
     const queue = gpuQueue("gpujs:webgpu");
     return queue.call(program.outputs.length, function* (gpu) {
       const loaded = runtime.ready ?? (yield* awaited(runtime.pending));
-      return yield* loaded.runOnWebGpu(queue, gpu, program, inputs);
+      return yield* loaded.onWebGpu(queue, gpu).run(program, inputs);
     });
   },
 };
@@ -92,6 +99,7 @@ function inMode(mode: Mode): BackendSource {
     const programFor = programsOf(graph);
     return {
       run: (inputs) => ENGINES[mode].run(programFor(mode), inputs),
+      build: async () => void (await ENGINES[mode].build(programFor(mode))),
       explain: () => explainProgram(programFor(mode), name),
     };
   };
@@ -126,6 +134,7 @@ function inBestMode(): BackendSource {
           best.pending.then((mode) => (mode === "webgpu" ? queued : runIn(mode))),
         );
       },
+      build: () => best.pending.then(async (mode) => void (await ENGINES[mode].build(programFor(mode)))),
       // Until the mode is known, the kernels shown are those that need no GPU.
       explain: () => explainProgram(programFor(best.ready ?? "webasm"), best.ready ? `gpujs:${best.ready}` : "gpujs"),
     };

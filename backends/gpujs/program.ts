@@ -21,6 +21,13 @@ export interface Program extends DeviceProgram<KernelSource> {
 
 export type Run = (program: Program, inputs: readonly Storage[]) => readonly Storage[];
 
+/** A mode that has opened. */
+export interface Device {
+  readonly run: Run;
+  /** Builds the program's kernels ahead of a run. */
+  build(program: Program): void;
+}
+
 /** gpu.js takes time quadratic in the length of a kernel to compile it. */
 const MOST_OPERATIONS = 128;
 

@@ -23,6 +23,8 @@ export interface Compiled {
   readonly run: Run;
   /** The plan of the next call. */
   readonly plan: () => Plan;
+  /** Whether that plan may write to an input. */
+  readonly isInPlace: boolean;
 }
 
 /** The argument with elements that are the call's to write to. One that is passed twice is copied. */
@@ -79,5 +81,5 @@ export function updatingInPlace(graph: Graph, target: Target, load: (plan: Plan)
     current = withRoomFor(current.iterations * GROWTH);
     return run(inputs);
   };
-  return { run, plan: () => current.form.plan };
+  return { run, plan: () => current.form.plan, isInPlace: owned.includes(true) };
 }

@@ -41,6 +41,8 @@ function open(): Backend {
   return hostBackend({
     name: "native",
     load: (plan, use) => (isSmallEager(plan, use) ? wasmEngine.load(plan, use) : runner.prepare(plan)),
+    build: (plan) => runner.build(plan),
+    runInBackground: (plan, inputs) => runner.runInBackground(plan, inputs),
     explain: (plan, use) =>
       isSmallEager(plan, use) ? { ...wasmEngine.explain(plan, use), backend: "native" } : explain(runner, plan),
   });

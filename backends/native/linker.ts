@@ -3,6 +3,7 @@ import type { LibraryHandle } from "koffi";
 import { range } from "../../core/shape.js";
 import type { Definition, Printer } from "./c/print.js";
 import type { Runtime } from "./runtime.js";
+import type { Order } from "./workshop.js";
 
 /** Each takes five of the 65,530 mappings that Linux allows a process. Past this many, all are unloaded. */
 const MOST_LIBRARIES = 1024;
@@ -26,8 +27,10 @@ function inUnits(definitions: readonly Definition[], most: number): Definition[]
 }
 
 export class Linker {
-  /** Addresses are good until this changes, which happens only inside `link`. */
+  /** Addresses are good until this changes, which happens only inside `link` and `build`. */
   generation = 0;
+  /** Set while another thread runs its code, which must then stay loaded. */
+  isInUse = false;
   readonly #runtime: Runtime;
   readonly #printer: Printer;
   readonly #prelude: string;
@@ -43,8 +46,23 @@ export class Linker {
   }
 
   link(definitions: readonly Definition[]): bigint[] {
-    if (this.#libraries.size >= MOST_LIBRARIES) this.#unload();
-    const { workshop, processor, kernelFlags: flags, runCommands } = this.#runtime;
+    const { workshop, runCommands } = this.#runtime;
+    const { orders, accept } = this.#order(definitions);
+    if (orders.length > 0) accept(workshop.build(orders, runCommands));
+    return definitions.map(({ name }) => this.#addresses.get(name)!);
+  }
+
+  /** Builds what `link` would have to wait for. */
+  async build(definitions: readonly Definition[]): Promise<void> {
+    const { workshop, startCommands } = this.#runtime;
+    const { orders, accept } = this.#order(definitions);
+    if (orders.length > 0) accept(await workshop.buildInBackground(orders, startCommands));
+  }
+
+  /** Takes what the cache on disk has, and says what is left to build. */
+  #order(definitions: readonly Definition[]): { orders: Order[]; accept: (built: readonly LibraryHandle[]) => void } {
+    if (this.#libraries.size >= MOST_LIBRARIES && !this.isInUse) this.#unload();
+    const { workshop, processor, kernelFlags: flags } = this.#runtime;
     const keyOf = ({ name }: Definition): string => workshop.keyOf(this.#prelude + name);
     const distinct = [...new Map(definitions.map((each) => [each.name, each])).values()];
     const missing = (): Definition[] => distinct.filter(({ name }) => !this.#addresses.has(name));
@@ -52,10 +70,11 @@ export class Linker {
     const wanted = missing();
     workshop.fetch(wanted.map(keyOf)).forEach((library, i) => library && this.#takeIfThere(library, wanted[i]));
     const units = inUnits(missing(), processor.threads);
-    const orders = units.map((unit) => ({ source: this.#printer.unit(unit), flags, keys: unit.map(keyOf) }));
-    const built = orders.length > 0 ? workshop.build(orders, runCommands) : [];
-    built.forEach((library, i) => units[i].forEach((definition) => this.#take(library, definition)));
-    return definitions.map(({ name }) => this.#addresses.get(name)!);
+    return {
+      orders: units.map((unit) => ({ source: this.#printer.unit(unit), flags, keys: unit.map(keyOf) })),
+      accept: (built) =>
+        built.forEach((library, i) => units[i].forEach((definition) => this.#take(library, definition))),
+    };
   }
 
   #take(library: LibraryHandle, { name }: Definition): void {

@@ -1,12 +1,15 @@
 /** Runs plans on the typed arrays themselves. */
 import { once } from "../../core/cache.js";
+import { Deferred } from "../../core/deferred.js";
 import { allocate, type Elements } from "../../core/dtype.js";
+import { sequencer } from "../../core/sequence.js";
 import { HostStorage, type Storage } from "../../core/tensor.js";
 import { WORK_PER_MICROSECOND } from "../cpu/kernels/routine.js";
 import type { Run } from "../host/index.js";
 import { leastPendingBytes } from "../host/pending.js";
 import { bytesIn, writesOf, type Buffer, type Plan } from "../../compiler/lower/index.js";
 import { workOf } from "../../compiler/lower/work.js";
+import type { Definition } from "./c/print.js";
 import { Linker } from "./linker.js";
 import { Allocator, GivenResult } from "./memory.js";
 import { translate, type Program } from "./program.js";
@@ -15,28 +18,76 @@ import type { Memory, Runtime } from "./runtime.js";
 
 /** A run returns to JavaScript about every 10 ms, as only there can Ctrl-C or `terminate` stop it. */
 const WORK_PER_CALL = 10_000 * WORK_PER_MICROSECOND;
+/** In the background that is every 100 ms, which is as long as a process then takes to exit. */
+const WORK_PER_BACKGROUND_CALL = 10 * WORK_PER_CALL;
 
 const EMPTY = new HostStorage(allocate("float32", 0));
+
+interface Translated {
+  readonly program: Program;
+  /** The plan's outputs, from the program's results and the call's inputs. */
+  readonly outputs: (results: readonly Storage[], inputs: readonly Storage[]) => Storage[];
+  linked?: { readonly table: BigInt64Array; readonly generation: number };
+}
+
+const definitionsOf = ({ table }: Program): Definition[] => table.filter((word) => typeof word !== "number");
+
+const borrowed = (storage: Storage): Elements => storage.peek()!;
+
+/** Only a `HostStorage` is ever updated in place. */
+function lasting(storage: Storage): Elements {
+  const known = Deferred.resolve(storage);
+  return known instanceof HostStorage ? known.lasting() : borrowed(known);
+}
+
+/** What a run of the program works on, and the results among that. */
+function memoryFor(
+  program: Program,
+  inputs: readonly Storage[],
+  elementsOf: (storage: Storage) => Elements,
+  allocator: Allocator,
+): { readonly arrays: Memory[]; readonly results: Elements[] } {
+  const results = program.results.map((buffer) => allocator.result(buffer));
+  const arrays: Memory[] = [allocator.workspace(program.workspaceBytes)];
+  for (const position of program.inputs) arrays.push(elementsOf(inputs[position]));
+  for (const elements of results) arrays.push(elements);
+  return { arrays, results };
+}
 
 export class Runner {
   readonly routines: Routines;
   readonly #runtime: Runtime;
   readonly #linker: Linker;
   readonly #allocator: Allocator;
+  /** It has a workspace of its own, for the one call at a time that runs beside this thread. */
+  readonly #backgroundAllocator: Allocator;
+  readonly #inTurn = sequencer();
+  readonly #plans = new WeakMap<Plan, Translated>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.routines = new Routines(runtime.isa, runtime.processor);
     this.#linker = new Linker(runtime, this.routines.printer);
-    this.#allocator = new Allocator(runtime);
+    [this.#allocator, this.#backgroundAllocator] = [new Allocator(runtime), new Allocator(runtime)];
   }
 
   /** The plan is built on its first run, whose inputs must all have been peeked at. */
   prepare(plan: Plan): Run {
-    const [execute, results] = this.#executor(plan);
-    const inputIndices = new Map(plan.inputs.map((buffer, i) => [buffer, i]));
-    const resultIndices = new Map(results.map((buffer, i) => [buffer, i]));
+    const translated = this.#translated(plan);
+    const { results } = translated.program;
     const work = workOf(plan.steps);
+    const { follow, processor } = this.#runtime;
+    // A plan that writes to an input must get as far as putting it back.
+    const written = new Set<Buffer | undefined>(plan.steps.flatMap(writesOf));
+    const budget = plan.inputs.some((buffer) => written.has(buffer)) ? Infinity : WORK_PER_CALL;
+    const execute = (inputs: readonly Storage[]): Elements[] => {
+      const table = this.#table(translated);
+      const { arrays, results: made } = memoryFor(translated.program, inputs, borrowed, this.#allocator);
+      let at = 0;
+      do at = follow(table, at, arrays, arrays.length, processor.threads, budget);
+      while (at !== 0);
+      return made;
+    };
     /** Unset once a result has had to be computed again. */
     let givesAway = results.some((buffer) => bytesIn(buffer) >= leastPendingBytes([], work));
     return (inputs) => {
@@ -48,38 +99,59 @@ export class Runner {
       const stored = execute(inputs).map((elements, i) =>
         elements.byteLength < least ? this.#allocator.store(elements, results[i]) : new GivenResult(elements, again, i),
       );
-      return plan.outputs.map((buffer): Storage =>
-        buffer ? (stored[resultIndices.get(buffer)!] ?? inputs[inputIndices.get(buffer)!]) : EMPTY,
+      return translated.outputs(stored, inputs);
+    };
+  }
+
+  async build(plan: Plan): Promise<void> {
+    const translated = this.#translated(plan);
+    await this.#linker.build(definitionsOf(translated.program));
+    this.#table(translated);
+  }
+
+  runInBackground(plan: Plan, inputs: readonly Storage[]): Promise<Storage[]> {
+    const [{ followInBackground, processor }, allocator] = [this.#runtime, this.#backgroundAllocator];
+    return this.#inTurn(async () => {
+      const translated = this.#translated(plan);
+      const table = this.#table(translated);
+      const { arrays, results } = memoryFor(translated.program, inputs, lasting, allocator);
+      this.#linker.isInUse = true;
+      try {
+        let at = 0;
+        do at = await followInBackground(table, at, arrays, arrays.length, processor.threads, WORK_PER_BACKGROUND_CALL);
+        while (at !== 0);
+      } finally {
+        this.#linker.isInUse = false;
+      }
+      return translated.outputs(
+        results.map((elements, i) => allocator.store(elements, translated.program.results[i])),
+        inputs,
       );
-    };
+    });
   }
 
-  /** A function that computes the results, and the buffer of each. */
-  #executor(plan: Plan): readonly [(inputs: readonly Storage[]) => Elements[], readonly Buffer[]] {
-    const [{ follow, processor }, linker, allocator] = [this.#runtime, this.#linker, this.#allocator];
-    const program = translate(plan, this.routines);
-    // A plan that writes to an input must get as far as putting it back.
-    const written = new Set<Buffer | undefined>(plan.steps.flatMap(writesOf));
-    const budget = plan.inputs.some((buffer) => written.has(buffer)) ? Infinity : WORK_PER_CALL;
-    let linked: { readonly table: BigInt64Array; readonly generation: number } | undefined;
-    const execute = (inputs: readonly Storage[]): Elements[] => {
-      if (linked?.generation !== linker.generation)
-        linked = { table: this.#link(program), generation: linker.generation };
-      const results = program.results.map((buffer) => allocator.result(buffer));
-      const arrays: Memory[] = [allocator.workspace(program.workspaceBytes)];
-      for (const position of program.inputs) arrays.push(inputs[position].peek()!);
-      for (const elements of results) arrays.push(elements);
-      let at = 0;
-      do at = follow(linked.table, at, arrays, arrays.length, processor.threads, budget);
-      while (at !== 0);
-      return results;
-    };
-    return [execute, program.results];
+  #translated(plan: Plan): Translated {
+    if (!this.#plans.has(plan)) {
+      const program = translate(plan, this.routines);
+      const inputIndices = new Map(plan.inputs.map((buffer, i) => [buffer, i]));
+      const resultIndices = new Map(program.results.map((buffer, i) => [buffer, i]));
+      const outputs: Translated["outputs"] = (results, inputs) =>
+        plan.outputs.map((buffer) =>
+          buffer ? (results[resultIndices.get(buffer)!] ?? inputs[inputIndices.get(buffer)!]) : EMPTY,
+        );
+      this.#plans.set(plan, { program, outputs });
+    }
+    return this.#plans.get(plan)!;
   }
 
-  #link({ table }: Program): BigInt64Array {
-    const addresses = this.#linker.link(table.filter((word) => typeof word !== "number"));
+  #table(translated: Translated): BigInt64Array {
+    if (translated.linked?.generation === this.#linker.generation) return translated.linked.table;
+    const addresses = this.#linker.link(definitionsOf(translated.program));
     let next = 0;
-    return BigInt64Array.from(table, (word) => (typeof word === "number" ? BigInt(word) : addresses[next++]));
+    const table = BigInt64Array.from(translated.program.table, (word) =>
+      typeof word === "number" ? BigInt(word) : addresses[next++],
+    );
+    translated.linked = { table, generation: this.#linker.generation };
+    return table;
   }
 }

@@ -5,13 +5,13 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { getSystemErrorName } from "node:util";
+import { getSystemErrorName, promisify } from "node:util";
 import { BackendError } from "../../core/errors.js";
 import type { Processor } from "../cpu/processor.js";
 import { ISAS, type Isa } from "./c/isa.js";
 import { ISA_NAMES, RUNTIME_SOURCE } from "./c/runtime.js";
 import { findCompiler, KERNEL_LINK_FLAGS, runtimeLinkFlags, tuningFlags } from "./compiler.js";
-import { Workshop, type Command, type RunCommands } from "./workshop.js";
+import { Workshop, type Command, type RunCommands, type StartCommands } from "./workshop.js";
 
 export type Memory = ArrayBuffer | ArrayBufferView;
 
@@ -22,6 +22,7 @@ export interface Runtime {
   readonly workshop: Workshop;
   readonly kernelFlags: readonly string[];
   readonly runCommands: RunCommands;
+  readonly startCommands: StartCommands;
   readonly follow: (
     table: BigInt64Array,
     at: number,
@@ -30,6 +31,8 @@ export interface Runtime {
     threads: number,
     budget: number,
   ) => number;
+  /** `follow`, on one of libuv's threads. */
+  readonly followInBackground: (...args: Parameters<Runtime["follow"]>) => Promise<number>;
   readonly copy: (target: Memory, source: Memory, bytes: number, threads: number) => void;
   readonly keep: (unmapped: number, kept: number) => void;
   readonly trim: () => void;
@@ -69,6 +72,15 @@ function requireKoffi(): typeof Koffi {
   }
 }
 
+/** A kernel gets as much stack on libuv's threads as on this one. */
+function enlargeAsyncStacks(koffi: typeof Koffi): void {
+  try {
+    koffi.config({ async_stack_size: koffi.config().sync_stack_size! });
+  } catch {
+    // Its settings are fixed once it has loaded a library, as for the application itself.
+  }
+}
+
 const environmentOf = ({ folder }: Command): NodeJS.ProcessEnv => ({ ...process.env, TMPDIR: folder });
 
 const runInTurn: RunCommands = (commands) =>
@@ -82,7 +94,7 @@ const runInTurn: RunCommands = (commands) =>
   });
 
 /** Node cannot wait for several processes without returning to its event loop, so the runtime does. */
-function runningTogether(library: LibraryHandle): RunCommands {
+function runningTogether(library: LibraryHandle): Pick<Runtime, "runCommands" | "startCommands"> {
   const spawn = library.func("int cotangent_spawn(const char **, const char **, const char *)");
   const wait = library.func("int cotangent_wait(int)");
   const logOf = ({ folder }: Command): string => join(folder, "log");
@@ -90,14 +102,24 @@ function runningTogether(library: LibraryHandle): RunCommands {
     const variables = Object.entries(environmentOf(command)).map((pair) => pair.join("="));
     return spawn([...command.words, null], [...variables, null], logOf(command));
   };
-  return (commands) =>
-    commands
-      .map(start)
-      .map((id) => (id < 0 ? id : wait(id)))
-      .flatMap((status, i) => {
-        if (status <= 0) return status === 0 ? [] : [getSystemErrorName(status)];
-        return [readFileSync(logOf(commands[i]), "utf8") || `it ended with ${status >> 8 || status}`];
-      });
+  const complaints = (commands: readonly Command[], statuses: readonly number[]): string[] =>
+    statuses.flatMap((status, i) => {
+      if (status <= 0) return status === 0 ? [] : [getSystemErrorName(status)];
+      return [readFileSync(logOf(commands[i]), "utf8") || `it ended with ${status >> 8 || status}`];
+    });
+  return {
+    runCommands: (commands) =>
+      complaints(
+        commands,
+        commands.map(start).map((id) => (id < 0 ? id : wait(id))),
+      ),
+    async startCommands(commands) {
+      const statuses: number[] = [];
+      // One at a time, as each wait takes one of libuv's few threads.
+      for (const id of commands.map(start)) statuses.push(id < 0 ? id : await promisify(wait.async)(id));
+      return complaints(commands, statuses);
+    },
+  };
 }
 
 function loadRuntime(koffi: typeof Koffi, workshop: Workshop): LibraryHandle {
@@ -113,6 +135,7 @@ function loadRuntime(koffi: typeof Koffi, workshop: Workshop): LibraryHandle {
 
 export function openRuntime(threads: number): Runtime {
   const [compiler, koffi] = [findCompiler(), requireKoffi()];
+  enlargeAsyncStacks(koffi);
   const workshop = new Workshop(compiler, (path) => koffi.load(path));
   const library = loadRuntime(koffi, workshop);
   const facts = new Int32Array(4);
@@ -122,14 +145,16 @@ export function openRuntime(threads: number): Runtime {
       'native: this is neither x86-64 with SSE4.1 nor AArch64, to the compiler; use the "wasm" backend',
     );
   }
+  const follow = library.func("long cotangent_follow(void *, long, void **, long, long, double)");
   const isa = ISAS[ISA_NAMES[facts[0]]];
   return {
     isa,
     processor: processorFor(isa, threads, facts[1], facts[2]),
     workshop,
     kernelFlags: [...tuningFlags(facts[3] === 1), ...KERNEL_LINK_FLAGS],
-    runCommands: runningTogether(library),
-    follow: library.func("long cotangent_follow(void *, long, void **, long, long, double)"),
+    ...runningTogether(library),
+    follow,
+    followInBackground: promisify(follow.async) as Runtime["followInBackground"],
     copy: library.func("void cotangent_copy(void *, void *, long, long)"),
     keep: library.func("void cotangent_keep(int, int)"),
     trim: library.func("void cotangent_trim()"),

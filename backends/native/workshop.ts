@@ -24,11 +24,17 @@ export interface Command {
 
 /** Runs the commands side by side. It gives what each that failed had to say. */
 export type RunCommands = (commands: readonly Command[]) => string[];
+export type StartCommands = (commands: readonly Command[]) => Promise<string[]>;
 
 /** The most of a compiler's complaint to pass on. */
 const MOST_CHARACTERS = 600;
 
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+function buildFailure(cause: unknown): BackendError {
+  const cure = `check that COTANGENT_CACHE or TMPDIR names a folder with room, and the compiler; ${INSTALL_A_COMPILER}`;
+  return new BackendError(`native: a build did not succeed (${messageOf(cause)}); ${cure}`, { cause });
+}
 
 export class Workshop {
   readonly #compiler: Compiler;
@@ -57,21 +63,39 @@ export class Workshop {
   }
 
   build(orders: readonly Order[], run: RunCommands): LibraryHandle[] {
-    return this.#inFolder((folder) => {
-      const paths = orders.map((_, i) => join(folder, `${i}.so`));
-      const commands = orders.map(({ source, flags }, i) => {
-        const own = mkdtempSync(join(folder, "unit-"));
-        writeFileSync(join(own, "unit.c"), source);
-        return { words: [...this.#compiler.words, ...flags, "-o", paths[i], join(own, "unit.c")], folder: own };
-      });
-      const [complaint] = run(commands);
-      if (complaint !== undefined)
-        throw new Error(`${this.#compiler.words[0]} failed: ${complaint.trim().slice(0, MOST_CHARACTERS)}`);
-      return orders.map(({ keys }, i) => {
-        const library = this.#load(paths[i]);
-        this.#orWarn(() => this.#cache?.write(readFileSync(paths[i]), keys));
-        return library;
-      });
+    return this.#inFolder((folder) => this.#collect(orders, folder, run(this.#commands(orders, folder))));
+  }
+
+  async buildInBackground(orders: readonly Order[], run: StartCommands): Promise<LibraryHandle[]> {
+    let cause: unknown;
+    for (const makeFolder of this.#places()) {
+      try {
+        const folder = makeFolder();
+        return this.#collect(orders, folder, await run(this.#commands(orders, folder)));
+      } catch (error) {
+        cause = error;
+      }
+    }
+    throw buildFailure(cause);
+  }
+
+  #commands(orders: readonly Order[], folder: string): Command[] {
+    return orders.map(({ source, flags }, i) => {
+      const own = mkdtempSync(join(folder, "unit-"));
+      writeFileSync(join(own, "unit.c"), source);
+      const words = [...this.#compiler.words, ...flags, "-o", join(folder, `${i}.so`), join(own, "unit.c")];
+      return { words, folder: own };
+    });
+  }
+
+  #collect(orders: readonly Order[], folder: string, [complaint]: readonly string[]): LibraryHandle[] {
+    if (complaint !== undefined)
+      throw new Error(`${this.#compiler.words[0]} failed: ${complaint.trim().slice(0, MOST_CHARACTERS)}`);
+    return orders.map(({ keys }, i) => {
+      const path = join(folder, `${i}.so`);
+      const library = this.#load(path);
+      this.#orWarn(() => this.#cache?.write(readFileSync(path), keys));
+      return library;
     });
   }
 
@@ -91,24 +115,32 @@ export class Workshop {
     }
   }
 
-  /** Works in a private folder: in the cache, or failing that among the temporary files. Either may be full or `noexec`. */
   #inFolder<T>(work: (folder: string) => T): T {
     let cause: unknown;
+    for (const makeFolder of this.#places()) {
+      try {
+        return work(makeFolder());
+      } catch (error) {
+        cause = error;
+      }
+    }
+    throw buildFailure(cause);
+  }
+
+  /** Ways to a private folder, which is removed after: in the cache, or among the temporary files. Either may be full or `noexec`. */
+  *#places(): Generator<() => string> {
     for (const cache of new Set([this.#cache, undefined])) {
       let folder: string | undefined;
       try {
-        cache?.prepare();
-        // The loader knows libraries by their paths, so none may ever recur.
-        folder = mkdtempSync(join(cache?.folder ?? tmpdir(), WORK_PREFIX + randomUUID()));
-        return work(folder);
-      } catch (error) {
-        cause = error;
+        yield () => {
+          cache?.prepare();
+          // The loader knows libraries by their paths, so none may ever recur.
+          return (folder = mkdtempSync(join(cache?.folder ?? tmpdir(), WORK_PREFIX + randomUUID())));
+        };
       } finally {
         if (folder) rmSync(folder, { recursive: true, force: true });
       }
     }
-    const cure = `check that COTANGENT_CACHE or TMPDIR names a folder with room, and the compiler; ${INSTALL_A_COMPILER}`;
-    throw new BackendError(`native: a build did not succeed (${messageOf(cause)}); ${cure}`, { cause });
   }
 
   #orWarn(useCache: () => unknown): void {

@@ -14,6 +14,8 @@ const runner = new Runner(detectPlatform);
 export const wasmEngine: Engine = {
   name: "wasm",
   load: (plan) => runner.prepare(plan),
+  build: (plan) => runner.build(plan),
+  runInBackground: (plan, inputs) => runner.runInBackground(plan, inputs),
   explain: (plan) => explainPlan(plan, runner.machine.threads),
 };
 

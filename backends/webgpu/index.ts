@@ -64,6 +64,9 @@ function compile(graph: Graph): Executable {
         return yield* new SlotMachine(linking.linked!, queue, gpu).run(inputs);
       });
     },
+    async build() {
+      await linkingFor(await gpuQueue(NAME).opened).start();
+    },
     // Until a device is open, the kernels are those that any device can run.
     explain() {
       const gpu = currentGpu();

@@ -1,6 +1,7 @@
 import { algorithms, calls, exported, field, fourier, layers, library, loops, workloads } from "./comparisons.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
+import { serving } from "./serving.js";
 import { sizes } from "./sizes.js";
 import { updates } from "./updates.js";
 
@@ -15,6 +16,7 @@ export const SECTIONS: readonly Section[] = [
   layers,
   exported,
   calls,
+  serving,
   sizes,
   imports,
   memory,

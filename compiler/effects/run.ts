@@ -2,7 +2,14 @@
  * Runs a graph that holds effects. The backend compiles the stretches between them, and never sees one, so no retry of
  * its own can repeat one. A loop or a branch that prints is stepped from here.
  */
-import { deferredStorages, type Backend, type Executable } from "../../core/backend.js";
+import {
+  deferredStorages,
+  runElsewhere,
+  runHere,
+  type Backend,
+  type Executable,
+  type Launcher,
+} from "../../core/backend.js";
 import type { Elements } from "../../core/dtype.js";
 import { isEffectful } from "../../core/effects.js";
 import { AssertionError } from "../../core/errors.js";
@@ -17,7 +24,7 @@ type Storages = readonly Storage[];
 
 /** Work that yields each storage that it has to wait for. */
 type Waiting<T> = Generator<Storage, T, void>;
-type Task = (inputs: Storages) => Waiting<Storages>;
+type Task = (inputs: Storages, launch: Launcher) => Waiting<Storages>;
 
 function* elementsOf(storage: Storage): Waiting<Elements> {
   if (!storage.peek()) yield storage;
@@ -45,16 +52,17 @@ function nodeTask({ op, inputs }: Node, taskOf: (graph: Graph) => Task): Task {
   if (op.name === "effect") return (operands) => perform(op, inputs, operands);
   if (op.name === "cond") {
     const branches = op.branches.map(taskOf);
-    return function* (operands) {
+    return function* (operands, launch) {
       const { args, index } = condOperands(operands);
-      return yield* branchAt(branches, (yield* elementsOf(index))[0])(args);
+      return yield* branchAt(branches, (yield* elementsOf(index))[0])(args, launch);
     };
   }
   const loop = op as Op<"while">;
   const [test, body] = [loop.test, loop.body].map(taskOf);
-  return function* (operands) {
+  return function* (operands, launch) {
     let state = operands;
-    while ((yield* elementsOf((yield* test(state))[0]))[0]) state = withCarry(loop, operands, yield* body(state));
+    while ((yield* elementsOf((yield* test(state, launch))[0]))[0])
+      state = withCarry(loop, operands, yield* body(state, launch));
     return loopOperands(loop, state).carry;
   };
 }
@@ -97,19 +105,19 @@ export function compileWithEffects(root: Graph, backend: Backend): Executable {
     const executable = backend.compile(simplify(graph));
     executables.push(executable);
     // oxlint-disable-next-line require-yield
-    return function* (inputs) {
-      return executable.run(inputs);
+    return function* (inputs, launch) {
+      return launch(executable, inputs);
     };
   }
 
   function taskOf(graph: Graph): Task {
     const parts = partsOf(graph);
     const tasks = parts.map((part) => (part instanceof Graph ? stretchTask(part) : nodeTask(part, taskOf)));
-    return function* (args) {
+    return function* (args, launch) {
       const storages = new Map(graph.inputs.map((input, i) => [input, args[i]]));
       const read = (variable: Variable): Storage => storages.get(variable)!;
       for (const [k, { inputs, outputs }] of parts.entries()) {
-        (yield* tasks[k](inputs.map(read))).forEach((result, i) => storages.set(outputs[i], result));
+        (yield* tasks[k](inputs.map(read), launch)).forEach((result, i) => storages.set(outputs[i], result));
       }
       return graph.outputs.map(read);
     };
@@ -117,7 +125,9 @@ export function compileWithEffects(root: Graph, backend: Backend): Executable {
 
   const task = taskOf(root);
   return {
-    run: (inputs) => drive(task(inputs), root.outputs.length),
+    run: (inputs) => drive(task(inputs, runHere), root.outputs.length),
+    runInBackground: (inputs) => drive(task(inputs, runElsewhere), root.outputs.length),
+    build: async () => void (await Promise.all(executables.flatMap(({ build }) => build?.() ?? []))),
     explain: () => {
       const parts = executables.map((executable) => executable.explain());
       const peakBytes = parts.reduce((total, part) => total + part.peakBytes, 0);

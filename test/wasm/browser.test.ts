@@ -22,6 +22,7 @@ describeInBrowser("wasm in a browser", () => {
       const outcome = await tab.evaluate(`import("/page.js").then((page) => page.multiply())`);
       expect(outcome).toEqual({ shared: isolated, elements: [500] });
       expect(tab.workers().length > 0).toBe(isolated);
+      expect(await tab.evaluate(`import("/page.js").then((page) => page.multiplyInBackground())`)).toEqual([500]);
     } finally {
       await Promise.all([tab.close(), site.close()]);
     }

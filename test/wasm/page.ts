@@ -11,3 +11,8 @@ export async function multiply(): Promise<{ shared: boolean; elements: number[] 
   round();
   return { shared: crossOriginIsolated && (await untilShared(round)), elements: [...elements] };
 }
+
+export async function multiplyInBackground(): Promise<number[]> {
+  const product = await ct.jit((x: ct.NDArray) => ct.matmul(x, x)).async(ct.ones([500, 500]));
+  return [...new Set(product.dataSync())];
+}

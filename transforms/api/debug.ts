@@ -16,6 +16,8 @@ import type { Unless } from "../types/function.js";
 import { flattenArrays, rebuild, valuesOf, type Flat } from "./boundary.js";
 import { predicateOf } from "./cond.js";
 
+export { logCompiles } from "./compile-log.js";
+
 type Values = readonly Value[];
 
 function checkText(caller: string, what: string, text: unknown): string {

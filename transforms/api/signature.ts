@@ -51,7 +51,7 @@ function staticLeafKey(caller: string, leaf: unknown): string {
 }
 
 /** Lists and plain objects compare by their contents, and other objects by identity. */
-function staticKey(caller: string, args: readonly unknown[]): string {
+export function staticKey(caller: string, args: readonly unknown[]): string {
   const [leaves, def] = flatten(args);
   return treeKey(def) + leaves.map((leaf) => staticLeafKey(caller, leaf)).join();
 }

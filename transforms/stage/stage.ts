@@ -1,6 +1,6 @@
 /** From a traced function to results: inside a trace by adding nodes, and outside through the compile cache. */
 import { compile, finish } from "../../compiler/passes.js";
-import { activeBackend, type Backend, type Executable, type Use } from "../../core/backend.js";
+import { activeBackend, runHere, type Backend, type Executable, type Launcher, type Use } from "../../core/backend.js";
 import { BoundedCache } from "../../core/cache.js";
 import { runEagerly } from "../../core/eager.js";
 import { keep, runsOf, type Mask } from "../../core/mask.js";
@@ -26,7 +26,7 @@ export const CALL: Rewrite = {
 /** A compiled function of the arguments alone. */
 export interface Program {
   readonly executable: Executable;
-  readonly run: (args: readonly Tensor[]) => Tensor[];
+  readonly run: (args: readonly Tensor[], launch?: Launcher) => Tensor[];
 }
 
 interface Entry {
@@ -94,9 +94,9 @@ export function compileProgram(
   const bound = [...arrays, ...constants, ...captured].map((value) => expectTensor(value, "jit"));
   return {
     executable,
-    run: (args) => {
+    run: (args, launch = runHere) => {
       const storages = (bound.length === 0 ? args : [...bound, ...args]).map(({ storage }) => storage);
-      return executable.run(storages).map((storage, i) => new Tensor(results[i], storage));
+      return launch(executable, storages).map((storage, i) => new Tensor(results[i], storage));
     },
   };
 }

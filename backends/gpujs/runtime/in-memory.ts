@@ -3,11 +3,12 @@ import { runWhenLoaded } from "../../../core/backend.js";
 import type { Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
 import { HostStorage, type Storage } from "../../../core/tensor.js";
+import { launchesIn } from "../../device/command.js";
 import { interpret, type Machine } from "../../device/interpreter.js";
 import { elementsOf, type Task } from "../../device/queue.js";
 import type { Buffer } from "../../../compiler/lower/index.js";
 import { DIALECTS, wordsIn, type KernelSource } from "../emit/index.js";
-import type { Run } from "../program.js";
+import type { Device, Run } from "../program.js";
 import { buildFailure, createKernel, KernelCache, type Library } from "./library.js";
 import { fromWords, toWords } from "./words.js";
 
@@ -76,7 +77,7 @@ class Memory implements Machine<KernelSource, Slot> {
   }
 }
 
-export function runInMemory(kernels: KernelCache<Launch>): Run {
+export function runInMemory(kernels: KernelCache<Launch>): Device {
   const memory = new Memory(kernels);
   const runNow: Run = (program, inputs) => {
     try {
@@ -88,7 +89,10 @@ export function runInMemory(kernels: KernelCache<Launch>): Run {
       throw new BackendError(`${what}; hold fewer arrays at once, or use smaller ones`, { cause });
     }
   };
-  return (program, inputs) => runWhenLoaded(inputs, program.outputs.length, () => runNow(program, inputs));
+  return {
+    run: (program, inputs) => runWhenLoaded(inputs, program.outputs.length, () => runNow(program, inputs)),
+    build: ({ body }) => launchesIn(body).forEach(({ kernel }) => kernels.get(kernel)),
+  };
 }
 
 function expectEval(): void {

@@ -7,7 +7,7 @@ import { interpret, type Machine } from "../../device/interpreter.js";
 import { DeviceQueue, type Task } from "../../device/queue.js";
 import type { Buffer } from "../../../compiler/lower/index.js";
 import { DIALECTS, wordsIn, type DeviceBuffer, type KernelSource } from "../emit/index.js";
-import type { Run } from "../program.js";
+import type { Device, Run } from "../program.js";
 import { buildFailure, createKernel, KernelCache, type KernelClass, type Library } from "./library.js";
 import { Textures, type Texture } from "./textures.js";
 
@@ -67,7 +67,7 @@ function kernelFor(library: Library, gl: WebGL2RenderingContext, source: KernelS
   };
 }
 
-export class WebGlDevice implements Machine<KernelSource, Texture> {
+export class WebGlDevice implements Device, Machine<KernelSource, Texture> {
   readonly #textures: Textures;
   readonly #queue: DeviceQueue<Texture, Textures>;
   readonly #kernels: KernelCache<Launch>;
@@ -82,6 +82,9 @@ export class WebGlDevice implements Machine<KernelSource, Texture> {
   failure(): BackendError | undefined {
     return this.#textures.failure();
   }
+
+  /** gpu.js builds a WebGL kernel only from the textures of a real call. */
+  build(): void {}
 
   /** A call joins the queue once it needs nothing from elsewhere, which might be waiting on a later call here. */
   readonly run: Run = (program, inputs) => {

@@ -114,10 +114,16 @@ export class WebGpuDevice extends GpuMemory implements Machine<KernelSource, All
     this.#library = library;
   }
 
+  /** Gives nothing to wait for if every kernel is built. */
+  build({ body }: Program): Promise<unknown> | undefined {
+    const pending = launchesIn(body).flatMap(({ kernel }) => this.#build(kernel) ?? []);
+    return pending.length > 0 ? Promise.all(pending) : undefined;
+  }
+
   *run(program: Program, inputs: readonly Storage[]): Task<readonly Storage[]> {
     if (!this.#linked.has(program) && this.gpu.lost === undefined) {
-      const pending = launchesIn(program.body).flatMap(({ kernel }) => this.#build(kernel) ?? []);
-      if (pending.length > 0) yield Promise.all(pending);
+      const pending = this.build(program);
+      if (pending) yield pending;
       this.#linked.add(program);
     }
     this.gpu.beginCall();

@@ -11,10 +11,10 @@ export interface Block {
 }
 
 /** Blocks are padded, as arrays a multiple of 4 KiB apart would compete for the same cache sets. */
-const paddedSize = (bytes: number): number => Math.ceil(bytes / 64) * 64 + 320;
+export const paddedSize = (bytes: number): number => Math.ceil(bytes / 64) * 64 + 320;
 
 /** A shared memory reserves its maximum at once, which a small device may refuse. */
-function createMemory(shared: boolean): { readonly memory: WebAssembly.Memory; readonly limit: number } {
+export function createMemory(shared: boolean): { readonly memory: WebAssembly.Memory; readonly limit: number } {
   for (let limit = ADDRESS_SPACE; ; limit /= 2) {
     try {
       return { memory: new WebAssembly.Memory({ initial: HEAP / PAGE, maximum: limit / PAGE, shared }), limit };

@@ -17,7 +17,6 @@ import { HOST_IMPORTS } from "./worker.js";
 
 /** What a machine runs. It refers to no machine, so that one which is left behind can be collected. */
 export interface Source {
-  /** Called once by each machine. */
   readonly compile: (threads: number) => Program;
   /** About how many operations a run does. */
   readonly work: () => number;
@@ -45,9 +44,23 @@ interface Holdings {
 const EMPTY = new HostStorage(allocate("float32", 0));
 const showBytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB (${bytes} bytes)`;
 
-function instantiate(bytes: Program["bytes"], imports: WebAssembly.Imports): Loaded["exports"] {
+export function tooLarge(bytes: number, capacity: number): BackendError {
+  const limit =
+    bytes > capacity ? `WebAssembly can address ${showBytes(capacity)}` : "the engine will not give that much";
+  return new BackendError(
+    `wasm: this computation needs ${showBytes(bytes)} at once, arguments included, and ${limit}; ` +
+      "split it into smaller calls",
+  );
+}
+
+function instantiate(
+  bytes: Program["bytes"],
+  imports: WebAssembly.Imports,
+  module?: WebAssembly.Module,
+): Loaded["exports"] {
   try {
-    return new WebAssembly.Instance(new WebAssembly.Module(bytes), imports).exports as unknown as Loaded["exports"];
+    return new WebAssembly.Instance(module ?? new WebAssembly.Module(bytes), imports)
+      .exports as unknown as Loaded["exports"];
   } catch (cause) {
     const cure = 'it must have SIMD, and where it has none, await useBackend("reference")';
     throw new BackendError(`wasm: the engine refused a module (${String(cause)}); ${cure}`, { cause });
@@ -79,7 +92,7 @@ export class Machine {
   }
 
   run(source: Source, inputs: readonly Storage[]): Storage[] {
-    const loaded = this.#loaded.get(source) ?? this.#load(source);
+    const loaded = this.load(source);
     const { layout, heapBytes } = loaded.program;
     const results = heapBytes === 0 ? this.#execute(loaded, inputs) : this.#runInHeap(loaded, inputs);
     return layout.outputs.map(({ from, index }) =>
@@ -92,9 +105,12 @@ export class Machine {
     this.#pool.stop();
   }
 
-  #load(source: Source): Loaded {
+  /** `module` is the program, if it has been compiled already. */
+  load(source: Source, module?: WebAssembly.Module): Loaded {
+    const known = this.#loaded.get(source);
+    if (known) return known;
     const program = source.compile(this.threads);
-    const exports = instantiate(program.bytes, this.#imports);
+    const exports = instantiate(program.bytes, this.#imports, module);
     const loaded = { program, id: this.#modules.add(), exports, source, savesResults: false };
     this.#loaded.set(source, loaded);
     return loaded;
@@ -171,12 +187,7 @@ export class Machine {
       const compacted = this.#place(program, inputs);
       if (compacted) return compacted;
     }
-    const limit =
-      heapBytes > capacity ? `WebAssembly can address ${showBytes(capacity)}` : "the engine will not give that much";
-    throw new BackendError(
-      `wasm: this computation needs ${showBytes(heapBytes)} at once, arguments included, and ${limit}; ` +
-        "split it into smaller calls",
-    );
+    throw tooLarge(heapBytes, capacity);
   }
 
   /** Finds room for all that the program keeps in the heap, and tells it where. */

@@ -77,13 +77,14 @@ function threadsInNode(): number {
   return Math.min(process.getBuiltinModule("node:os").availableParallelism(), quota);
 }
 
+export const isNode = (): boolean => typeof globalThis.process?.getBuiltinModule === "function";
+
 export function detectPlatform(): Platform {
-  const isNode = typeof globalThis.process?.getBuiltinModule === "function";
-  const canShare = typeof SharedArrayBuffer === "function" && (isNode || globalThis.crossOriginIsolated);
-  const threads = !canShare ? 1 : isNode ? threadsInNode() : navigator.hardwareConcurrency || 1;
+  const canShare = typeof SharedArrayBuffer === "function" && (isNode() || globalThis.crossOriginIsolated);
+  const threads = !canShare ? 1 : isNode() ? threadsInNode() : navigator.hardwareConcurrency || 1;
   return {
     threads: Math.min(threads, MAX_THREADS),
-    start: isNode ? startInNode : startInBrowser,
+    start: isNode() ? startInNode : startInBrowser,
     patienceMs: PATIENCE_MS,
   };
 }

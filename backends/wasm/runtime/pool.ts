@@ -55,7 +55,7 @@ export class Pool {
   }
 
   run(job: Job): void {
-    this.#hire(job);
+    this.hire(job);
     const start = performance.now();
     const rests = start < this.#restingUntil && job.estimatedMs < CREDIT_MS;
     this.#open(job, rests ? 1 : Math.min(this.#stops.length + 1, job.tiles));
@@ -76,7 +76,8 @@ export class Pool {
     this.#threads = 1;
   }
 
-  #hire({ tiles, estimatedMs }: Job): void {
+  /** Starts the workers that the work so far is worth, and gives the number of threads. */
+  hire({ tiles, estimatedMs }: Pick<Job, "tiles" | "estimatedMs">): number {
     this.#sharedMs += estimatedMs;
     try {
       while (this.#stops.length + 2 <= Math.min(this.#threads, tiles, 1 + this.#sharedMs / WORK_MS_PER_WORKER)) {
@@ -85,6 +86,7 @@ export class Pool {
     } catch {
       this.#threads = this.#stops.length + 1;
     }
+    return this.#stops.length + 1;
   }
 
   #open({ module, task, tiles }: Job, width: number): void {
