@@ -18,7 +18,7 @@ function embed(bytes: NDArray<[number], "int32">, length: number) {
   const isReal = less(arange(bytes.shape[0]), length);
   const x = take(table, bytes, { axis: 0 });
   const weights = where(isReal, exp(tanh(x.matmul(mix).matmul(x.T))), 0);
-  const attended = weights.matmul(x).div(sum(weights, { axis: 1, keepdims: true }));
+  const attended = weights.matmul(x).div(sum(weights, { axis: 1, keepDims: true }));
   return sum(where(isReal, attended.T, 0), { axis: 1 }).div(length);
 }
 

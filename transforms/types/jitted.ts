@@ -1,5 +1,5 @@
 /** The type of what `jit` gives. */
-import type { Proves, Sealed } from "../../core/types/proof.js";
+import type { Once, Proves, Sealed } from "../../core/types/proof.js";
 import type { AsList, ParametersOf, ResultOf, Retyped } from "./function.js";
 
 type Methods<Params extends readonly unknown[], R> = {
@@ -18,7 +18,7 @@ type Unrequired<T, Optional = { readonly [K in keyof T]?: object }> = Optional &
 };
 
 /** `F` with the methods `compile` and `async`. `jit` gives this, except for a generic function, which takes a cast. */
-export type Jitted<F> = F & Unrequired<Methods<AsList<unknown, ParametersOf<unknown, F>>, ResultOf<unknown, F>>>;
+export type Jitted<F> = F & Unrequired<Methods<AsList<Once<F>, ParametersOf<Once<F>, F>>, ResultOf<Once<F>, F>>>;
 
 type IsPlain<G, F> = Proves<G, (...args: AsList<G, ParametersOf<G, F>>) => ResultOf<G, F>, F>;
 
