@@ -13,4 +13,4 @@ export { vmap } from "./api/vmap.js";
 export type { Gradient } from "./types/derivative.js";
 export type { Staged } from "./types/function.js";
 export type { Batch, Vmapped } from "./types/vmap.js";
-export type { Jitted } from "./types/jitted.js";
+export type { Jitted, JittedGradient, JittedVmapped } from "./types/jitted.js";

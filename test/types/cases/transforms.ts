@@ -95,7 +95,7 @@ c.vjp(layer, [v])[1](v); // refused: not assignable
 
 // jit keeps the signature.
 export const same: typeof loss = jit(loss);
-shown = jit(layer); // is (x: F32<[3]>) => NDArray<[2], "float32">
+shown = jit(layer); // is Jitted<(x: F32<[3]>) => NDArray<[2], "float32">>
 shown = jit(<B extends number>(x: F32<[B]>, rate: NDArray<[]>) => c.stack([x, x, mul(x, rate)]))(v, sum(v)).shape; // is readonly [3, 3]
 shown = jit((x: F32<[3]>, rate: F32<[]>) => mul(x, rate))(v, 0.1); // is NDArray<[3], "float32">
 shown = jit((x: number) => x)(1); // is NDArray<[], Weak>
@@ -138,7 +138,7 @@ export const anyShape = <S extends Shape>(x: F32<S>): [F32<S>, F32<[3]>] => tree
 // A plain number and a scalar array stand for each other.
 const [squared, ofNumber] = [(x: F32<[]>) => mul(x, x), (x: number) => mul(x, x)];
 const along = (t: number) => mul(t, v);
-shown = jit(squared); // is Staged<[x: F32<[]>], NDArray<[], "float32">>
+shown = jit(squared); // is Jitted<Staged<[x: F32<[]>], NDArray<[], "float32">>>
 shown = jit(squared)(sum(v)); // is NDArray<[], "float32">
 shown = jit(jit(squared))(2); // is NDArray<[], "float32" | Weak>
 shown = jit((x: NDArray<[], "int32">) => mul(x, whole))(2.5); // is NDArray<[3], DType>
