@@ -60,7 +60,11 @@ function compile(name: BackendName, graph: Graph): Executable {
 }
 
 export function onDemand(name: BackendName): BackendSource {
-  const backend: Backend = { name, compile: (graph) => compile(name, graph) };
+  const backend: Backend = {
+    name,
+    compile: (graph) => compile(name, graph),
+    device: () => loaded[name]?.get().device?.(),
+  };
   return {
     get: () => backend,
     async open() {

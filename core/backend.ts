@@ -15,6 +15,8 @@ export interface Explanation {
   readonly kernels: readonly { readonly name: string; readonly on: BackendName; readonly source: string }[];
   /** The most memory held at once, leaving out the arguments. */
   readonly peakBytes: number;
+  /** The adapter or the processor, in words, once the backend has opened it. */
+  readonly device?: string;
 }
 
 export interface Executable {
@@ -40,6 +42,7 @@ export interface Backend {
   readonly name: BackendName;
   /** The graph holds no `constant`, `effect`, `call` or `adjoint` node. `legalising` spares a backend the dtypes that it lacks. */
   compile(graph: Graph, use?: Use): Executable;
+  readonly device?: () => string | undefined;
   /** The result of an operation that the backend can do at once, with no graph. */
   readonly evaluate?: (op: Op, operands: readonly Tensor[]) => Tensor | undefined;
 }

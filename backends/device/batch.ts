@@ -8,10 +8,11 @@ export interface Outcome {
   readonly sources: Outcome[];
 }
 
-const outOfMemory = ({ message }: GPUError): BackendError =>
-  new BackendError(
-    `webgpu: the device ran out of memory (${message.trim()}); hold fewer arrays at once, or use smaller ones`,
-  );
+export class OutOfMemory extends BackendError {
+  constructor({ message }: GPUError) {
+    super(`webgpu: the device ran out of memory (${message.trim()}); hold fewer arrays at once, or use smaller ones`);
+  }
+}
 
 const refused = ({ message }: GPUError): BackendError =>
   new BackendError(`webgpu: the device refused a command (${message.trim()}); try again, or use the "wasm" backend`);
@@ -57,7 +58,7 @@ export class Batch {
     // Some implementations reject once the device is lost, which is reported by other means.
     const pop = (): Promise<GPUError | null> => this.#device.popErrorScope().catch(() => null);
     const [memory, validation] = await Promise.all([pop(), pop(), earlier]);
-    const error = memory ? outOfMemory(memory) : validation ? refused(validation) : undefined;
+    const error = memory ? new OutOfMemory(memory) : validation ? refused(validation) : undefined;
     for (const buffer of this.created) buffer.health = error ? "broken" : "sound";
     for (const outcome of this.outcomes) {
       const inherited = outcome.sources.splice(0).find((source) => source.error);

@@ -8,8 +8,8 @@ const MIB = 2 ** 20;
 
 export const LEAST_BUDGET = 64 * MIB;
 
-/** The budget for a device. WebGPU does not tell its memory, and the size of its largest buffer is the best hint. */
-export const budgetFor = (maxBufferBytes: number): number =>
+/** How far a device's budget may grow. */
+export const mostBudgetFor = (maxBufferBytes: number): number =>
   Math.min(Math.max(maxBufferBytes / 4, LEAST_BUDGET), 2048 * MIB);
 
 /** However small they are, at most this many allocations make up a budget. */
@@ -80,6 +80,16 @@ export class MemoryBudget {
       await nextMacrotask();
     }
     if (this.isSpent) [this.#survivors, this.#request] = [{ count: this.#count, held: this.#held }, undefined];
+  }
+
+  /** Resolves once all that is garbage now has been released. */
+  async collect(): Promise<void> {
+    this.#request = undefined;
+    for (let turn = 0; turn === 0 || (turn < PATIENCE && this.#request); turn++) {
+      this.#askForCollection();
+      await nextMacrotask();
+    }
+    await nextMacrotask();
   }
 
   #askForCollection(): void {

@@ -3,11 +3,13 @@ import { ELEMENTS, type Elements } from "../../core/dtype.js";
 import { BackendError } from "../../core/errors.js";
 import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import { messageOf, type OpenedDevice } from "./adapter.js";
-import { Batch, type Health, type Outcome } from "./batch.js";
-import { budgetFor, LEAST_BUDGET } from "./budget.js";
+import { Batch, OutOfMemory, type Health, type Outcome } from "./batch.js";
+import { LEAST_BUDGET, mostBudgetFor } from "./budget.js";
 import { inWholeWords } from "./narrow.js";
+import { poller } from "./polling.js";
 import { Pool } from "./pool.js";
 import type { Driver } from "./queue.js";
+import { Watchdog } from "./watchdog.js";
 
 /** A pooled buffer. It may be larger than was asked for, and starts out with whatever was left in it. */
 export interface Allocation {
@@ -21,7 +23,7 @@ export interface Allocation {
 
 // The values of GPUBufferUsage and GPUMapMode, which are not globals in Node.
 const [MAP_READ, COPY_SRC, COPY_DST, UNIFORM, STORAGE] = [0x1, 0x4, 0x8, 0x40, 0x80];
-const FOR_KERNELS = STORAGE | UNIFORM | COPY_SRC | COPY_DST;
+export const FOR_KERNELS = STORAGE | UNIFORM | COPY_SRC | COPY_DST;
 const FOR_READING = MAP_READ | COPY_DST;
 
 /** A submit costs tens of microseconds, so calls share one until the device would have this much to do. */
@@ -42,12 +44,16 @@ export class Gpu implements Driver<Allocation> {
   readonly adapter: GPUAdapter;
   readonly device: GPUDevice;
   readonly language: ReadonlySet<string>;
-  /** Halved whenever the device runs out of memory. */
-  budgetBytes: number;
+  readonly watchdog = new Watchdog(() => this.submit());
+  /** WebGPU does not tell its memory, so this starts low. */
+  budgetBytes = LEAST_BUDGET;
   /** Why the device was lost, if it was. */
   lost: string | undefined;
 
   readonly #maxBytes: number;
+  /** Lowered whenever the device runs out of memory. */
+  #mostBudgetBytes: number;
+  readonly #waitFor: ReturnType<typeof poller>;
   /** Scratch buffers are kept apart from results, so that a call meets the same ones, and bind groups, each time. */
   readonly #pools = { results: newPool(), scratch: newPool(), reading: newPool() };
   /** The scratch bytes of the latest call, which stay pooled however many they are. */
@@ -57,6 +63,8 @@ export class Gpu implements Driver<Allocation> {
   /** Resolves once the last batch submitted has settled. */
   #settled: Promise<unknown> = Promise.resolve();
   #call: Outcome | undefined;
+  /** The latest call, and the bytes of the buffers that were made for it. */
+  #latest: { readonly outcome: Outcome; newBytes: number } | undefined;
 
   constructor({ adapter, device, language }: OpenedDevice) {
     this.adapter = adapter;
@@ -64,7 +72,8 @@ export class Gpu implements Driver<Allocation> {
     this.language = language;
     const { maxBufferSize, maxStorageBufferBindingSize } = device.limits;
     this.#maxBytes = Math.floor(Math.min(maxBufferSize, maxStorageBufferBindingSize) / 16) * 16;
-    this.budgetBytes = budgetFor(maxBufferSize);
+    this.#mostBudgetBytes = mostBudgetFor(maxBufferSize);
+    this.#waitFor = poller(device.queue);
     void device.lost.then(({ reason, message }) => (this.lost = message.trim() || reason));
   }
 
@@ -72,6 +81,7 @@ export class Gpu implements Driver<Allocation> {
   beginCall(): void {
     if (this.lost !== undefined) throw this.#lossError("so this call did not run");
     this.#call = { sources: [] };
+    this.#latest = { outcome: this.#call, newBytes: 0 };
     this.#scratchBytes = 0;
   }
 
@@ -84,6 +94,25 @@ export class Gpu implements Driver<Allocation> {
   endCall(): void {
     if (this.batch.micros >= MICROS_PER_SUBMIT) this.submit();
     this.#call = undefined;
+  }
+
+  /** Resolves to whether the latest call found no memory, if it asked for enough to be worth waiting for. */
+  verdict(): Promise<boolean> | undefined {
+    const { outcome, newBytes } = this.#latest!;
+    if (newBytes < LARGE_BYTES) return undefined;
+    this.submit();
+    return this.#settled.then(() => outcome.error instanceof OutOfMemory);
+  }
+
+  /** Resolves once the device has its memory back. */
+  emptyPools(): Promise<unknown> {
+    this.submit();
+    this.#trim(0);
+    return this.idle();
+  }
+
+  raiseBudget(): void {
+    this.budgetBytes = Math.min(2 * this.budgetBytes, this.#mostBudgetBytes);
   }
 
   /** The open batch. Unless it is submitted sooner, it is submitted when the running JavaScript stops. */
@@ -111,10 +140,11 @@ export class Gpu implements Driver<Allocation> {
     if (!this.#batch) return;
     this.#settled = this.#batch.submit(this.#settled);
     this.#batch = undefined;
+    this.watchdog.submitted(() => this.#finished());
     this.#trim();
     void this.#settled.then((isOutOfMemory) => {
       if (!isOutOfMemory) return;
-      this.budgetBytes = Math.max(this.budgetBytes / 2, LEAST_BUDGET);
+      this.budgetBytes = this.#mostBudgetBytes = Math.max(this.budgetBytes / 2, LEAST_BUDGET);
       this.#trim(0);
     });
   }
@@ -163,7 +193,7 @@ export class Gpu implements Driver<Allocation> {
     await Promise.resolve();
     this.submit();
     const mapping = staging.buffer.mapAsync(MAP_READ, 0, bytes).then(() => undefined, messageOf);
-    const [mapError] = await Promise.all([mapping, this.#settled]);
+    const [mapError] = await this.#waitFor(Promise.all([mapping, this.#settled]));
     const { error } = outcome;
     if (error || mapError !== undefined) {
       staging.buffer.destroy();
@@ -178,7 +208,7 @@ export class Gpu implements Driver<Allocation> {
 
   idle(): Promise<unknown> {
     this.submit();
-    return this.device.queue.onSubmittedWorkDone().catch(() => {});
+    return this.#finished();
   }
 
   /** Waits long enough for a loss that has already happened to be known. */
@@ -186,6 +216,10 @@ export class Gpu implements Driver<Allocation> {
     await this.idle();
     await new Promise((resolve) => setTimeout(resolve, 0));
     return this.lost === undefined;
+  }
+
+  #finished(): Promise<unknown> {
+    return this.#waitFor(this.device.queue.onSubmittedWorkDone()).catch(() => {});
   }
 
   #lossError(consequence: string): BackendError {
@@ -213,6 +247,7 @@ export class Gpu implements Driver<Allocation> {
     const buffer = this.device.createBuffer({ size: bytes, usage });
     const allocation: Allocation = { id: this.#made++, buffer, bytes, outcome: undefined, health: "unproven" };
     batch.created.push(allocation);
+    if (this.#call) this.#latest!.newBytes += bytes;
     return allocation;
   }
 

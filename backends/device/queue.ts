@@ -26,6 +26,8 @@ export function* elementsOf(storage: Storage): Task<Elements> {
 export interface Driver<Handle> {
   /** How much device memory may be garbage at once. */
   readonly budgetBytes: number;
+  /** Called when calls have had to wait for the budget. */
+  raiseBudget?(): void;
   /** Must copy the elements before it returns. */
   upload(elements: Elements, buffer: Buffer): Handle;
   /** Called at any time, outside the queue's order. The handle is not released meanwhile. */
@@ -123,6 +125,11 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
     return handle;
   }
 
+  /** For a job: resolves once the arrays that nothing can read have been released. */
+  collect(): Promise<void> {
+    return this.#open!.budget.collect();
+  }
+
   /** Drops the copy of an array whose upload failed. */
   forget(storage: Storage): void {
     this.#uploads.delete(Deferred.resolve(storage));
@@ -151,7 +158,10 @@ export class DeviceQueue<Handle, D extends Driver<Handle> = Driver<Handle>> {
       else {
         const driver = await this.opened;
         const { budget } = this.#open!;
-        if (budget.isSpent) await Promise.all([driver.idle(), budget.recover()]);
+        if (budget.isSpent) {
+          await Promise.all([driver.idle(), budget.recover()]);
+          driver.raiseBudget?.();
+        }
         storages = await finish(job(driver), undefined);
       }
     } catch (error) {

@@ -3,9 +3,10 @@ import type { Elements } from "../../core/dtype.js";
 import type { Storage } from "../../core/tensor.js";
 import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import { openDevice } from "./adapter.js";
+import { OutOfMemory } from "./batch.js";
 import { Gpu, writeElements, type Allocation } from "./gpu.js";
 import { inWholeWords } from "./narrow.js";
-import { DeviceQueue, type Task } from "./queue.js";
+import { awaited, DeviceQueue, type Task } from "./queue.js";
 
 export type GpuQueue = DeviceQueue<Allocation, Gpu>;
 
@@ -28,6 +29,34 @@ export async function openGpu(backend: string): Promise<Gpu> {
   );
   if (!works && current === known) current = undefined;
   return gpuQueue(backend).opened;
+}
+
+type Attempt = () => Task<readonly Storage[]>;
+
+function* unlessOutOfMemory(gpu: Gpu, attempt: Attempt): Task<readonly Storage[] | undefined> {
+  try {
+    const results = yield* attempt();
+    const verdict = gpu.verdict();
+    return verdict && (yield* awaited(verdict)) ? undefined : results;
+  } catch (error) {
+    if (error instanceof OutOfMemory) return undefined;
+    throw error;
+  }
+}
+
+/** For a job: makes a call, and if memory runs out, frees all that it can and makes the call once more. */
+export function* withRetry(queue: GpuQueue, gpu: Gpu, attempt: Attempt): Task<readonly Storage[]> {
+  const results = yield* unlessOutOfMemory(gpu, attempt);
+  if (results) return results;
+  yield queue.collect().then(() => gpu.emptyPools());
+  return yield* attempt();
+}
+
+/** The adapter of the current device, if that has opened. */
+export function describeGpu(): string | undefined {
+  const info = currentGpu()?.adapter.info;
+  const name = [info?.vendor, info?.architecture, info?.device, info?.description].filter(Boolean).join(", ");
+  return info && (name || "an adapter that gives no name") + (info.isFallbackAdapter ? " (a software driver)" : "");
 }
 
 /** How values cross to and from the device, for a job, between `beginCall` and `endCall`. */

@@ -6,7 +6,7 @@ import { deferredStorages, type Backend, type BackendName, type BackendSource } 
 import type { Graph } from "../../core/graph.js";
 import type { Storage } from "../../core/tensor.js";
 import { awaited } from "../device/queue.js";
-import { gpuQueue, openGpu } from "../device/session.js";
+import { describeGpu, gpuQueue, openGpu } from "../device/session.js";
 import { DIALECTS, type Mode } from "./emit/index.js";
 import { compileProgram, explainProgram, type Program, type Run } from "./program.js";
 import type { Runtime } from "./runtime/index.js";
@@ -16,6 +16,7 @@ interface Engine {
   readonly run: Run;
   open(): Promise<unknown>;
   build(program: Program): Promise<unknown>;
+  readonly device: () => string | undefined;
 }
 
 /** Something that takes time to start. After a failure it is tried afresh. */
@@ -49,6 +50,7 @@ function engineFor(mode: Exclude<Mode, "webgpu">): Engine {
   const opening = new Startup(async () => (await runtime.pending).open(mode));
   return {
     open: () => opening.restart(),
+    device: () => opening.ready?.describe?.(),
     build: async (program) => (await opening.pending).build(program),
     run: (program, inputs) =>
       opening.ready?.run(program, inputs) ??
@@ -62,6 +64,7 @@ function engineFor(mode: Exclude<Mode, "webgpu">): Engine {
 /** A call takes its place in the device's queue at once, or a later one there could wait on it for ever. */
 const webGpuEngine: Engine = {
   open: () => openGpu("gpujs:webgpu").then(() => runtime.pending),
+  device: describeGpu,
   async build(program) {
     const queue = gpuQueue("gpujs:webgpu");
     const [gpu, loaded] = await Promise.all([queue.opened, runtime.pending]);
@@ -103,7 +106,7 @@ function inMode(mode: Mode): BackendSource {
       explain: () => explainProgram(programFor(mode), name),
     };
   };
-  return sourceOf({ name, compile }, () => ENGINES[mode].open());
+  return sourceOf({ name, compile, device: ENGINES[mode].device }, () => ENGINES[mode].open());
 }
 
 async function openBestMode(): Promise<Mode> {
@@ -139,7 +142,9 @@ function inBestMode(): BackendSource {
       explain: () => explainProgram(programFor(best.ready ?? "webasm"), best.ready ? `gpujs:${best.ready}` : "gpujs"),
     };
   };
-  return sourceOf({ name: "gpujs", compile }, () => best.restart());
+  return sourceOf({ name: "gpujs", compile, device: () => best.ready && ENGINES[best.ready].device() }, () =>
+    best.restart(),
+  );
 }
 
 export const GPUJS_SOURCES = {

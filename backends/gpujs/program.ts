@@ -26,6 +26,7 @@ export interface Device {
   readonly run: Run;
   /** Builds the program's kernels ahead of a run. */
   build(program: Program): void;
+  describe?(): string;
 }
 
 /** gpu.js takes time quadratic in the length of a kernel to compile it. */

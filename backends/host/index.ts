@@ -24,6 +24,7 @@ export type Run = Executable["run"];
 /** What is particular to one such backend. */
 export interface Engine {
   readonly name: Backend["name"];
+  readonly device: () => string;
   /** The plan may write to an input, which then shares its elements with no other, and puts it back before it ends. */
   readonly load: (plan: Plan, use: Use) => Run;
   readonly explain: (plan: Plan, use: Use) => Explanation;
@@ -89,6 +90,7 @@ export function hostBackend(engine: Engine): Backend {
 
   const backend: Backend = {
     name: engine.name,
+    device: engine.device,
     compile,
     evaluate: (op, operands) => (TIERS.interprets ? evaluateDirectly(op, operands) : undefined),
   };

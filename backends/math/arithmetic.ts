@@ -14,6 +14,8 @@ export interface Arithmetic<T, Mask = T> {
   readonly dtype: FloatType;
   /** Whether `mulAdd` is sure to round once. If not, it may round once or twice. */
   readonly fused: boolean;
+  /** Set where a compiler may assume that there is no NaN, so that only `isNaN` is sure to see one. */
+  readonly comparesLoosely?: boolean;
 
   /** `value` is already rounded to the dtype. It may be infinite or NaN, but is never denormal or -0. */
   literal(value: number): T;

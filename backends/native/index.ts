@@ -40,6 +40,7 @@ function open(): Backend {
   const runner = new Runner(openRuntime(detectPlatform().threads));
   return hostBackend({
     name: "native",
+    device: () => runner.device,
     load: (plan, use) => (isSmallEager(plan, use) ? wasmEngine.load(plan, use) : runner.prepare(plan)),
     build: (plan) => runner.build(plan),
     runInBackground: (plan, inputs) => runner.runInBackground(plan, inputs),

@@ -9,6 +9,7 @@ import type { Run } from "../host/index.js";
 import { leastPendingBytes } from "../host/pending.js";
 import { bytesIn, writesOf, type Buffer, type Plan } from "../../compiler/lower/index.js";
 import { workOf } from "../../compiler/lower/work.js";
+import { ISAS } from "./c/isa.js";
 import type { Definition } from "./c/print.js";
 import { Linker } from "./linker.js";
 import { Allocator, GivenResult } from "./memory.js";
@@ -69,6 +70,11 @@ export class Runner {
     this.routines = new Routines(runtime.isa, runtime.processor);
     this.#linker = new Linker(runtime, this.routines.printer);
     [this.#allocator, this.#backgroundAllocator] = [new Allocator(runtime), new Allocator(runtime)];
+  }
+
+  get device(): string {
+    const { isa, processor } = this.#runtime;
+    return `${Object.entries(ISAS).find(([, each]) => each === isa)![0]}, threads: ${processor.threads}`;
   }
 
   /** The plan is built on its first run, whose inputs must all have been peeked at. */

@@ -13,6 +13,7 @@ const runner = new Runner(detectPlatform);
 
 export const wasmEngine: Engine = {
   name: "wasm",
+  device: () => `128-bit SIMD, threads: ${runner.machine.threads}`,
   load: (plan) => runner.prepare(plan),
   build: (plan) => runner.build(plan),
   runInBackground: (plan, inputs) => runner.runInBackground(plan, inputs),

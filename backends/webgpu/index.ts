@@ -3,7 +3,7 @@ import type { Backend, BackendSource, Executable } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
 import { launchesIn } from "../device/command.js";
 import type { Gpu } from "../device/gpu.js";
-import { currentGpu, gpuQueue, openGpu } from "../device/session.js";
+import { currentGpu, describeGpu, gpuQueue, openGpu, withRetry } from "../device/session.js";
 import { SlotMachine, type Linked } from "./machine.js";
 import { Pipelines } from "./pipelines.js";
 import { BASELINE, profileOf } from "./profile.js";
@@ -61,7 +61,7 @@ function compile(graph: Graph): Executable {
       return queue.call(graph.outputs.length, function* (gpu) {
         const linking = linkingFor(gpu);
         if (!linking.linked) yield linking.start();
-        return yield* new SlotMachine(linking.linked!, queue, gpu).run(inputs);
+        return yield* withRetry(queue, gpu, () => new SlotMachine(linking.linked!, queue, gpu).run(inputs));
       });
     },
     async build() {
@@ -77,7 +77,7 @@ function compile(graph: Graph): Executable {
   };
 }
 
-const backend: Backend = { name: NAME, compile };
+const backend: Backend = { name: NAME, compile, device: describeGpu };
 
 export const webgpuSource: BackendSource = {
   get: () => backend,

@@ -7,6 +7,7 @@ import { GpuMemory, type GpuQueue } from "../device/session.js";
 import type { Resident } from "../device/storage.js";
 import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
 import type { Pipeline, Pipelines } from "./pipelines.js";
+import { LAUNCH_MICROS } from "./profile.js";
 import type { Program } from "./program.js";
 import type { Dispatch } from "./wgsl/shader.js";
 
@@ -60,13 +61,17 @@ export class SlotMachine extends GpuMemory implements Machine<Dispatch, Allocati
 
   launch(dispatch: Dispatch, bindings: readonly Allocation[]): void {
     const pipeline = this.#linked.built.get(dispatch)!;
-    const { batch } = this.gpu;
-    const { pass } = batch;
-    pass.setPipeline(pipeline.compiled);
-    pass.setBindGroup(0, this.#linked.pipelines.bindGroup(pipeline, bindings));
-    pass.dispatchWorkgroups(dispatch.grid[0], dispatch.grid[1]);
-    batch.micros += dispatch.micros;
-    this.#micros += dispatch.micros;
+    const [{ gpu }, { pipelines }] = [this, this.#linked];
+    const { grid, load, gate, isDivisible } = dispatch;
+    gpu.watchdog.launch({ load, rows: grid[1], mayBeSkipped: gate !== undefined }, (first, count) => {
+      if (isDivisible) pipelines.setFirstRow(first);
+      const { pass } = gpu.batch;
+      pass.setPipeline(pipeline.compiled);
+      pass.setBindGroup(0, pipelines.bindGroup(pipeline, bindings));
+      pass.dispatchWorkgroups(grid[0], count);
+    });
+    gpu.batch.micros += LAUNCH_MICROS + load;
+    this.#micros += LAUNCH_MICROS + load;
   }
 
   /** At most two stretches are in flight. */

@@ -2,7 +2,8 @@
 import { BoundedCache } from "../../core/cache.js";
 import { BackendError } from "../../core/errors.js";
 import { messageOf } from "../device/adapter.js";
-import type { Allocation, Gpu } from "../device/gpu.js";
+import { wordSetter } from "../device/first-row.js";
+import { FOR_KERNELS, type Allocation, type Gpu } from "../device/gpu.js";
 import type { Dispatch } from "./wgsl/shader.js";
 
 const PIPELINES_KEPT = 512;
@@ -16,9 +17,13 @@ export interface Pipeline {
   readonly compiled: GPUComputePipeline;
   readonly layout: GPUBindGroupLayout;
   readonly isGated: boolean;
+  readonly isDivisible: boolean;
 }
 
 export class Pipelines {
+  /** For the divisible dispatch that is launched next. */
+  readonly setFirstRow: (row: number) => void;
+  readonly #firstRow: GPUBuffer;
   readonly #gpu: Gpu;
   /** By source. An entry is emptied if its shader fails, so that a later call tries again. */
   readonly #pipelines = new BoundedCache<string, { building: Promise<Pipeline> | undefined }>(PIPELINES_KEPT);
@@ -27,6 +32,8 @@ export class Pipelines {
 
   constructor(gpu: Gpu) {
     this.#gpu = gpu;
+    this.#firstRow = gpu.device.createBuffer({ size: GATE_BYTES, usage: FOR_KERNELS });
+    this.setFirstRow = wordSetter(gpu, this.#firstRow, 0, 0);
   }
 
   /** Drivers compile on other threads, and several shaders at once. */
@@ -38,7 +45,7 @@ export class Pipelines {
     }));
   }
 
-  bindGroup({ id, layout, isGated }: Pipeline, bindings: readonly Allocation[]): GPUBindGroup {
+  bindGroup({ id, layout, isGated, isDivisible }: Pipeline, bindings: readonly Allocation[]): GPUBindGroup {
     let key = String(id);
     for (const allocation of bindings) key += `,${allocation.id}`;
     const known = this.#bindGroups.get(key);
@@ -47,17 +54,24 @@ export class Pipelines {
       binding,
       resource: isGated && binding === bindings.length - 1 ? { buffer, size: GATE_BYTES } : { buffer },
     }));
+    if (isDivisible) entries.push({ binding: entries.length, resource: { buffer: this.#firstRow } });
     return this.#bindGroups.set(key, this.#gpu.device.createBindGroup({ layout, entries }));
   }
 
-  async #build({ name, source, gate }: Dispatch): Promise<Pipeline> {
+  async #build({ name, source, gate, isDivisible }: Dispatch): Promise<Pipeline> {
     const { device } = this.#gpu;
     device.pushErrorScope("validation");
     const module = device.createShaderModule({ code: source });
     const parsing = device.popErrorScope().catch(() => null);
     try {
       const compiled = await device.createComputePipelineAsync({ layout: "auto", compute: { module } });
-      return { id: this.#built++, compiled, layout: compiled.getBindGroupLayout(0), isGated: gate !== undefined };
+      return {
+        id: this.#built++,
+        compiled,
+        layout: compiled.getBindGroupLayout(0),
+        isGated: gate !== undefined,
+        isDivisible,
+      };
     } catch (cause) {
       const reason = (await parsing)?.message ?? messageOf(cause);
       throw new BackendError(

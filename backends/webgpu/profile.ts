@@ -20,6 +20,8 @@ export interface Machine {
   /** The sides that a contraction's tile may have, and its depths along the inner axis. */
   readonly edges: readonly Edge[];
   readonly depths: readonly number[];
+  /** The fewest threads in a contraction's workgroup. Fewer would leave part of a wavefront idle. */
+  readonly tileThreads: number;
   /** Whether to unroll inner loops, which runs faster and compiles slower. */
   readonly unrolls: boolean;
 }
@@ -38,6 +40,7 @@ export const LARGE_GPU: Machine = {
     { cells: 16, quads: 1 },
   ],
   depths: [8, 16, 32],
+  tileThreads: 64,
   unrolls: true,
 };
 
@@ -53,6 +56,7 @@ const SOFTWARE: Machine = {
     { cells: 16, quads: 2 },
   ],
   depths: [4],
+  tileThreads: 1,
   unrolls: false,
 };
 
@@ -89,8 +93,6 @@ export const WORKGROUP = 256;
 
 /** The cost of a dispatch, with the barrier after it. */
 export const LAUNCH_MICROS = 3;
-/** Elements read or written in a microsecond. */
-export const ELEMENTS_PER_MICRO = 600_000;
 
 export const ceilDiv = (a: number, b: number): number => Math.ceil(a / b);
 export const powerOfTwoAbove = (n: number): number => 2 ** Math.ceil(Math.log2(Math.max(n, 1)));

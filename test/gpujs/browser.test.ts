@@ -81,6 +81,33 @@ describeInBrowser("gpu.js in a browser", () => {
     expect(loop.createTexture).toBeLessThan(300);
   });
 
+  test("a huge draw goes in bands, each flushed, and a wait for the device is a fence", async () => {
+    const seen = await tab.evaluate(async () => {
+      const { arange, jit, sin, sum, zeros } = page.ct;
+      const f = jit((x) => sum(sin(x.reshape([-1, 1]).sub(x)), { axis: 1 }), { backend: "gpujs:webgl2" });
+      await f(arange(4).astype("float32")).ready();
+      const gl = page.contexts.at(-1)!;
+      const [scissor, calls] = [gl.scissor.bind(gl), [] as (number[] | string)[]];
+      let band: number[] = [];
+      // No software driver could draw 10⁹ sines in the time of a test.
+      const spies = {
+        scissor: (...box: [number, number, number, number]) => scissor(...(band = box)),
+        drawArrays: () => calls.push(band),
+        flush: () => calls.push("flush"),
+        finish: () => calls.push("finish"),
+        clientWaitSync: () => (calls.push("fence"), gl.ALREADY_SIGNALED),
+      };
+      Object.assign(gl, spies);
+      await f(zeros([32_768])).ready();
+      for (const name of Object.keys(spies)) Reflect.deleteProperty(gl, name);
+      return calls;
+    });
+    const bands = seen.filter((call) => typeof call !== "string").slice(0, 20);
+    expect(bands.map(([, first]) => first)).toEqual(bands.map((_, i) => i * bands[0][3]));
+    expect(seen.filter((call) => call === "flush").length).toBeGreaterThan(20);
+    expect([seen.includes("fence"), seen.includes("finish")]).toEqual([true, false]);
+  });
+
   test("an array too large for a texture fails on reading", async () => {
     const message = await tab.evaluate(() => {
       const { add, jit, ones, zeros } = page.ct;

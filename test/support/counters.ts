@@ -77,3 +77,20 @@ export async function count(work: () => unknown): Promise<Counts> {
   counts = none();
   return found;
 }
+
+/** Makes the next buffers of this size fail as they do when memory has run out. */
+export function exhaustAt(bytes: number, times = 1): void {
+  let [left, isFailing] = [times, false];
+  const stopCreating = intercept("GPUDevice.createBuffer", (original, _, descriptor: GPUBufferDescriptor) => {
+    if (descriptor.size !== bytes) return original(descriptor);
+    if (--left === 0) stopCreating();
+    isFailing = true;
+    return original({ ...descriptor, usage: 0 });
+  });
+  const stopPopping = intercept("GPUDevice.popErrorScope", (original) => {
+    if (!isFailing) return original();
+    isFailing = false;
+    if (left === 0) stopPopping();
+    return Promise.resolve(original()).then(() => ({ message: "no room" }));
+  });
+}

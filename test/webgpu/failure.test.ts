@@ -1,27 +1,11 @@
 import { add, array, BackendError, jit, mul, sum, tanh, useBackend, zeros, type NDArray } from "cotangent";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { intercept, seen } from "../support/counters.js";
+import { exhaustAt, intercept, seen } from "../support/counters.js";
 import { describeOnGpu } from "../support/gpu.js";
 
 async function expectFailure(pending: Promise<unknown>, message: RegExp): Promise<void> {
   await expect(pending).rejects.toThrow(BackendError);
   await expect(pending).rejects.toThrow(message);
-}
-
-/** Makes the next buffer of this size fail as it does when memory has run out. */
-function exhaustAt(bytes: number): void {
-  let isFailing = false;
-  const stopCreating = intercept("GPUDevice.createBuffer", (original, _, descriptor: GPUBufferDescriptor) => {
-    if (descriptor.size !== bytes) return original(descriptor);
-    stopCreating();
-    isFailing = true;
-    return original({ ...descriptor, usage: 0 });
-  });
-  const stopPopping = intercept("GPUDevice.popErrorScope", (original) => {
-    if (!isFailing) return original();
-    stopPopping();
-    return Promise.resolve(original()).then(() => ({ message: "no room" }));
-  });
 }
 
 describeOnGpu("failures", () => {
@@ -46,14 +30,14 @@ describeOnGpu("failures", () => {
     expect(await f(array([1, 2, 3])).data()).toEqual(Float32Array.of(7, 14, 21));
   });
 
-  test("running out of memory fails that call and those that depend on it, and no other", async () => {
+  test("running out of memory twice fails that call and those that depend on it, and no other", async () => {
     const size = 2 ** 22;
     const [spread, first] = [jit((x: NDArray) => add(zeros([size]), x)), jit((x: NDArray) => x.slice(0))];
     const [one, twice] = [array(1), jit((x: NDArray) => add(x, x))];
     const kept = spread(one);
     await twice(first(kept)).data();
 
-    exhaustAt(4 * size);
+    exhaustAt(4 * size, 2);
     const [before, failed] = [twice(one), spread(one)];
     const [dependent, after] = [first(failed), twice(one)];
     await expectFailure(failed.data(), /ran out of memory \(no room\).*fewer arrays/);

@@ -46,4 +46,21 @@ describeOnGpu("a Node process", () => {
       twice(ct.ones([100000]));`);
     expect(output).toBe("2,4");
   });
+
+  test("a worker that is asked to stop during a read ends, and the process lives on", async () => {
+    const output = await run(`
+      import { once } from "node:events";
+      import { isMainThread, parentPort, Worker } from "node:worker_threads";
+      if (isMainThread) {
+        const worker = new Worker(new URL(import.meta.url));
+        await once(worker, "message");
+        worker.postMessage("stop");
+        console.log("exit", ...(await once(worker, "exit")));
+      } else {
+        await ct.useBackend("webgpu");
+        ct.tanh(ct.ones([100000])).data();
+        parentPort.once("message", () => parentPort.close()).postMessage("reading");
+      }`);
+    expect(output).toBe("exit 0");
+  });
 });

@@ -45,6 +45,11 @@ export function explain(f: TreeFunction, options?: ExplainOptions): (...args: un
   const { backend = JIT_SETTINGS.get(f)?.backend } = checkOptions("explain", options, ["backend"]);
   return (...args) => {
     const [call, traced] = traceExample("explain", f, args);
-    return compileProgram(traced, call.leaves, CALL, backendNamed("explain", backend)).executable.explain();
+    const named = backendNamed("explain", backend);
+    const [explanation, device] = [
+      compileProgram(traced, call.leaves, CALL, named).executable.explain(),
+      named.device?.(),
+    ];
+    return device === undefined ? explanation : { ...explanation, device };
   };
 }

@@ -56,14 +56,21 @@ interface Block {
   readonly known: Map<string, Value>;
   /** The depth that nothing written here is moved out of. */
   readonly floor: number;
+  /** How many times a thread runs it. */
+  readonly repeats: number;
 }
+
+/** In one of the float functions, such as `sin`. */
+const MATH_OPERATIONS = 30;
 
 const PREFIXES = { float: "v", integer: "n", mask: "m" } as const;
 
 export class Code {
   readonly dialect: Dialect;
   readonly helpers = new Map<string, Helper>();
-  readonly #blocks: Block[] = [{ lines: [], known: new Map(), floor: 0 }];
+  /** About how many a thread does. */
+  operations = 0;
+  readonly #blocks: Block[] = [{ lines: [], known: new Map(), floor: 0, repeats: 1 }];
   readonly #integers: string[] = [];
   #count = 0;
 
@@ -77,11 +84,12 @@ export class Code {
   /** A variable that holds the value. */
   name({ kind, text, depth: needed }: Value): Value {
     const depth = Math.max(needed, this.#innermost.floor);
-    const { lines, known } = this.#blocks[depth];
+    const { lines, known, repeats } = this.#blocks[depth];
     let named = known.get(kind + text);
     if (!named) {
       known.set(kind + text, (named = this.#variable(kind, depth)));
       lines.push(this.#declaration("const", named, text));
+      this.operations += repeats;
     }
     return named;
   }
@@ -94,6 +102,7 @@ export class Code {
 
   call(helper: Helper, args: readonly Value[]): Value {
     this.helpers.set(helper.name, helper);
+    if (!helper.isNative) this.operations += MATH_OPERATIONS * this.#innermost.repeats;
     return this.name(expression(helper.result)`${helper.name}(${joined("float", args, ", ")})`);
   }
 
@@ -117,7 +126,7 @@ export class Code {
     const isDeclared = this.dialect.mode === "webasm";
     const iteration = isDeclared ? this.#variable("integer", depth).text : `i${this.#count++}`;
     const head = `for (${isDeclared ? "" : "let "}${iteration} = 0; ${iteration} < ${count}; ${iteration}++)`;
-    this.#block(head, this.#innermost.floor, () => {
+    this.#block(head, this.#innermost.floor, count, () => {
       const carried = results.map((result) => ({ ...result, depth }));
       step({ kind: "integer", text: iteration, depth }, carried).forEach((next, i) => this.#assign(results[i], next));
     });
@@ -127,7 +136,7 @@ export class Code {
   /** `test ? other() : usual`, where what `other` writes runs only if it is needed. */
   branch(test: Value, usual: Value, other: () => Value): Value {
     const result = this.#mutable(usual);
-    this.#block(`if (${test.text})`, this.#blocks.length, () => this.#assign(result, other()));
+    this.#block(`if (${test.text})`, this.#blocks.length, 1, () => this.#assign(result, other()));
     return result;
   }
 
@@ -183,9 +192,9 @@ export class Code {
     this.#innermost.lines.push(`${variable.text} = ${text};`);
   }
 
-  #block(head: string, floor: number, write: () => void): void {
+  #block(head: string, floor: number, count: number, write: () => void): void {
     const lines: string[] = [];
-    this.#blocks.push({ lines, known: new Map(), floor });
+    this.#blocks.push({ lines, known: new Map(), floor, repeats: count * this.#innermost.repeats });
     write();
     this.#blocks.pop();
     this.#innermost.lines.push(`${head} {`, ...lines.map((line) => `  ${line}`), "}");

@@ -5,7 +5,7 @@ import { emitMath, type Arithmetic, type MathFunction } from "../../math/index.j
 import { Code, expression, joined, literal, type Helper, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { Integers, integerOf } from "./integers.js";
-import { folded, Logic } from "./logic.js";
+import { folded, Logic, maskLiteral } from "./logic.js";
 
 const bitsOf = (value: number): number => new Int32Array(new Float32Array([value]).buffer)[0];
 
@@ -31,6 +31,7 @@ const MISSING: ReadonlySet<MathFunction> = new Set([
 export class Floats extends Logic implements Arithmetic<Value> {
   readonly dtype = "float32";
   readonly fused = false;
+  readonly comparesLoosely = this.code.dialect.isShader;
   readonly #integers = new Integers(this.code);
 
   /** In a shader, gpu.js writes `Infinity` as the largest finite float, and `-0` as 0. It has no `NaN` at all. */
@@ -88,7 +89,11 @@ export class Floats extends Logic implements Arithmetic<Value> {
 
   sign(a: Value): Value {
     const [zero, one] = [this.literal(0), this.literal(1)];
-    return this.select(this.less(zero, a), one, this.select(this.less(a, zero), this.neg(one), a));
+    return this.select(
+      this.compare("less", zero, a),
+      one,
+      this.select(this.compare("less", a, zero), this.neg(one), a),
+    );
   }
 
   atMost(a: Value, limit: Value): Value {
@@ -103,7 +108,7 @@ export class Floats extends Logic implements Arithmetic<Value> {
   extreme(name: "max" | "min", a: Value, b: Value): Value {
     if (!this.code.dialect.isShader) return this.code.float`Math.${name}(${a}, ${b})`;
     const [low, high] = name === "max" ? [b, a] : [a, b];
-    return this.select(this.less(low, high), a, this.select(this.lessEqual(high, low), b, this.add(a, b)));
+    return this.select(this.#eitherIsNaN(a, b), this.add(a, b), this.select(this.less(low, high), a, b));
   }
 
   copySign(a: Value, sign: Value): Value {
@@ -121,6 +126,11 @@ export class Floats extends Logic implements Arithmetic<Value> {
   isNaN(a: Value): Value {
     if (!this.code.dialect.isShader) return this.not(super.equal(a, a));
     return this.less(integerOf(bitsOf(Infinity)), this.#integers.bitAnd(this.#bits(a), MAGNITUDE_BITS));
+  }
+
+  /** A comparison that is false for NaN even if the shader's compiler assumes that there is none. */
+  compare(fn: "equal" | "less" | "lessEqual", a: Value, b: Value): Value {
+    return this.comparesLoosely ? this.and(this[fn](a, b), this.not(this.#eitherIsNaN(a, b))) : this[fn](a, b);
   }
 
   override equal(a: Value, b: Value): Value {
@@ -174,6 +184,11 @@ export class Floats extends Logic implements Arithmetic<Value> {
       one,
       result,
     );
+  }
+
+  #eitherIsNaN(...operands: readonly Value[]): Value {
+    const tests = operands.map((a) => (a.literal === undefined ? this.isNaN(a) : maskLiteral(0)));
+    return tests.reduce((a, b) => this.or(a, b));
   }
 
   #folded(fn: ScalarFunction, ...operands: readonly Value[]): Value | undefined {

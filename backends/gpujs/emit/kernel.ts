@@ -2,6 +2,7 @@
 import { bytesPerElement, computeDTypeOf, isInteger, isNarrow, type AnyDType } from "../../../core/dtype.js";
 import { sizeOf, type Shape } from "../../../core/shape.js";
 import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../../compiler/lower/index.js";
+import { ELEMENTS_PER_MICRO, OPERATIONS_PER_ELEMENT } from "../../device/watchdog.js";
 import { Code, expression, joined, type Helper, type Value } from "./code.js";
 import type { Dialect } from "./dialect.js";
 import { integerOf } from "./integers.js";
@@ -18,6 +19,8 @@ export interface KernelSource {
   readonly helpers: readonly Helper[];
   /** gpu.js's `output` setting: the number of threads along x, and perhaps y. */
   readonly grid: readonly number[];
+  /** A guess at its microseconds on a large GPU. */
+  readonly load: number;
   readonly reads: readonly DeviceBuffer[];
   readonly target: DeviceBuffer;
   /** Whether the kernel writes all of the target, stores over a part of it, or combines into it atomically. */
@@ -52,6 +55,9 @@ export const wordsIn = (dialect: Dialect, buffer: Buffer): number =>
 
 /** webasm runs four threads along x at once, and a load is far cheaper if it is the same for all four. */
 const SHORTEST_SIMD_ROW = 16;
+
+/** With no workgroup memory, a loop of loads and arithmetic reaches about a quarter of the peak. */
+const SLOWER_THAN_TILED = 4;
 
 const integer = expression("integer");
 
@@ -160,7 +166,12 @@ export class KernelWriter extends Scalars {
       result,
     );
     const helpers = [...this.code.helpers.values()];
-    return { name, source, helpers, grid: this.#grid, reads: this.#reads, target, writes };
+    const operations = sizeOf(this.#grid) * this.code.operations;
+    // A gather or a scatter may touch little of a large buffer.
+    const traffic = [...this.#reads, target].reduce((sum, { size }) => sum + Math.min(size, operations), 0);
+    const arithmetic = operations / OPERATIONS_PER_ELEMENT;
+    const load = Math.max(traffic, SLOWER_THAN_TILED * arithmetic) / ELEMENTS_PER_MICRO;
+    return { name, source, helpers, load, grid: this.#grid, reads: this.#reads, target, writes };
   }
 
   #sum(terms: readonly Value[]): Value {

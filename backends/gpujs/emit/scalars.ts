@@ -67,13 +67,18 @@ export class Scalars {
       case "sub":
       case "mul":
       case "div":
+        return floats[fn](a, b);
       case "equal":
       case "less":
       case "lessEqual":
-        return floats[fn](a, b);
+        return floats.compare(fn, a, b);
       case "absorb": {
         const zero = floats.literal(0);
-        return floats.select(floats.or(floats.equal(a, zero), floats.equal(b, zero)), zero, floats.mul(a, b));
+        return floats.select(
+          floats.or(floats.compare("equal", a, zero), floats.compare("equal", b, zero)),
+          zero,
+          floats.mul(a, b),
+        );
       }
       case "maximum":
         return floats.extreme("max", a, b);

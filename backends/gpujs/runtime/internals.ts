@@ -19,6 +19,7 @@ const METHODS = [
   "WebGPUKernel.prototype.assembleWGSL",
   "WebGPUKernel.prototype._buildAsync",
   "WebGPUKernel.prototype._ensureOutputBuffer",
+  "WebGPUKernel.prototype._computeDispatch",
   "WebGPUContext.acquire",
   "utils.closestSquareDimensions",
 ];

@@ -1,8 +1,10 @@
 /** A WebGL 2 context, and pooled float textures in it, laid out as gpu.js expects. */
 import type { Elements } from "../../../core/dtype.js";
 import { BackendError } from "../../../core/errors.js";
+import { nextMacrotask } from "../../../core/sequence.js";
 import { Pool } from "../../device/pool.js";
 import type { Driver } from "../../device/queue.js";
+import { Watchdog } from "../../device/watchdog.js";
 import type { Buffer } from "../../../compiler/lower/index.js";
 import { DIALECTS, wordsIn, type DeviceBuffer } from "../emit/index.js";
 import type { Library } from "./library.js";
@@ -36,6 +38,7 @@ function openContext(): WebGL2RenderingContext {
 export class Textures implements Driver<Texture> {
   readonly gl = openContext();
   readonly budgetBytes = BUDGET_BYTES;
+  readonly watchdog = new Watchdog(() => this.#flush());
   readonly #utils: Library["utils"];
   readonly #pool = new Pool<string, Texture>(2 * BUDGET_BYTES, ({ texture }) => this.gl.deleteTexture(texture));
   readonly #framebuffer = this.gl.createFramebuffer();
@@ -140,8 +143,22 @@ export class Textures implements Driver<Texture> {
   }
 
   idle(): Promise<unknown> {
-    this.gl.finish();
-    return Promise.resolve();
+    this.#flush();
+    return this.#finished();
+  }
+
+  #flush(): void {
+    this.gl.flush();
+    this.watchdog.submitted(() => this.#finished());
+  }
+
+  /** `gl.finish` does not wait in Chromium. A lost context ends the wait too. */
+  async #finished(): Promise<void> {
+    const { gl } = this;
+    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+    gl.flush();
+    while (fence && gl.clientWaitSync(fence, 0, 0) === gl.TIMEOUT_EXPIRED) await nextMacrotask();
+    gl.deleteSync(fence);
   }
 
   /** Each kernel binds its own arguments afresh, so any unit will do. */

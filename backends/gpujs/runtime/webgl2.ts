@@ -20,13 +20,15 @@ type Launch = (reads: readonly Texture[], target: Texture) => void;
 
 const typeOf = (isPacked: boolean): string => (isPacked ? "MemoryOptimizedNumberTexture" : "ArrayTexture(1)");
 
-function kernelFor(library: Library, gl: WebGL2RenderingContext, source: KernelSource): Launch {
+function kernelFor(library: Library, { gl, watchdog }: Textures, source: KernelSource): Launch {
   let output: Texture;
+  let band: readonly [first: number, count: number];
   class Kernel extends (library.WebGL2Kernel as KernelClass<Internals>) {
     _setupOutputTexture(): void {}
     _replaceOutputTexture(): void {
       gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, output.texture, 0);
       gl.viewport(0, 0, output.width, output.height);
+      gl.scissor(0, band[0], output.width, band[1]);
     }
   }
   const settings = {
@@ -63,7 +65,10 @@ function kernelFor(library: Library, gl: WebGL2RenderingContext, source: KernelS
       context: gl,
     }));
     output = target;
-    (kernel ??= build(args)).run(...args);
+    watchdog.launch({ load: source.load, rows: target.height }, (...rows) => {
+      band = rows;
+      (kernel ??= build(args)).run(...args);
+    });
   };
 }
 
@@ -76,7 +81,13 @@ export class WebGlDevice implements Device, Machine<KernelSource, Texture> {
   constructor(library: Library) {
     const textures = (this.#textures = new Textures(library));
     this.#queue = new DeviceQueue(Promise.resolve(textures));
-    this.#kernels = new KernelCache((source) => kernelFor(library, textures.gl, source));
+    this.#kernels = new KernelCache((source) => kernelFor(library, textures, source));
+  }
+
+  describe(): string {
+    const { gl } = this.#textures;
+    const unmasked = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
+    return String(gl.getParameter(unmasked ?? gl.RENDERER));
   }
 
   failure(): BackendError | undefined {

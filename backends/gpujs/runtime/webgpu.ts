@@ -5,10 +5,12 @@
 import { isNarrow } from "../../../core/dtype.js";
 import type { Storage } from "../../../core/tensor.js";
 import { launchesIn } from "../../device/command.js";
+import { wordSetter } from "../../device/first-row.js";
 import type { Allocation, Gpu } from "../../device/gpu.js";
 import { interpret, type Machine } from "../../device/interpreter.js";
 import type { Task } from "../../device/queue.js";
-import { GpuMemory, type GpuQueue } from "../../device/session.js";
+import { GpuMemory, withRetry, type GpuQueue } from "../../device/session.js";
+import { gridOf } from "../../device/watchdog.js";
 import { bytesIn, type Buffer } from "../../../compiler/lower/index.js";
 import type { KernelSource } from "../emit/index.js";
 import type { Program } from "../program.js";
@@ -31,39 +33,57 @@ interface Building {
   pending?: Promise<void> | undefined;
 }
 
-/** A rough cost of a kernel, from which the device decides when to submit. */
-const [MICROS_PER_LAUNCH, ELEMENTS_PER_MICRO] = [10, 2 ** 14];
-const MOST_MICROS_UNSUBMITTED = 5000;
+const MICROS_PER_LAUNCH = 10;
+/** Threads in each of gpu.js's workgroups. */
+const WORKGROUP = 64;
+
+/** Kernels have one axis, so the size of the second is free to hold 1 more than the first row of a piece. */
+const FIRST_ROW_EDIT = [
+  "gid.y * params.dispatchWidth",
+  "(gid.y + params.outputY - 1u) * params.dispatchWidth",
+] as const;
+const FIRST_ROW_OFFSET = 4;
 
 /** gpu.js declares every buffer as floats, which a driver may flush or quiet were they to carry an integer's bits. */
-function withIntegerBuffers(wgsl: string, { reads, target, writes }: KernelSource): string {
+function adapted(wgsl: string, { reads, target, writes }: KernelSource): string {
   const isAtomic = writes === "atomically" || isNarrow(target.dtype);
   const stored = isAtomic ? "atomic<i32>" : target.dtype === "float32" ? "f32" : "i32";
   const heads = reads.flatMap(({ dtype }, i) =>
     dtype === "float32" ? [] : [`user_a${i} : array<`, `user_a${i}(z : i32, y : i32, x : i32) -> `],
   );
   return edited(wgsl, [
+    FIRST_ROW_EDIT,
+    [`@workgroup_size(${WORKGROUP}, 1, 1)`, `@workgroup_size(${WORKGROUP})`],
     ["result : array<f32>", `result : array<${stored}>`],
     ...heads.map((head) => [`${head}f32`, `${head}i32`] as const),
   ]);
 }
 
 /** The device as a built kernel sees it: its dispatch joins the open batch, and its sizes are written only once. */
-function batching(gpu: Gpu): object {
+function batching(gpu: Gpu, { load }: KernelSource): object {
   const { device } = gpu;
+  let pipeline: GPUComputePipeline;
+  let bindGroup: GPUBindGroup;
+  let setRow: ((row: number) => void) | undefined;
   const pass = {
-    setPipeline: (pipeline: GPUComputePipeline) => gpu.batch.pass.setPipeline(pipeline),
-    setBindGroup: (index: number, group: GPUBindGroup) => gpu.batch.pass.setBindGroup(index, group),
-    dispatchWorkgroups: (x: number, y: number, z: number) => gpu.batch.pass.dispatchWorkgroups(x, y, z),
+    setPipeline: (given: GPUComputePipeline) => (pipeline = given),
+    setBindGroup: (_: number, given: GPUBindGroup) => (bindGroup = given),
+    dispatchWorkgroups: (columns: number, rows: number) =>
+      gpu.watchdog.launch({ load, rows }, (first, count) => {
+        setRow!(1 + first);
+        const { pass: open } = gpu.batch;
+        open.setPipeline(pipeline);
+        open.setBindGroup(0, bindGroup);
+        open.dispatchWorkgroups(columns, count);
+      }),
     end() {},
   };
-  let hasSizes = false;
   const writeBuffer = (buffer: GPUBuffer, offset: number, sizes: ArrayBuffer): void => {
-    if (!hasSizes) device.queue.writeBuffer(buffer, offset, sizes);
-    hasSizes = true;
+    if (setRow) return;
+    device.queue.writeBuffer(buffer, offset, sizes);
+    setRow = wordSetter(gpu, buffer, FIRST_ROW_OFFSET, 1);
   };
   return {
-    limits: { maxComputeWorkgroupsPerDimension: device.limits.maxComputeWorkgroupsPerDimension },
     createBindGroup: (descriptor: GPUBindGroupDescriptor) => device.createBindGroup(descriptor),
     createCommandEncoder: () => ({ beginComputePass: () => pass, finish() {} }),
     queue: { writeBuffer, submit() {} },
@@ -72,10 +92,12 @@ function batching(gpu: Gpu): object {
 
 async function buildKernel(library: Library, gpu: Gpu, source: KernelSource): Promise<Launch> {
   const { WebGPUContext } = library;
+  const groups = Math.ceil(source.grid[0] / WORKGROUP);
+  const [columns, rows] = gridOf(groups, source.load, gpu.device.limits.maxComputeWorkgroupsPerDimension);
   const context = { device: gpu.device, isLost: false };
   class Kernel extends (library.WebGPUKernel as KernelClass<Internals>) {
     override assembleWGSL(): string {
-      return withIntegerBuffers(super.assembleWGSL(), source);
+      return adapted(super.assembleWGSL(), source);
     }
     /** It asks for its device before it first waits, so no other user of gpu.js sees the exchange. */
     override _buildAsync(): Promise<void> {
@@ -86,6 +108,9 @@ async function buildKernel(library: Library, gpu: Gpu, source: KernelSource): Pr
       return built;
     }
     _ensureOutputBuffer(): void {}
+    _computeDispatch(): object {
+      return { groups: [columns, rows, 1], dispatchWidth: columns * WORKGROUP };
+    }
   }
   const argumentsFor = (reads: readonly Partial<Allocation>[]): object[] =>
     reads.map(({ buffer }, i) => ({ buffer, output: [source.reads[i].size], componentCount: 1, context }));
@@ -93,7 +118,7 @@ async function buildKernel(library: Library, gpu: Gpu, source: KernelSource): Pr
     const settings = { argumentTypes: source.reads.map(() => "WebGPUBuffer"), pipeline: true };
     const kernel = createKernel(library, "webgpu", Kernel, source, settings);
     await kernel.build(...argumentsFor(source.reads.map(() => ({}))));
-    kernel._device = batching(gpu);
+    kernel._device = batching(gpu, source);
     return (reads, { buffer }) => {
       kernel.bindGroupDirty ||= kernel.outputBuffer !== buffer;
       kernel.outputBuffer = buffer;
@@ -126,12 +151,7 @@ export class WebGpuDevice extends GpuMemory implements Machine<KernelSource, All
       if (pending) yield pending;
       this.#linked.add(program);
     }
-    this.gpu.beginCall();
-    try {
-      return yield* interpret(this, program, inputs);
-    } finally {
-      this.gpu.endCall();
-    }
+    return yield* withRetry(this.queue, this.gpu, () => this.#attempt(program, inputs));
   }
 
   allocate(buffer: Buffer, isResult: boolean): Allocation {
@@ -148,11 +168,17 @@ export class WebGpuDevice extends GpuMemory implements Machine<KernelSource, All
   }
 
   launch(source: KernelSource, reads: readonly Allocation[], [target]: readonly Allocation[]): void {
-    const { batch } = this.gpu;
     this.#kernels.get(source).launch!(reads, target);
-    batch.micros += source.reads.reduce((sum, { size }) => sum + size, source.target.size) / ELEMENTS_PER_MICRO;
-    batch.micros += MICROS_PER_LAUNCH;
-    if (batch.micros > MOST_MICROS_UNSUBMITTED) this.gpu.submit();
+    this.gpu.batch.micros += MICROS_PER_LAUNCH + source.load;
+  }
+
+  *#attempt(program: Program, inputs: readonly Storage[]): Task<readonly Storage[]> {
+    this.gpu.beginCall();
+    try {
+      return yield* interpret(this, program, inputs);
+    } finally {
+      this.gpu.endCall();
+    }
   }
 
   #build(source: KernelSource): Promise<void> | undefined {

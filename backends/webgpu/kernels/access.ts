@@ -9,6 +9,7 @@ import {
   type Expr,
   type LoopKernel,
 } from "../../../compiler/lower/index.js";
+import { OPERATIONS_PER_ELEMENT } from "../../device/watchdog.js";
 import { isMathFunction } from "../../math/index.js";
 import { holdsQuads, QUAD, variesAlong } from "../wgsl/point.js";
 
@@ -34,6 +35,10 @@ export const jumpsAlong = ({ strides, dynamic }: Address, axis: number): boolean
 /** The elements that a kernel reads and writes. */
 export const trafficOf = (kernel: LoopKernel): number =>
   [kernel.target, ...loadsOf(kernel)].reduce((sum, address) => sum + footprint(address, kernel.extents), 0);
+
+/** A kernel's traffic, or its arithmetic in the same unit if that takes longer. */
+export const effortOf = (kernel: LoopKernel): number =>
+  Math.max(trafficOf(kernel), (sizeOf(kernel.extents) * costOf(...exprsOf(kernel))) / OPERATIONS_PER_ELEMENT);
 
 /** The axis along which these loads jump least and advance most. A tie goes to the later axis. */
 export function smoothestAxis(loads: readonly Address[], extents: readonly number[]): number {

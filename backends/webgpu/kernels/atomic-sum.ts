@@ -2,9 +2,11 @@
 import { sizeOf } from "../../../core/shape.js";
 import { addDigits, addRecord, DIGITS_OF, raiseExponent, SUM_WORDS } from "../../device/fixed-point.js";
 import { collidingAxes, type Pass } from "../../device/scatter-sum.js";
+import { OPERATIONS_PER_ELEMENT } from "../../device/watchdog.js";
 import { ceilDiv, WORKGROUP } from "../profile.js";
 import { Point } from "../wgsl/point.js";
 import { Shader, wgslType, type Dispatch, type Launch, type Site } from "../wgsl/shader.js";
+import { costOf } from "./access.js";
 import { threadPerPoint } from "./map.js";
 
 /** The sums that a workgroup keeps in its own memory. A prime, so that strided places spread over them. */
@@ -107,7 +109,8 @@ function dispatchOn(
   const shader = new Shader(site);
   shader.prefer(points.target.buffer, "atomics");
   const grid = write(shader, shader.target(points.target.buffer));
-  return shader.finish({ name, ...grid, elements: 4 * sizeOf(points.extents) });
+  const each = 4 + costOf(...points.args) / OPERATIONS_PER_ELEMENT;
+  return shader.finish({ name, ...grid, elements: each * sizeOf(points.extents) });
 }
 
 /** A scatter-add of integers. */

@@ -11,7 +11,8 @@ import {
   type ReduceKernel,
   type Role,
 } from "../../../compiler/lower/index.js";
-import { ceilDiv, ELEMENTS_PER_MICRO, type Edge } from "../profile.js";
+import { ELEMENTS_PER_MICRO } from "../../device/watchdog.js";
+import { ceilDiv, type Edge } from "../profile.js";
 import type { Code } from "../wgsl/code.js";
 import { Point, preferQuads, QUAD, withCounters, type Counters } from "../wgsl/point.js";
 import { Shader, wgslType, type Dispatch, type Site } from "../wgsl/shader.js";

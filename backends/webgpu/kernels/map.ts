@@ -4,7 +4,7 @@ import { loadsOf, type MapKernel } from "../../../compiler/lower/index.js";
 import { ceilDiv, powerOfTwoAbove, WORKGROUP } from "../profile.js";
 import { Point, preferQuads, QUAD } from "../wgsl/point.js";
 import { Shader, type Dispatch, type Launch, type Site } from "../wgsl/shader.js";
-import { footprint, jumpsAlong, smoothestAxis, suitsQuads, trafficOf } from "./access.js";
+import { footprint, jumpsAlong, smoothestAxis, suitsQuads, effortOf } from "./access.js";
 
 /** Eight elements make the 32 bytes that a GPU fetches at once. */
 const PATCH = 8;
@@ -58,5 +58,5 @@ export function mapDispatch(kernel: MapKernel, site: Site, name = "map"): Dispat
   const points = Point.along(shader, shader.main, counters, inQuads ? last : undefined);
   const values = points.map((point) => point.evaluate(value));
   Point.store(points, target, values);
-  return shader.finish({ name, ...launch, elements: trafficOf(kernel) });
+  return shader.finish({ name, ...launch, elements: effortOf(kernel) });
 }

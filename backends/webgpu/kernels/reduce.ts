@@ -8,7 +8,7 @@ import { inOrder, loadsOf, type Address, type Expr, type ReduceKernel } from "..
 import { ceilDiv, powerOfTwoAbove, powerOfTwoBelow, WORKGROUP } from "../profile.js";
 import { Point, preferQuads, QUAD, variesAlong, withCounters } from "../wgsl/point.js";
 import { Shader, type Dispatch, type Site } from "../wgsl/shader.js";
-import { denseAddress, pick, smoothestAxis, suitsQuads, trafficOf } from "./access.js";
+import { denseAddress, pick, smoothestAxis, suitsQuads, effortOf } from "./access.js";
 import { joinTeam, monoidOf } from "./workgroup.js";
 
 /** A thread takes at least this many terms, or the team's barriers would be most of its work. */
@@ -120,7 +120,7 @@ function emit(
     const values = outputs.map((output, i) => output.evaluate(kernel.value, totals[i]));
     Point.store(outputs, kernel.target, values);
   });
-  return shader.finish({ name: kernel.combine, groups: parts * blocks, threads, elements: trafficOf(kernel) });
+  return shader.finish({ name: kernel.combine, groups: parts * blocks, threads, elements: effortOf(kernel) });
 }
 
 /**

@@ -7,7 +7,7 @@ import type { Address, Expr, ScatterKernel } from "../../../compiler/lower/index
 import { Point, withCounters, type Counters } from "../wgsl/point.js";
 import { apply } from "../wgsl/scalar.js";
 import { Shader, type Dispatch, type Site } from "../wgsl/shader.js";
-import { pick, trafficOf } from "./access.js";
+import { pick, effortOf } from "./access.js";
 import { integerSumDispatch, passDispatch } from "./atomic-sum.js";
 import { mapDispatch, threadPerPoint } from "./map.js";
 
@@ -47,7 +47,7 @@ function inOrder(kernel: ScatterKernel, site: Site): Dispatch {
       Point.store([point], kernel.target, [next]);
     });
   });
-  return shader.finish({ name: `scatter ${combine}`, ...launch, elements: trafficOf(kernel) });
+  return shader.finish({ name: `scatter ${combine}`, ...launch, elements: effortOf(kernel) });
 }
 
 function boundFloat(shader: Shader, fn: "maximum" | "minimum", element: string, value: string): void {
@@ -73,7 +73,11 @@ function atomically(kernel: ScatterKernel, combine: keyof typeof ATOMICS, site: 
     if (kernel.value.dtype !== "float32") shader.main.line(`${ATOMICS[combine]}(&${element}, ${value});`);
     else boundFloat(shader, combine === "max" ? "maximum" : "minimum", element, value);
   });
-  return shader.finish({ name: `scatter ${combine}`, ...launch, elements: 4 * sizeOf(kernel.extents) });
+  return shader.finish({
+    name: `scatter ${combine}`,
+    ...launch,
+    elements: 4 * sizeOf(kernel.extents) + effortOf(kernel),
+  });
 }
 
 /** The number of a point among those that may collide with it. */

@@ -1,6 +1,7 @@
 /** Chooses the tile of a contraction, and into how many parts to split its inner axis, by a model of the cost. */
 import { range } from "../../../core/shape.js";
-import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Edge, type Machine, type Profile } from "../profile.js";
+import { ELEMENTS_PER_MICRO } from "../../device/watchdog.js";
+import { ceilDiv, LAUNCH_MICROS, type Edge, type Machine, type Profile } from "../profile.js";
 import { QUAD } from "../wgsl/point.js";
 
 export interface Problem {
@@ -82,5 +83,6 @@ export const chooseTiling = (problem: Problem, { machine, maxWorkgroupBytes }: P
   machine.edges
     .flatMap((row) => machine.edges.flatMap((column) => tilesOf(row, column, machine.depths)))
     .filter(({ bytes }) => bytes <= maxWorkgroupBytes)
+    .filter(({ row, column }) => threadsAlong(row) * threadsAlong(column) >= machine.tileThreads)
     .flatMap((tile) => SPLITS.map((split) => tilingOf(problem, machine, tile, split)))
     .reduce((best, tiling) => (tiling.micros < best.micros ? tiling : best));

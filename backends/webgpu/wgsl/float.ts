@@ -50,6 +50,7 @@ function arithmeticIn(code: Code): Arithmetic<string> {
   return {
     dtype: "float32",
     fused: false,
+    comparesLoosely: true,
     literal: (value) => code.value(floatLiteral(value)),
     add: infix("+"),
     sub: infix("-"),

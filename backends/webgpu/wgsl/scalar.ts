@@ -29,7 +29,13 @@ const extreme =
   ({ shader, type }, a, b) =>
     `${type === "f32" ? extremum(shader, name) : name}(${a}, ${b})`;
 
-const equal: Rule = ({ type }, a, b) => (type === "f32" && a === b ? `!${isNaNBits(a)}` : `${a} == ${b}`);
+/** A driver may assume that there is no NaN, and turn `a <= b` into `!(a > b)`. */
+const comparison =
+  (operator: string): Rule =>
+  ({ type }, a, b) =>
+    type === "f32" ? `((${a} ${operator} ${b}) & !${isNaNBits(a)} & !${isNaNBits(b)})` : `(${a} ${operator} ${b})`;
+const [equal, less, lessEqual] = ["==", "<", "<="].map(comparison);
+const isZero = (a: string): string => `((${a} == 0) & !${isNaNBits(a)})`;
 
 const RULES: Record<Exclude<RealFunction, MathFunction>, Rule> = {
   neg: (_, a) => `-${a}`,
@@ -44,14 +50,14 @@ const RULES: Record<Exclude<RealFunction, MathFunction>, Rule> = {
   add: infix("+"),
   sub: infix("-"),
   mul: infix("*"),
-  absorb: (_, a, b) => `select(${a} * ${b}, 0, (${a} == 0) | (${b} == 0))`,
+  absorb: ({ type }, a, b) => (type === "f32" ? `select(${a} * ${b}, 0, ${isZero(a)} | ${isZero(b)})` : `${a} * ${b}`),
   div: ({ shader }, a, b) => `${quotient(shader)}(${a}, ${b})`,
   maximum: extreme("max"),
   minimum: extreme("min"),
   equal: (...operands) => `i32(${equal(...operands)})`,
   notEqual: (...operands) => `1 - i32(${equal(...operands)})`,
-  less: (_, a, b) => `i32(${a} < ${b})`,
-  lessEqual: (_, a, b) => `i32(${a} <= ${b})`,
+  less: (...operands) => `i32(${less(...operands)})`,
+  lessEqual: (...operands) => `i32(${lessEqual(...operands)})`,
   and: infix("&"),
   or: infix("|"),
   xor: infix("^"),

@@ -1,7 +1,8 @@
 /** A WGSL module under construction: its bindings, its functions and its entry point. */
 import { bytesPerElement, computeDTypeOf, isNarrow, type AnyDType } from "../../../core/dtype.js";
 import type { Buffer } from "../../../compiler/lower/index.js";
-import { ceilDiv, ELEMENTS_PER_MICRO, LAUNCH_MICROS, type Profile } from "../profile.js";
+import { ELEMENTS_PER_MICRO, gridOf, SAFE_LOAD } from "../../device/watchdog.js";
+import type { Profile } from "../profile.js";
 import { Code } from "./code.js";
 
 export type WgslType = "f32" | "i32" | "u32";
@@ -31,8 +32,10 @@ export interface Dispatch {
   readonly gate: Buffer | undefined;
   readonly written: readonly Buffer[];
   readonly grid: readonly [x: number, y: number];
-  /** A guess at its duration on a large GPU. */
-  readonly micros: number;
+  /** A guess at its microseconds on a large GPU. */
+  readonly load: number;
+  /** Whether rows of the grid may be launched apart. The first is then a uniform at the last binding. */
+  readonly isDivisible: boolean;
 }
 
 export interface Launch {
@@ -40,7 +43,7 @@ export interface Launch {
   readonly groups: number;
   /** Threads in each workgroup. */
   readonly threads: number;
-  /** Its work, counted in elements moved. */
+  /** Its work, counted in elements that could be moved in the time. */
   readonly elements: number;
 }
 
@@ -115,8 +118,10 @@ export class Shader {
 
   finish({ name, groups, threads, elements }: Launch): Dispatch {
     const { gate, profile } = this.site;
-    const rows = ceilDiv(groups, profile.maxGroups);
-    const columns = ceilDiv(groups, rows);
+    const load = elements / ELEMENTS_PER_MICRO;
+    const [columns, rows] = gridOf(groups, load, profile.maxGroups);
+    const isDivisible = load > SAFE_LOAD && rows > 1;
+    const row = isDivisible ? "(first_row + workgroup.y)" : "workgroup.y";
     const declarations = [...this.#declarations.values()];
     const hidesValues = [...declarations, this.main.text].some((text) => text.includes(UNKNOWN_ZERO));
     const builtins = [
@@ -128,13 +133,14 @@ export class Shader {
       this.#usesSubgroups && "enable subgroups;",
       ...this.#bound.map((buffer, binding) => this.#declareBinding(buffer, binding)),
       gate && `@group(0) @binding(${this.#bound.length}) var<uniform> gate: i32;`,
+      isDivisible && `@group(0) @binding(${this.#bound.length + (gate ? 1 : 0)}) var<uniform> first_row: u32;`,
       hidesValues && `var<private> ${UNKNOWN_ZERO}: u32;`,
       ...declarations,
       `@compute @workgroup_size(${threads})`,
       `fn main(${builtins.join(", ")}) {`,
       gate && "  if (gate == 0) { return; }",
       hidesValues && `  ${UNKNOWN_ZERO} = workgroup.z;`,
-      `  let group = ${rows === 1 ? "workgroup.x" : `workgroup.y * ${columns}u + workgroup.x`};`,
+      `  let group = ${rows === 1 ? "workgroup.x" : `${row} * ${columns}u + workgroup.x`};`,
       rows * columns > groups && `  if (group >= ${groups}u) { return; }`,
       this.main.text,
       "}",
@@ -146,7 +152,8 @@ export class Shader {
       gate,
       written: [...this.#written],
       grid: [columns, rows],
-      micros: LAUNCH_MICROS + elements / ELEMENTS_PER_MICRO,
+      load,
+      isDivisible,
     };
   }
 
