@@ -7,9 +7,11 @@ import { commandList } from "./terminal/command-names.js";
 import type * as Session from "./terminal/session.js";
 
 const HELP = `Usage: cotangent [options] [script [arguments...]]
+       cotangent doctor [backends...]
 
 A REPL for arrays and their derivatives, with the library in scope and operators on arrays.
 It runs a JavaScript or TypeScript script if one is named, and otherwise reads standard input.
+doctor says which backends run here, checks and times each, and prints a report to paste into a bug.
 
 Options:
   -e, --eval CODE            evaluate CODE and print its result; may be repeated
@@ -73,15 +75,28 @@ async function load(): Promise<typeof Session> {
   return session;
 }
 
+const isFile = (name: string): boolean => statSync(name, { throwIfNoEntry: false })?.isDirectory() === false;
+
+const backendNamed = (name: string): (typeof BACKENDS)[number] =>
+  BACKENDS.find((known) => known === name) ??
+  refuse(`${JSON.stringify(name)} is no backend; use one of ${BACKENDS.join(", ")}`);
+
+/** With `--backend` it examines that one in this process, which is how the whole report comes by each of its parts. */
+async function doctor(names: readonly string[]): Promise<number> {
+  const { examineHere, runDoctor } = await import("./doctor/command.js");
+  if (backend !== undefined) return examineHere(backendNamed(backend));
+  // "gpujs" is one of its modes.
+  return runDoctor(version(), names.length > 0 ? names.map(backendNamed) : BACKENDS.filter((name) => name !== "gpujs"));
+}
+
 /** Gives the exit code, unless the run goes on at a prompt. */
 async function main(): Promise<number | void> {
   if (asks) return console.log(asks === "help" ? HELP : version());
-  if (backend !== undefined && !BACKENDS.some((name) => name === backend)) {
-    refuse(`${JSON.stringify(backend)} is no backend; use one of ${BACKENDS.join(", ")}`);
-  }
+  if (backend !== undefined) backendNamed(backend);
   if (path !== undefined) {
     if (code.length > 0) refuse(`got both -e and the script ${path}; put the code in quotes`);
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory() !== false) refuse(`there is no script at ${path}`);
+    if (path === "doctor" && !isFile(path)) return doctor(script.slice(1));
+    if (!isFile(path)) refuse(`there is no script at ${path}`);
     process.argv = [process.argv[0], ...script];
     return (await (await load()).runScript(path)) ? undefined : 1;
   }
