@@ -75,7 +75,6 @@ describeUnless(
       });
       const path = await vi.waitUntil(() => site.requests.find((each) => each.startsWith("/report/")), 500_000);
       const { findings, later, error } = JSON.parse(decodeURIComponent(path.slice("/report/".length)));
-      if (process.env.SHOW) console.log(JSON.stringify(findings));
       expect([error, later]).toEqual([undefined, [2, 4]]);
       for (const { refusal, checks } of findings) {
         expect([refusal, checks.filter((check: object) => "fault" in check)]).toEqual([undefined, []]);

@@ -19,7 +19,7 @@ describeInBrowser("gpu.js in a browser", () => {
   beforeAll(async () => {
     const { outputFiles } = await build({
       entryPoints: ["test/gpujs/page.ts"],
-      alias: { cotangent: "./index.ts" },
+      alias: { cotangent: "./index.ts", "cotangent/props": "./props/index.ts" },
       external: ["gpu.js", "node:*"],
       bundle: true,
       format: "esm",
@@ -59,6 +59,11 @@ describeInBrowser("gpu.js in a browser", () => {
       await page.check(chosen, "gpujs:webgl2");
     }, name),
   );
+
+  test("webgl2 agrees with the reference on random programs", { timeout: 1_800_000 }, () => {
+    const { FUZZ_SEED: seed = 1, FUZZ_RUNS: runs = 10 } = process.env;
+    return tab.evaluate(([first, count]) => page.fuzz(first, count), [Number(seed), Number(runs)]);
+  });
 
   test("a warm webgl2 call compiles, uploads and reads nothing, and a loop that never awaits reuses textures", async () => {
     const [warm, loop] = await tab.evaluate(async () => {

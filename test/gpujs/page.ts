@@ -1,5 +1,8 @@
 /** What the browser tests run inside the page. */
 import * as cotangent from "cotangent";
+import { arbProgram } from "cotangent/props";
+import { assert, asyncProperty, oneof } from "fast-check";
+import { backendLaw } from "../../scripts/fuzz/laws.js";
 import { failureOf, type Case, type Mode } from "../conformance/check.js";
 import { KERNELS } from "./kernels.js";
 import { TRAPS } from "./traps.js";
@@ -28,6 +31,17 @@ const inPage = {
     Object.assign(calls, { createTexture: 0, texSubImage2D: 0, readPixels: 0, createProgram: 0 });
     await work();
     return { ...calls };
+  },
+
+  /** Random programs, as `npm run fuzz` makes for the backends of Node. */
+  async fuzz(seed: number, numRuns: number): Promise<void> {
+    const { programs, check } = backendLaw("gpujs:webgl2");
+    await assert(asyncProperty(oneof(...programs.map((options) => arbProgram(options))), check), {
+      seed,
+      numRuns,
+      endOnFailure: true,
+      includeErrorInReport: true,
+    });
   },
 
   async failuresOf(cases: readonly Case[], mode: Mode): Promise<string[]> {
