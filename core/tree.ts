@@ -16,7 +16,12 @@ export type TreeDef =
       readonly statics?: Readonly<Record<string, unknown>>;
     };
 
-const STATIC_KEYS = Symbol("static keys");
+export const STATIC_KEYS: unique symbol = Symbol("static keys");
+
+/** An object whose fields `Keys` belong to its structure. */
+export interface WithStatics<Keys = string> {
+  readonly [STATIC_KEYS]: readonly Keys[];
+}
 
 /** `fields` and `statics` as one object, of which only `fields` are subtrees. `statics` hold plain data. */
 export const withStatics = <F extends object, S extends object>(fields: F, statics: S): F & S => ({
@@ -37,7 +42,7 @@ function collect(tree: unknown, leaves: unknown[], depth: number): TreeDef {
     leaves.push(tree);
     return LEAF;
   }
-  const staticKeys = (tree as { [STATIC_KEYS]?: readonly string[] })[STATIC_KEYS];
+  const staticKeys = (tree as Partial<WithStatics>)[STATIC_KEYS];
   const keys = (staticKeys ? Object.keys(tree).filter((key) => !staticKeys.includes(key)) : Object.keys(tree)).sort();
   const def = { kind: "object", keys, children: keys.map((key) => collect(tree[key], leaves, depth + 1)) } as const;
   return staticKeys ? { ...def, statics: Object.fromEntries(staticKeys.map((key) => [key, tree[key]])) } : def;

@@ -1,5 +1,6 @@
 /** Types over trees of arrays. */
 import type { NDArray } from "../ndarray.js";
+import type { WithStatics } from "../tree.js";
 import type { AnyArray, AxesOf, KindOf } from "./arguments.js";
 import type { Entries, Run } from "./axes.js";
 import type { Concrete, IsConcrete, Proves, Sealed } from "./proof.js";
@@ -33,7 +34,9 @@ type Branch<G, T, R extends LeafRule> = T extends Leaf
     : T extends CallableFunction | ArrayBufferView
       ? T
       : T extends object
-        ? { [K in keyof T]: MapLeaves<G, T[K], R> }
+        ? T extends WithStatics<infer Keys>
+          ? { [K in keyof T]: K extends Keys | symbol ? T[K] : MapLeaves<G, T[K], R> }
+          : { [K in keyof T]: MapLeaves<G, T[K], R> }
         : T;
 
 /** `T` with the rule applied to each leaf. A union of leaves is one leaf, and what is no tree is left alone. */
@@ -56,7 +59,9 @@ type LeavesOf<G, T, Depth extends Entries> = T extends Leaf | Fault | string | C
     : T extends readonly unknown[]
       ? Leaves<G, T[number], [...Depth, 0]>
       : T extends object
-        ? { [K in keyof T]-?: Leaves<G, T[K], [...Depth, 0]> }[keyof T]
+        ? { [K in keyof T]-?: Leaves<G, T[K], [...Depth, 0]> }[T extends WithStatics<infer Keys>
+            ? Exclude<keyof T, Keys | symbol>
+            : keyof T]
         : never;
 
 /** The union of a tree's leaves. Those of an unknown or generic subtree are taken to be arrays. */

@@ -8,13 +8,13 @@ import { NDArray } from "../../core/ndarray.js";
 import { checkOperand, valueOf, wrap } from "../../core/operand.js";
 import { isPlainObject } from "../../core/options.js";
 import { MAX_SIZE, repeated, sameShape, showShape, showType } from "../../core/shape.js";
-import { withStatics } from "../../core/tree.js";
+import { withStatics, type WithStatics } from "../../core/tree.js";
 import { fused, specialised } from "../fused.js";
 import type { SparseProduct } from "../types/solvers.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 
 /** A matrix that lists its entries, in row-major order. It passes through transforms as a tree of its three arrays. */
-export interface SparseMatrix {
+export interface SparseMatrix extends WithStatics<"shape" | "passes"> {
   /** `[rows, columns]`. */
   readonly shape: readonly [number, number];
   readonly rows: NDArray<[number], "int32">;
