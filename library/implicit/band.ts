@@ -22,7 +22,7 @@ export interface Band {
 }
 
 /** The unknowns in breadth-first order, each connected part from one of its far ends (Cuthill and McKee, 1969). */
-function breadthFirst(pattern: Pattern): Int32Array {
+export function breadthFirst(pattern: Pattern): Int32Array {
   const sides = [pattern, transposed(pattern)];
   const [order, visits] = [new Int32Array(pattern.width), new Uint8Array(pattern.width)];
   const search = (start: number, from: number, visit: number): number => {

@@ -11,6 +11,7 @@ import { EPSILON } from "../precision.js";
 import { coarsestOf, flattenFloats, ravel } from "../ravel.js";
 import { jacobianBy } from "../sparse/jacobian.js";
 import { tryPlan } from "../sparse/plan.js";
+import { columnBandOf } from "./banded-step.js";
 import { boxOf } from "./box.js";
 import { denseLinearisation } from "./dense-model.js";
 import { levenbergMarquardt, type Point, type Problem } from "./levenberg-marquardt.js";
@@ -54,10 +55,12 @@ function lineariser(
     const jacobian = fused((x: NDArray) => jacobianOf(CALLER, f, x));
     return async (point) => denseLinearisation(jacobian(vectorOf(point.x)), point.residuals, epsilon);
   }
+  const band = columnBandOf(plan.pattern);
   const entries = fused((x: NDArray) => jacobianBy(plan, f, x).values);
   return async (point) =>
     sparseLinearisation(
       plan.pattern,
+      band,
       await readVector(entries(vectorOf(point.x))),
       await readVector(point.residuals),
       epsilon,

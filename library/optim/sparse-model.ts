@@ -1,13 +1,10 @@
-/** The model of a sparse Jacobian, whose steps come from conjugate gradients on the normal equations (CGLS). */
+/** The model of a sparse Jacobian, whose steps come from its band, or else from conjugate gradients (CGLS). */
 import type { Pattern } from "../../transforms/sparsity/pattern.js";
 import { iterationsFor } from "../implicit/jacobian.js";
+import { bandedStepper, type ColumnBand, type Matrix } from "./banded-step.js";
 import { without } from "./box.js";
 import { unscaled, type Linearisation, type Model, type ModelOptions } from "./model.js";
 import { addScaled, dot, lengthOf, product, scaled } from "./vectors.js";
-
-interface Matrix extends Pattern {
-  readonly values: Float64Array;
-}
 
 function times(
   { starts, indices, values }: Matrix,
@@ -54,6 +51,7 @@ function descend(a: Matrix, residuals: Float64Array, radius: number, target: num
 
 export function sparseLinearisation(
   pattern: Pattern,
+  band: ColumnBand | undefined,
   values: Float64Array,
   residuals: Float64Array,
   epsilon: number,
@@ -86,13 +84,16 @@ export function sparseLinearisation(
       const change = times(a, z);
       return -dot(change, residuals) - dot(change, change) / 2;
     };
-    const full = descend(a, residuals, Infinity, target, most);
+    const solve =
+      (band && bandedStepper(band, a, residuals, (column) => lengths[column] > 0, epsilon)) ??
+      ((radius: number): Float64Array => descend(a, residuals, radius, target, most));
+    const full = solve(Infinity);
     return {
       scales,
       reach: lengthOf(times(a, full)),
       isRough: !isThorough,
       stepWithin(radius) {
-        const z = lengthOf(full) <= radius ? full : descend(a, residuals, radius, target, most);
+        const z = lengthOf(full) <= radius ? full : solve(radius);
         return { move: unscaled(z, scales), length: lengthOf(z), predicted: fallBy(z) };
       },
       predict: (move) => fallBy(product(move, scales)),

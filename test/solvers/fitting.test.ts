@@ -121,3 +121,12 @@ test("leastSquares fits 20,000 parameters through their sparsity, within bounds"
   expect(converged).toBe(true);
   expectClose(c.maximum(x.sub(c.grad(halfSquares(residuals))(x)), -0.5), x, 1e-7);
 });
+
+test("leastSquares takes exact steps along an ill-conditioned chain, in whatever order its unknowns come", async () => {
+  const order = c.random.permutation(c.random.key(0), 3000);
+  const residuals: Residuals = (x) => c.diff(c.diff(c.pad(c.take(x, order), 1))).add(2 / 3001 ** 2);
+  const { x, converged, iterations } = await optim.leastSquares(residuals, c.zeros([3000], { dtype: "float64" }));
+  expect([converged, iterations < 40]).toEqual([true, true]);
+  const t: A = c.arange(1, 3001).astype("float64").div(3001);
+  expectClose(c.take(x, order), t.sub(t.mul(t)), 1e-9);
+});
