@@ -68,6 +68,7 @@ test("each function that shares a name with one of cotangent is that function, o
     "at",
     "atSlice",
     "compress",
+    "fft",
     "nn",
     "special",
     "stats",
