@@ -1,6 +1,6 @@
 import { beforeAll, vi } from "vitest";
 import { BACKENDS } from "../../backends/index.js";
-import { legalising } from "../../compiler/legalise/index.js";
+import { legalising } from "../../compiler/passes.js";
 import { nativeSource } from "../../backends/native/index.js";
 import { installBackends } from "../../core/backend.js";
 import { describeConformance } from "../conformance/harness.js";

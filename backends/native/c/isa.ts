@@ -55,6 +55,8 @@ function x86(lanes: number, registers: number): Isa {
   const [hasVex, hasEvex, asm] = [lanes > 4, lanes > 8, assembly("v")];
   const v = hasVex ? "v" : "";
   const packed = (shape: Shape): string => (shape === "f32" ? "ps" : "pd");
+  /** For assembly that names a part of a register. Some versions of Clang misname the parts of the upper sixteen. */
+  const lowAsm = assembly("x");
   /** The modifier that names the low half of a register. */
   const half = (width: number): string => (width === 16 ? "t" : "x");
   const pseudo: Isa["pseudo"] = (which, shape, a, b) =>
@@ -81,14 +83,14 @@ function x86(lanes: number, registers: number): Isa {
       const result = which === "min" ? "x | y" : `(V)((${view})(x | y) - (${view})(x ^ y))`;
       return `({ V x = ${pseudo(which, shape, a, b)}, y = ${pseudo(which, shape, b, a)}; ${result}; })`;
     },
-    promote: (width, a) => asm(`${v}cvtps2pd %${half(width)}1, %0`, a),
-    demote: (width, a) => asm(`${v}cvtpd2ps %1, %${half(width)}0`, a),
+    promote: (width, a) => lowAsm(`${v}cvtps2pd %${half(width)}1, %0`, a),
+    demote: (width, a) => lowAsm(`${v}cvtpd2ps %1, %${half(width)}0`, a),
     widen: (width, bits, isSigned, a) =>
-      asm(`${v}pmov${isSigned ? "s" : "z"}x${bits === 8 ? "bd %x" : `wd %${half(width)}`}1, %0`, a),
+      lowAsm(`${v}pmov${isSigned ? "s" : "z"}x${bits === 8 ? "bd %x" : `wd %${half(width)}`}1, %0`, a),
     // Every processor with AVX2 has F16C.
     widenHalf: hasVex ? (width, a) => asm(`vcvtph2ps %${half(width)}1, %0`, a) : undefined,
     narrow(width, bits, a) {
-      if (hasEvex) return asm(bits === 8 ? "vpmovdb %1, %x0" : `vpmovdw %1, %${half(width)}0`, a);
+      if (hasEvex) return lowAsm(bits === 8 ? "vpmovdb %1, %x0" : `vpmovdw %1, %${half(width)}0`, a);
       const sources = range((32 * width) / bits).map((i) => ((i % width) * 32) / bits);
       return `({ VECTOR(E${bits / 8}, P, ${4 * width}); P x = (P)${a}; (V)SHUFFLE(x, x, ${sources.join(", ")}); })`;
     },
