@@ -3,6 +3,7 @@ import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { serving } from "./serving.js";
 import { sizes } from "./sizes.js";
+import { solvers } from "./solvers.js";
 import { updates } from "./updates.js";
 
 export const SECTIONS: readonly Section[] = [
@@ -12,6 +13,7 @@ export const SECTIONS: readonly Section[] = [
   loops,
   updates,
   library,
+  solvers,
   fourier,
   layers,
   exported,
