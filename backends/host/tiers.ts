@@ -1,7 +1,8 @@
 /**
  * What is interpreted before it is compiled: a small operation, and a huge graph of small operations. Each is
- * interpreted until that has cost as much as compiling it would, so the total is never more than twice the least.
- * Both tiers give the same bits. JavaScript does only what has one right result, and leaves the rest to kernels.
+ * interpreted until that has cost as much as compiling it would, so the total is never more than twice the least. Both
+ * tiers give the same bits. JavaScript does only what has one right result, and leaves the rest to kernels. The sums
+ * and matrix products of a huge graph are never fused, so that both tiers add in the same order.
  */
 import { hasOneResult } from "../../core/approximation.js";
 import type { Backend } from "../../core/backend.js";

@@ -1,6 +1,7 @@
 /**
- * Built libraries on disk, which processes share without a lock. A library is named by the digest of its bytes, and each
- * key that it answers to is a symbolic link to it. Both appear by a rename, and whatever is missing or damaged is a miss.
+ * Built libraries on disk, which processes share without a lock. A library is named by the digest of its bytes, and
+ * each key that it answers to is a symbolic link to it. Both appear by a rename, and whatever is missing or damaged is
+ * a miss. A key stands for a kernel's source, the compiler's path, date and flags, and the processor.
  */
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";

@@ -1,3 +1,22 @@
+/**
+ * How `checkGrads` decides.
+ * 1. It traces `f` once, and rewrites the graph in float64, with its loops and custom rules. Everything then runs on
+ *    the CPU, whatever the default backend is. Values under `stopGradient` are held at what they are at the given
+ *    point, at every step of a loop. Custom functions are the exception: the rule speaks for the body's whole value,
+ *    and a `stopGradient` in a rule is no part of the function.
+ * 2. With up to 32 inputs (4 at higher orders) it moves each in turn. With more it takes one random direction for each
+ *    array, and 8 at most, so the number of evaluations does not grow with the size. Under a custom rule, up to 3 more
+ *    move the small inputs alone.
+ * 3. Along each direction, one central difference confirms `Jv` element by element, and `Jᵀw` through `⟨Jᵀw, v⟩ = ⟨w,
+ *    Jv⟩`. Three more step sizes are tried for whatever that leaves.
+ * 4. What is still open goes to Richardson extrapolation over about 20 steps, from each side. The rounding error at
+ *    each step is measured, by running the graph again with every inexact result disturbed in its last bits. A
+ *    derivative is wrong only if it lies outside that error.
+ * 5. A float32 graph has rounded constants, and its iterations may stop early. So if it fails, `f` is traced again on
+ *    float64 arguments, and passing there counts.
+ * 6. After a failure it bisects the direction to find one wrong element, and checks each custom rule and then each
+ *    operation alone, on its real operands, to find the one at fault.
+ */
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { describeValue, DTypeError } from "../../core/errors.js";
 import { checkOptions } from "../../core/options.js";

@@ -1,3 +1,17 @@
+/**
+ * How each kind of kernel runs on a CPU.
+ * - `map`: Vectors lie along the cheapest axis, and work that does not vary along a loop is done outside it.
+ *   Transposes go in 64 × 64 tiles, through 4 × 4 blocks in registers.
+ * - `reduce`: Vectors lie along whichever axis is contiguous, in several accumulators. Matrix-vector products are
+ *   reductions.
+ * - `contract`: A block of rows by vectors in registers, over packed panels. Transposes, batches and convolution
+ *   patches are read through their strides, and the elementwise work that follows is done while the tile is in cache.
+ *   Of a large `xᵀx`, half is computed.
+ * - `scatter`: Linear in the updates. Whole rows move as vectors, and threads share them out by their target.
+ * - `cumulate`: Separate sequences run in separate lanes.
+ * - `sort`: Rows of up to 96 elements are ranked by comparing all pairs, and longer ones are sorted by radix. Both are
+ *   stable.
+ */
 import type { Kernel } from "../../../compiler/lower/index.js";
 import type { Processor } from "../processor.js";
 import { scheduleContract } from "./contract.js";
