@@ -10,7 +10,10 @@ import { chartOfLast, type Last } from "./plotted.js";
 import { TYPE_MARK, type Outcome, type Reply, type Request, type Task, type ViewName, type Views } from "./protocol.js";
 
 const FILENAME = "playground.ts";
-const MOST_DRAWN = 1000;
+const MOST_DRAWN = 600;
+/** Graphviz is slow to perfect a graph of more operations, which gets few passes and straight edges instead. */
+const MOST_POLISHED = 150;
+const ROUGH_LAYOUT = { nslimit: 1, nslimit1: 1, mclimit: 0.1, splines: "line" };
 /** Enough to reach the program's own frame from the depths of nested transforms. */
 const STACK_FRAMES = 400;
 const DISPLAY: Display = { inspect, dim: (text) => TYPE_MARK + text + TYPE_MARK, scrolls: true };
@@ -53,10 +56,8 @@ const VIEWS: { readonly [V in ViewName]: () => Promise<Views[V]> } = {
     const { size } = makeGraph(f)(...args);
     if (size > MOST_DRAWN) throw new RangeError(`${size} operations are too many to draw; Source lists them.`);
     const graphviz = await (await import("@viz-js/viz")).instance();
-    return {
-      size,
-      svg: graphviz.renderString(toDot(f)(...args), { format: "svg", graphAttributes: { bgcolor: "none" } }),
-    };
+    const graphAttributes = { bgcolor: "none", ...(size > MOST_POLISHED ? ROUGH_LAYOUT : {}) };
+    return { size, svg: graphviz.renderString(toDot(f)(...args), { format: "svg", graphAttributes }) };
   },
   source: () => subject().then(({ f, args }) => toSource(f)(...args)),
   kernels: async () => {
