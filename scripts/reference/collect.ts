@@ -22,7 +22,7 @@ const GROUPS: readonly (readonly [heading: string, file: RegExp])[] = [
   ["Shapes", /functions\//],
   ["Loops and branches", /api\/(loops|cond|associative-scan)/],
   ["Inspection and export", /api\/inspect|print\/|^export\//],
-  ["Transforms", /transforms\/|implicit\//],
+  ["Transforms", /transforms\/|optim\/roots/],
   ["Backends", /backend/],
   ["Errors", /errors/],
 ];

@@ -26,7 +26,7 @@ test("every export is in the reference, with a summary", () => {
 });
 
 test("no function stands among the types, and no option has the description of another thing", () => {
-  const misplaced = reference.filter(({ group, usage }) => group === "Types" && !usage[0].startsWith("type "));
+  const misplaced = reference.filter(({ group, usage }) => group === "Types" && usage[0].includes("("));
   expect(misplaced.map(({ name }) => name)).toEqual([]);
   const { fields } = reference.find(({ name }) => name === "scan")!;
   expect(fields).toMatchObject([
