@@ -1,5 +1,6 @@
 /** The page's handle on the worker. Each run gets a new one, so it meets no timer or global of the run before. */
-import type { Fault, Outcome, Reply, Request, Task, ViewName, Views } from "./protocol.js";
+import type { BackendName } from "cotangent";
+import type { Examination, Fault, Outcome, Reply, Request, Task, ViewName, Views } from "./protocol.js";
 
 export type Answer<T> = { readonly value: T } | { readonly fault: Fault } | { readonly isStopped: true };
 
@@ -24,6 +25,12 @@ export class Evaluator {
       if (!("value" in answer)) return answer;
     }
     return this.#ask({ kind });
+  }
+
+  /** In a new worker, as a faulty driver may spoil the one that it is in. */
+  examine(backend: BackendName): Promise<Answer<Examination>> {
+    this.stop();
+    return this.#ask({ kind: "examine", backend });
   }
 
   /** Stops the worker if it is busy. */

@@ -48,7 +48,7 @@ function save(isReplaced: boolean): void {
   } catch {
     [opened, unsaved, notice.textContent] = [UNSAVED, before, "Not saved: the browser's storage is full or off"];
   }
-  output.isStale = text !== ran;
+  output.isStale = ran !== undefined && text !== ran;
   clearAddress();
   refreshPicker();
 }
@@ -123,6 +123,10 @@ deleteButton.addEventListener("click", () => {
   openNew();
 });
 find("#share").addEventListener("click", () => void share());
+find("#doctor").addEventListener("click", () => {
+  ran = undefined;
+  void output.checkDevice(OFFERED.filter((name) => name !== "gpujs"));
+});
 find("#run").addEventListener("click", () => (output.isBusy ? output.stop() : run()));
 addEventListener("storage", refreshPicker);
 addEventListener("beforeunload", (event) => opened === UNSAVED && event.preventDefault());

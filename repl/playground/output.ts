@@ -1,4 +1,5 @@
 /** The right half of the page: the tabs, their panel and the status, for one run at a time. */
+import type { BackendName } from "cotangent";
 import { element, find } from "./element.js";
 import { Evaluator, type Answer } from "./evaluator.js";
 import type { Tab } from "./examples.js";
@@ -71,6 +72,30 @@ export class Output {
     }
     result.append("fault" in answer ? this.#errorBlock(answer.fault) : note("Stopped."));
     this.#enter("failed", "fault" in answer ? "Failed" : "Stopped");
+  }
+
+  /** The page's form of `cotangent doctor`. */
+  async checkDevice(backends: readonly BackendName[]): Promise<void> {
+    const isolation = crossOriginIsolated ? "isolated" : "not isolated, so wasm has one thread";
+    const report = element(
+      "pre",
+      "report",
+      `${navigator.userAgent}\n${navigator.hardwareConcurrency} cores, ${isolation}`,
+    );
+    this.#tab = "result";
+    const result = this.#begin("running", "", report);
+    const faulty: BackendName[] = [];
+    for (const backend of backends) {
+      this.#enter("running", `Checking ${backend}…`);
+      const answer = await this.#evaluator.examine(backend);
+      if (result !== this.#result) return;
+      if ("isStopped" in answer) return this.#enter("failed", `Stopped while checking ${backend}`);
+      report.append(`\n\n${"value" in answer ? answer.value.text : `${backend}: CRASHED\n  ${answer.fault.message}`}`);
+      if ("fault" in answer || answer.value.isFaulty) faulty.push(backend);
+    }
+    this.stop();
+    if (faulty.length > 0) this.#enter("failed", `Faults on ${faulty.join(", ")}`);
+    else this.#enter("ready", "No fault on any backend that runs here");
   }
 
   #begin(state: State, message: string, ...content: Node[]): HTMLElement {

@@ -31,11 +31,17 @@ export interface Task {
   readonly backend: BackendName;
 }
 
-export type Request = Task | { readonly kind: ViewName };
+/** What `cotangent doctor` says of one backend. */
+export interface Examination {
+  readonly text: string;
+  readonly isFaulty: boolean;
+}
+
+export type Request = Task | { readonly kind: ViewName } | { readonly kind: "examine"; readonly backend: BackendName };
 
 export type Reply =
   | { readonly kind: "log"; readonly text: string }
-  | { readonly kind: "answer"; readonly answer: Outcome | Views[ViewName] }
+  | { readonly kind: "answer"; readonly answer: Outcome | Examination | Views[ViewName] }
   | ({ readonly kind: "fault" } & Fault);
 
 /** Stands on both sides of a dtype and shape in a value's text, so that the page can dim them. */

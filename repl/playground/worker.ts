@@ -1,5 +1,5 @@
 /** Runs one program, and looks inside its last expression on request. */
-import { currentBackend, explain, makeGraph, toDot, toSource, useBackend } from "cotangent";
+import { currentBackend, explain, makeGraph, toDot, toSource, useBackend, type BackendName } from "cotangent";
 import { compileProgram, type Quoted } from "../language/compile.js";
 import { installRuntime } from "../language/runtime.js";
 import { lineOf, ready, showDuration, showError, showValue, type Display } from "../show.js";
@@ -7,7 +7,16 @@ import { callOf, subjectOf, summaryOf, type Runner, type Subject } from "../subj
 import { inspect } from "./inspect.js";
 import { captureConsole } from "./log.js";
 import { chartOfLast, type Last } from "./plotted.js";
-import { TYPE_MARK, type Outcome, type Reply, type Request, type Task, type ViewName, type Views } from "./protocol.js";
+import {
+  TYPE_MARK,
+  type Examination,
+  type Outcome,
+  type Reply,
+  type Request,
+  type Task,
+  type ViewName,
+  type Views,
+} from "./protocol.js";
 
 const FILENAME = "playground.ts";
 const MOST_DRAWN = 600;
@@ -67,6 +76,12 @@ const VIEWS: { readonly [V in ViewName]: () => Promise<Views[V]> } = {
   },
 };
 
+async function examination(backend: BackendName): Promise<Examination> {
+  const { examine, isFaulty, showFinding } = await import("../doctor/examine.js");
+  const finding = await examine(backend);
+  return { text: showFinding(finding), isFaulty: isFaulty(finding) };
+}
+
 /** The last expression is called from here, so its own frame is on no stack. */
 function lineOfFault(error: unknown): number | undefined {
   const place = error instanceof SyntaxError ? /\((\d+):\d+\)$/.exec(error.message) : null;
@@ -75,6 +90,7 @@ function lineOfFault(error: unknown): number | undefined {
 
 async function answer(request: Request): Promise<Reply> {
   try {
+    if (request.kind === "examine") return { kind: "answer", answer: await examination(request.backend) };
     return { kind: "answer", answer: await (request.kind === "run" ? run(request) : VIEWS[request.kind]()) };
   } catch (error) {
     const message = request.kind !== "run" && error instanceof Error ? error.message : showError(error, DISPLAY);

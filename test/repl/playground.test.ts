@@ -206,6 +206,14 @@ describeInBrowser("the playground", () => {
     expect(await view("result")).toContain("42");
   });
 
+  test("the device check reports on each backend in turn, until it is stopped", async () => {
+    await page.click("#doctor");
+    await page.locator(".report", { hasText: "reference: works" }).waitFor();
+    await page.getByRole("button", { name: "Stop" }).click();
+    expect(await view("result")).toMatch(/cores, isolated\n\nwasm: works.* (\d+) of \1 programs agree/s);
+    expect(await page.textContent("#status")).toMatch(/^Stopped while checking/);
+  });
+
   test("names from the program stay text", async () => {
     const key = "<u id=marked>&amp;</u>";
     await start(`const f = (t) => t;\nconsole.log("${key}");\nf({ "${key}": arange(3) })`);
