@@ -1,6 +1,7 @@
 /**
  * Device memory that is freed by the garbage collector. The collector cannot see that memory, and finalizers run only
  * between macrotasks, so the budget asks for a collection when half of it is spent, and for a wait when all of it is.
+ * It doubles when calls have to wait for it, and is never under a quarter of the memory in use.
  */
 import { nextMacrotask } from "../../core/sequence.js";
 

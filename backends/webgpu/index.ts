@@ -1,4 +1,20 @@
-/** The `"webgpu"` backend: the shared lowering's kernels, written straight to WGSL. */
+/**
+ * The `"webgpu"` backend: the shared lowering's kernels, written straight to WGSL. A software driver gets the same
+ * kernels with small tiles, rolled loops and few barriers, since it takes seconds to compile a large tile.
+ * - Map: A thread for each element, or for each `vec4` where the addresses are aligned. A transposition is walked in 8
+ *   × 8 patches.
+ * - Reduction: Threads run along whichever axis is contiguous. A total is shared by up to 256 of them, through
+ *   subgroups where the device has them and workgroup memory elsewhere. Few totals of many terms are split over
+ *   workgroups, and a second kernel joins the parts.
+ * - Contraction: Tiles of up to 128 × 128, for 64 threads or more, with up to 8 × 8 totals in each thread's registers
+ *   and two stages of workgroup memory. A cost model picks the tile, and splits the inner axis of a small output. The
+ *   elementwise work that follows is fused in. A product that is small, or under 8 wide, is a reduction.
+ * - Scatter: Up to 16 points that may collide are applied in order by one thread, and more use integer atomics. A
+ *   workgroup first gathers its part of a sum in its own memory, so a frequent index does not hold up the rest. For
+ *   `set`, each element elects its last writer.
+ * - Running totals: A scan within each block of up to 2,048 elements, and the same again over the blocks' totals.
+ * - Sort: A stable merge sort with a thread for each element: 64 ways in the first pass, and 4 in each later one.
+ */
 import type { Backend, BackendSource, Executable } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
 import { launchesIn } from "../device/command.js";

@@ -1,6 +1,9 @@
 /**
- * Runs a kernel's tiles on several threads. Each thread has a queue of tiles, and takes from the others when its own is
- * empty. The main thread waits only for tiles that a worker has begun, so one that is late or absent holds nothing up.
+ * Runs a kernel's tiles on several threads. Each thread has a queue of tiles, and takes from the others when its own
+ * is empty. The main thread waits only for tiles that a worker has begun, so one that is late or absent holds nothing
+ * up. If a worker fails inside a kernel or is lost, the call is run again on one thread, as are all later calls. Where
+ * other programs keep the cores so busy that waiting for workers costs more than they save, short kernels run on one
+ * thread for a while.
  */
 import { HEAP, JOB, OPEN, THREAD } from "./address-map.js";
 import type { Platform } from "./platform.js";
