@@ -96,6 +96,24 @@ export function declareNarrowChecks(backend: BackendName, dtypes: readonly AnyDT
   });
 
   if (backend === "reference") return;
+  if (backend === "wasm" || backend === "native") {
+    test("reads every float16 exactly in a sum of products", () => {
+      const { x } = c.io.decodeSafetensors(everyValue("F16"), { widen: false });
+      const rows = c.pad(x.reshape([1, -1]), [
+        [3, 7],
+        [0, 5],
+      ]);
+      const found = jit((v: NDArray, w: NDArray) => v.matmul(w), { backend })(c.ones([11]), rows).dataSync();
+      expect(x.dataSync().findIndex((value, i) => !Object.is(value + 0, found[i]))).toBe(-1);
+    });
+
+    test.each(dtypes)("multiplies a vector by many distant rows of %s", (dtype) => {
+      const [v, w] = [sample([2, 523], "float32").slice(1), sample([523, 517], dtype)];
+      const product = jit((a: NDArray, b: NDArray) => a.matmul(b), { backend });
+      expect(product(v, w).dataSync()).toEqual(product(v, w.astype("float32")).dataSync());
+    });
+  }
+
   for (const [name, [shapes, f]] of Object.entries(PROGRAMS)) {
     test.each(dtypes)(`${name} in %s`, async (dtype) => {
       const args = shapes.map((shape) => sample(shape, dtype));

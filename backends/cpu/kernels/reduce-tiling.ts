@@ -1,4 +1,5 @@
 /** Chooses how a reduction's loops are vectorised and cut. */
+import { isNarrow } from "../../../core/dtype.js";
 import { range, sizeOf } from "../../../core/shape.js";
 import type { ReduceKernel } from "../../../compiler/lower/index.js";
 import { MIN_LANES, type Processor } from "../processor.js";
@@ -12,7 +13,7 @@ const CHUNK = 64;
 const CHUNK_OF_ROWS = 8;
 /** Rows are distant if they lie this many elements apart, among this many points in all. */
 const [DISTANT_STRIDE, UNCACHED_POINTS] = [256, 2 ** 18];
-/** The most results of a tile whose totals wait in scratch memory. */
+/** The most results of a tile whose totals wait in scratch memory. Narrow rows take twice as many to stream as well. */
 const TILE_RESULTS = 2048;
 /** The most terms of a result that are written out one by one, as in a pooling window or a sum over coordinates. */
 const UNROLLED_TERMS = 4;
@@ -49,26 +50,35 @@ export function tileReduction({ extents, kept: rank, term, value }: ReduceKernel
   const [termCost, valueCost] = [exprCost(term, vectoring), exprCost(value, { axis: resultAxis, lanes })];
   const work = workOf(vectoring) + results * valueCost * (isAcross ? MIN_LANES / lanes : 1);
 
+  const distant = addressesIn(term).filter(
+    ({ strides }) => Math.abs(strides.at(-1)!) >= DISTANT_STRIDE && strides[axis] !== 0,
+  );
+  const isDistant = isAcross && distant.length > 0 && points > UNCACHED_POINTS;
+  // Narrow rows give few bytes an instruction. Written out, each has a load of its own, whose stride the prefetcher learns.
+  const writesOutRows = isDistant && distant.some(({ buffer }) => isNarrow(buffer.dtype)) && unrolling(termCost) > 1;
+
   // Several registers hide the latency of each other's additions: along the vector axis, or one for each of four rows.
   const isShort = isAcross && points / results <= UNROLLED_TERMS;
-  const copies = points < UNROLLED_POINTS || isShort ? 1 : unrolling(Math.max(termCost / 2, valueCost / 4));
+  const copies =
+    points < UNROLLED_POINTS || isShort
+      ? 1
+      : Math.min(writesOutRows ? 2 : Infinity, unrolling(Math.max(termCost / 2, valueCost / 4)));
   const steps =
     isAcross || rank === 0
       ? stepsOf(extents.length, [axis, lanes * copies])
       : stepsOf(extents.length, [resultAxis, copies > 1 ? MIN_LANES : 1], [axis, lanes]);
   if (isShort && unrolling(termCost) > 1) for (const each of reduced) steps[each] = extents[each];
+  if (writesOutRows) steps[extents.length - 1] = CHUNK_OF_ROWS;
 
-  const jumps = addressesIn(term).some(
-    ({ strides }) => Math.abs(strides.at(-1)!) >= DISTANT_STRIDE && strides[axis] !== 0,
-  );
-  const chunk = !isAcross ? CHUNK * steps[axis] : jumps && points > UNCACHED_POINTS ? CHUNK_OF_ROWS : CHUNK;
+  const chunk = !isAcross ? CHUNK * steps[axis] : isDistant ? CHUNK_OF_ROWS : CHUNK;
   const least = steps.map((step, each) => Math.min(step, extents[each]));
   const chunkSizes = growTile(extents, least, reduced, chunk);
   const chunks = countTiles(extents, chunkSizes, reduced);
 
   const fitting = (processor.tileWork * results) / work;
   const order = resultAxis === NO_AXIS ? kept : endingIn(kept, resultAxis);
-  const tileResults = isAcross && chunks > 1 ? Math.min(TILE_RESULTS, Math.max(fitting, extents[axis])) : fitting;
+  const waiting = writesOutRows ? 2 * TILE_RESULTS : TILE_RESULTS;
+  const tileResults = isAcross && chunks > 1 ? Math.min(waiting, Math.max(fitting, extents[axis])) : fitting;
   const sizes = growTile(extents, chunkSizes, order, tileResults);
   const tiles = countTiles(extents, sizes, kept);
   const most = Math.min(ENOUGH_TILES / tiles, work / processor.tileWork / tiles, points / results / LEAST_SEGMENT);

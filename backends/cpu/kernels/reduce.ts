@@ -58,7 +58,9 @@ function reduceChunk(
       if (!isAcross && vector.count < fn.lanes) {
         register.set(join(register.get(), padLanes(at.site, at.value(term), identity)));
       } else if (combine === "sum" && term.kind === "apply" && term.fn === "mul") {
-        register.set(addProduct(site, register.get(), at.value(term.args[0]), at.value(term.args[1])));
+        // A sum that starts at +0 shows the sign of no zero.
+        const [a, b] = term.args.map((arg) => at.value(arg).upToZeroSign ?? at.value(arg));
+        register.set(addProduct(site, register.get(), a, b));
       } else {
         register.set(join(register.get(), at.value(term)));
       }

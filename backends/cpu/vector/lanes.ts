@@ -14,6 +14,8 @@ export interface Lanes {
   readonly literal?: number;
   /** A bool as masks for float64 lanes, where it began as those. */
   readonly wide?: Lanes;
+  /** A cheaper form, in which a zero may have either sign. */
+  readonly upToZeroSign?: Lanes;
 }
 
 /** Where code is being written. */

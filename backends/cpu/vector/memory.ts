@@ -1,5 +1,5 @@
 /** Loads and stores of lanes, each in as few instructions as the spacing of its elements allows. */
-import { bytesPerElement, computeDTypeOf, isNarrow, type AnyDType } from "../../../core/dtype.js";
+import { bytesPerElement, isNarrow, type AnyDType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
 import type { FunctionBuilder, Local, Place } from "../code/function.js";
 import { MIN_LANES } from "../processor.js";
@@ -90,9 +90,7 @@ const isRun = (places: readonly Place[], dtype: AnyDType): boolean =>
 /** Reads one lane from each place. Narrow elements are widened. */
 export function loadLanes(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[]): Lanes {
   const groups = areSpaced(places, 0) ? [places.slice(0, 1)] : inParts(fn, dtype, places);
-  if (isNarrow(dtype)) {
-    return { dtype: computeDTypeOf(dtype), parts: [loadNarrow(fn, dtype, groups[0], isRun(places, dtype))] };
-  }
+  if (isNarrow(dtype)) return loadNarrow(fn, dtype, groups[0], isRun(places, dtype));
   return { dtype, parts: groups.map((group) => recode(fn, dtype, loadPart(fn, bytesPerElement(dtype), group))) };
 }
 

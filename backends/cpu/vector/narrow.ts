@@ -1,26 +1,31 @@
 /** Elements of one or two bytes, to and from the 32-bit lanes in which they are computed. */
-import { bytesPerElement, isSigned, type AnyDType } from "../../../core/dtype.js";
+import { bytesPerElement, computeDTypeOf, isSigned, type AnyDType } from "../../../core/dtype.js";
 import type { FunctionBuilder, Local, Place } from "../code/function.js";
-import { mulAdd } from "./arithmetic.js";
-import { blend, constant } from "./lanes.js";
+import { blend, constant, type Lanes } from "./lanes.js";
 import { shuffle } from "./shuffle.js";
 
 const bitsIn = (dtype: AnyDType): 8 | 16 => (bytesPerElement(dtype) === 1 ? 8 : 16);
+
+const inLanes = (stored: AnyDType, x: Local): Lanes => ({ dtype: computeDTypeOf(stored), parts: [x] });
 
 /** The least normal float16, and the difference between the exponent biases of float32 and float16. */
 const [LEAST_NORMAL, REBIAS] = [2 ** -14, 112];
 
 /**
- * From sign-extended bits. With the top three bits of its exponent set, the magnitude reads as 2¹¹² a, where a is right for normal numbers,
- * infinity and NaN. A subnormal one is 2a - 2⁻¹⁴, which is the lesser of the two just there. No float32 on the way is
- * subnormal, which would stall some processors.
+ * From sign-extended bits. With the top three bits of its exponent set, a half reads as 2¹¹² a, where a is right for normal
+ * numbers, infinity and NaN. A subnormal one is 2 (a ∓ 2⁻¹⁵), which is the smaller of the two just there, though it makes
+ * -0 positive. No float32 on the way is subnormal, which would stall some processors.
  */
-function fromFloat16(fn: FunctionBuilder, bits: Local): Local {
+function fromFloat16(fn: FunctionBuilder, bits: Local): Lanes {
   const [word, float] = (["int32", "float32"] as const).map((dtype) => (value: number) => constant(fn, dtype, value));
-  const sign = fn.op("vec.and", bits, float(-0));
-  const raised = fn.op("vec.or", fn.op("vec.xor", fn.op("i32.shl", bits, 13), sign), word(0x70000000));
-  const a = fn.op("f32.mul", raised, float(2 ** -REBIAS));
-  return fn.op("vec.or", sign, fn.op("f32.pmin", a, mulAdd(fn, "float32", a, float(2), float(-LEAST_NORMAL))));
+  const raised = fn.op("vec.or", fn.op("i32.shl", bits, 13), word(0x70000000));
+  const fraction = fn.op("f32.sub", raised, fn.op("vec.and", raised, word(0xf0000000)));
+  const smaller = fn.op("i32.min_u", raised, fn.op("f32.add", fraction, fraction));
+  const x = fn.op("f32.mul", smaller, float(2 ** -REBIAS));
+  return {
+    ...inLanes("float16", fn.op("vec.or", x, fn.op("vec.and", bits, float(-0)))),
+    upToZeroSign: inLanes("float16", x),
+  };
 }
 
 /** Of a value that is already rounded. The last place of 0.5 is that of a subnormal float16. */
@@ -43,15 +48,15 @@ function gatherRepeated(fn: FunctionBuilder, bytes: number, places: readonly Pla
 }
 
 /** `isRun` says that the places are neighbours, and that their number is a power of two. */
-export function loadNarrow(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[], isRun: boolean): Local {
+export function loadNarrow(fn: FunctionBuilder, dtype: AnyDType, places: readonly Place[], isRun: boolean): Lanes {
   const [bits, sign] = [bitsIn(dtype), isSigned(dtype) ? "s" : "u"] as const;
   const run = isRun && fn.load("vec.load", places[0], (places.length * bits) / 8);
-  if (run && dtype === "float16" && fn.processor.convertsHalves) return fn.op("f32.widen_half", run);
+  if (run && dtype === "float16" && fn.processor.convertsHalves) return inLanes(dtype, fn.op("f32.widen_half", run));
   const extended = run
     ? fn.op(`i32.widen_${bits}_${sign}`, run)
     : fn.op(`i32.shr_${sign}`, gatherRepeated(fn, bits / 8, places), 32 - bits);
   if (dtype === "float16") return fromFloat16(fn, extended);
-  return dtype === "bfloat16" ? fn.op("i32.shl", extended, 16) : extended;
+  return inLanes(dtype, dtype === "bfloat16" ? fn.op("i32.shl", extended, 16) : extended);
 }
 
 export function storeNarrow(
