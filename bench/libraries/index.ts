@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Case } from "../workloads/index.js";
 
-export const LIBRARY_IDS = ["cotangent", "warm", "exported", "jax-js", "tfjs", "jax", "by-hand"] as const;
+export const LIBRARY_IDS = ["cotangent", "warm", "exported", "jax-js", "tfjs", "onnx", "jax", "by-hand"] as const;
 
 export type LibraryId = (typeof LIBRARY_IDS)[number];
 
@@ -34,7 +34,7 @@ function installPeers(): Readonly<Record<string, string>> {
   const isInstalled = ([name, version]: [string, string]): boolean =>
     existsSync(source(`node_modules/${name}/package.json`)) && manifestAt(`node_modules/${name}`).version === version;
   if (!Object.entries(dependencies).every(isInstalled)) {
-    console.error("Installing jax-js and TensorFlow.js into bench/node_modules.");
+    console.error("Installing the JavaScript peers into bench/node_modules.");
     execSync("npm ci --ignore-scripts --no-audit --no-fund", { cwd: source("."), stdio: ["ignore", 2, 2] });
   }
   const link = built("peers/node_modules");
@@ -93,6 +93,12 @@ const FINDERS: Readonly<Record<LibraryId, (python: string | undefined) => Librar
     command: inNode("peers/tfjs.js"),
     modules: ["@tensorflow/tfjs", "@tensorflow/tfjs-backend-wasm"],
     lacks: (row) => (["solve", "cholesky", "eigh", "svd"].includes(row.program) ? "has none" : lacksLoops(row)),
+  }),
+  onnx: () => ({
+    id: "onnx",
+    title: "onnxruntime-web",
+    version: installPeers()["onnxruntime-web"],
+    command: inNode("peers/onnx.js"),
   }),
   jax: nativeJax,
   exported: (python) => {

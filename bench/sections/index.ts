@@ -1,4 +1,5 @@
 import { algorithms, calls, exported, field, fourier, layers, library, loops, workloads } from "./comparisons.js";
+import { decoding } from "./decoding.js";
 import { imports, memory } from "./footprint.js";
 import type { Section } from "./section.js";
 import { serving } from "./serving.js";
@@ -16,6 +17,7 @@ export const SECTIONS: readonly Section[] = [
   solvers,
   fourier,
   layers,
+  decoding,
   exported,
   calls,
   serving,
