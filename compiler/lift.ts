@@ -19,6 +19,9 @@ export interface Outline {
   readonly fixed: ReadonlySet<Op>;
 }
 
+/** Lowering multiplies out no greater exponent, so a greater one need not count as structure. */
+const MOST_MULTIPLIED = 8;
+
 const FOLDED = new Set<Op["name"]>(["elementwise", "convert", "broadcast", "reshape"]);
 
 function smallExponents(graph: Graph): Op[] {
@@ -31,7 +34,7 @@ function smallExponents(graph: Graph): Op[] {
   }
   const own = [...sources]
     .flatMap((node) => node?.op ?? [])
-    .filter((op) => op.name === "literal" && Number.isInteger(op.value) && Math.abs(op.value) <= 8);
+    .filter((op) => op.name === "literal" && Number.isInteger(op.value) && Math.abs(op.value) <= MOST_MULTIPLIED);
   return [...own, ...graph.nodes.flatMap(({ op }) => definitionOf(op)).flatMap(smallExponents)];
 }
 

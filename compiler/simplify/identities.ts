@@ -15,6 +15,9 @@ function inside({ definitionOf }: Context, name: Op["name"], value: Value): Valu
   return definition?.op.name === name ? definition.operands[0] : undefined;
 }
 
+/** A power of two within this exponent has a reciprocal that is a normal float32, so dividing by it is an exact product. */
+const SAFE_EXPONENT = 100;
+
 const isPowerOfTwo = (value: number): boolean => 2 ** Math.round(Math.log2(Math.abs(value))) === Math.abs(value);
 
 /** A result, perhaps of a smaller shape that broadcasts to the right one. */
@@ -48,7 +51,7 @@ function simplerElementwise(
     case "absorb":
       return (a ?? b) === 0 ? literal(context, 0, out.dtype) : Number.isFinite(a ?? b) ? product(x, y) : undefined;
     case "div":
-      return b && isPowerOfTwo(b) && Math.abs(Math.log2(Math.abs(b))) < 100
+      return b && isPowerOfTwo(b) && Math.abs(Math.log2(Math.abs(b))) < SAFE_EXPONENT
         ? product(x, literal(context, 1 / b, out.dtype))
         : undefined;
     case "pow":
