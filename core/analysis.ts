@@ -7,6 +7,7 @@ import { fixpoint, keep, union, type Mask } from "./mask.js";
 import { condOperands, loopOperands, loopResults, withCarry, type Loop } from "./parts.js";
 import type { Op } from "./primitive.js";
 import { repeated } from "./shape.js";
+import { VariableSet } from "./variable-map.js";
 
 export interface Analysis {
   /** Which outputs may have the property, given which inputs do. */
@@ -32,13 +33,13 @@ export interface Spread {
 
 export function analysis({ node: ofNode, call: ofCall, isByControl, admits = () => true }: Spread): Analysis {
   const outputs = perMask((graph, inputs): Mask => {
-    const marked = new Set(keep(graph.inputs, inputs));
+    const marked = new VariableSet(keep(graph.inputs, inputs));
     for (const node of graph.nodes) {
       const given = node.inputs.map((input) => marked.has(input));
       const found = isNested(node.op)
         ? keep(node.outputs, results(node.op, given))
         : ofNode(node, given) && node.outputs;
-      if (found) for (const output of found) if (admits(output)) marked.add(output);
+      if (found) marked.addAll(found.filter(admits));
     }
     return graph.outputs.map((output) => marked.has(output));
   });

@@ -1,6 +1,6 @@
 /** A graph as text: for people to read, and as a key that equal structures share. */
 import type { Graph, Variable } from "./graph.js";
-import { definitionOf, subgraphsOf, titleOf, type Op } from "./primitive.js";
+import { definitionOf, subgraphsOf, titleOf, type Indexing, type Op } from "./primitive.js";
 import { showType } from "./shape.js";
 import { VariableMap } from "./variable-map.js";
 
@@ -42,15 +42,23 @@ function parameterKey(value: unknown, omitted: readonly unknown[]): string {
   return omitted.includes(value) ? "" : `#${identityOf(value)}`;
 }
 
+const indexingKey = ({ inBounds, unique }: Indexing): number => 2 * Number(inBounds) + Number(unique);
+
 /** Equal only for equal operations. Graphs, arrays and functions among the parameters count by identity, unless `omitted`. */
 export function opKey(op: Op, omitted: readonly Graph[] = []): string {
   if (op.name === "elementwise") return op.fn;
   if (op.name === "literal") return `${op.dtype} ${showNumber(op.value)}`;
   if (op.name === "call" && op.identity) return op.identity;
+  // A loop that is written out has these at every step.
+  if (op.name === "gather") return `gather ${indexingKey(op)} ${showNumber(op.fill)}`;
+  if (op.name === "scatter") return `scatter ${indexingKey(op)} ${op.combine}`;
   let key = "";
   for (const name in op) key += `${name}=${parameterKey(Reflect.get(op, name), omitted)} `;
   return key;
 }
+
+/** A line is a rope of many pieces until it is joined, and those of a huge graph would outlive the young generation. */
+const LINES_PER_PAGE = 256;
 
 /** Equal for graphs of one structure. `describe` may stand in for the key of an operation. */
 export function graphKey(graph: Graph, describe?: (op: Op) => string | undefined): string {
@@ -59,15 +67,15 @@ export function graphKey(graph: Graph, describe?: (op: Op) => string | undefined
   const define = (variables: readonly Variable[]): void => variables.forEach((v) => numbers.set(v, count++));
   const refer = (variables: readonly Variable[]): string => variables.map((v) => numbers.get(v)).join();
   define(graph.inputs);
-  const lines = [graph.inputs.map(showType).join()];
+  const [pages, lines]: string[][] = [[], [graph.inputs.map(showType).join()]];
   for (const { op, inputs, outputs } of graph.nodes) {
     const parts = definitionOf(op);
     lines.push(`${describe?.(op) ?? opKey(op, parts)}(${refer(inputs)})`);
     for (const inner of parts) lines.push(`{${graphKey(inner, describe)}}`);
     define(outputs);
+    if (lines.length >= LINES_PER_PAGE) pages.push(lines.splice(0).join(";"));
   }
-  lines.push(refer(graph.outputs));
-  return lines.join(";");
+  return [...pages, ...lines, refer(graph.outputs)].join(";");
 }
 
 /** a, b, …, z, aa, ab, … */

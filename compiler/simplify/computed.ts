@@ -17,13 +17,19 @@ interface Entry<T> {
 /** A list that is searched entry by entry has at most this length. */
 const LONGEST_LIST = 8;
 
+/** An int32 literal, of which a loop that is written out has one for each index, is its own key. */
+function keyOf(op: Op, operands: readonly Variable[]): string | number {
+  if (op.name === "literal" && op.dtype === "int32") return op.value | 0;
+  return operands.reduce((key, { serial }) => `${key} ${serial}`, opKey(op));
+}
+
 /**
  * An entry is listed under its newest operand, which few other nodes are likely to read. Only the rest need a key
  * as text, which takes longer to make than all else that is done for a node.
  */
 export class Computed<T> {
   readonly #lists = new VariableMap<Entry<T>>();
-  readonly #byKey = new Map<string, T>();
+  readonly #byKey = new Map<string | number, T>();
 
   /** The earlier results of this operation on these operands, or else those of `compute`. */
   resultsOf(op: Op, operands: readonly Variable[], compute: (op: Op, operands: readonly Variable[]) => T): T {
@@ -41,8 +47,7 @@ export class Computed<T> {
       this.#lists.set(newest, { op, operands, results, next, length: (next?.length ?? 0) + 1 });
       return results;
     }
-    let key = opKey(op);
-    for (const { serial } of operands) key += ` ${serial}`;
+    const key = keyOf(op, operands);
     let results = this.#byKey.get(key);
     if (results === undefined) this.#byKey.set(key, (results = compute(op, operands)));
     return results;

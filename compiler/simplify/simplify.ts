@@ -11,7 +11,7 @@ import { buildGraph, interpret, type Value } from "../../core/trace.js";
 import { resultTypes } from "../../core/typing.js";
 import { VariableMap } from "../../core/variable-map.js";
 import { Computed } from "./computed.js";
-import type { Context, Definition } from "./context.js";
+import type { Context } from "./context.js";
 import { bindHoisting } from "./hoist.js";
 import { simpler } from "./identities.js";
 
@@ -28,14 +28,17 @@ export interface Settings extends Partial<Pick<Context, "isZeroAbsorbing">> {
  */
 function rewrite(graph: Graph, settings: Settings, simplifyInner: (inner: Graph) => Graph): Graph {
   const { keeps = () => true, isZeroAbsorbing = false } = settings;
-  const definitions = new VariableMap<Definition>();
+  const definitions = new VariableMap<Node>();
   const computed = new Computed<Values>();
   const nodes: Node[] = [];
   /** The node of `graph` that is being rewritten, with its new operands. */
   let current: Node | undefined;
   const context: Context = {
     isZeroAbsorbing,
-    definitionOf: (value) => definitions.get(value as Variable),
+    definitionOf: (value) => {
+      const node = definitions.get(value as Variable);
+      return node && { op: node.op, operands: node.inputs };
+    },
     emit: (op, ...operands) => emit(op, operands)[0],
     emitAll: (operands, f) =>
       interpret(
@@ -60,7 +63,7 @@ function rewrite(graph: Graph, settings: Settings, simplifyInner: (inner: Graph)
     const node = nodeFor(op, operands);
     const replacement = simpler(context, op, operands, node.outputs[0]);
     if (replacement) return [replacement];
-    if (node.outputs.length > 0) definitions.set(node.outputs[0], { op, operands });
+    if (node.outputs.length > 0) definitions.set(node.outputs[0], node);
     return add(node);
   }
 

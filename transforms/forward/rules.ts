@@ -9,7 +9,7 @@ import { inheritingOrigin, originFor } from "../../core/origin.js";
 import type { Op, PrimitiveName } from "../../core/primitive.js";
 import { productByHalves, runningProductByPairs } from "../../core/products.js";
 import { COMBINERS } from "../../core/scalar.js";
-import { bind, buildGraph, interpret, type Value } from "../../core/trace.js";
+import { bind, bindAgain, buildGraph, interpret, type Value } from "../../core/trace.js";
 import { simplify } from "../../compiler/simplify/simplify.js";
 import { forwardCall, forwardControl } from "./control.js";
 import { CONTRIBUTIONS } from "./elementwise.js";
@@ -130,9 +130,9 @@ export const differentiable = (graph: Graph): Graph => withExactSquares(simplify
 
 /** Adds a graph's operations and their tangents to the open trace. */
 export const runForward = (graph: Graph, args: readonly Dual[]): Dual[] =>
-  interpret(graph, args, ({ op }, operands) => {
+  interpret(graph, args, (node, operands) => {
     const [values, dots] = unzip(operands);
-    return zip(dots.some(isPresent) ? applyRule(op, values, dots) : [bind(op, values), []]);
+    return zip(dots.some(isPresent) ? applyRule(node.op, values, dots) : [bindAgain(node, values), []]);
   });
 
 export const pushForward = (graph: Graph, primals: Values, tangents: Tangents): Duals =>

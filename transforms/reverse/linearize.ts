@@ -43,25 +43,29 @@ export interface Reversed {
   readonly backward: Graph;
 }
 
+/** Adds the transpose of a linear map to the open trace, and gives the cotangent of each argument. */
+function transposed(linear: Graph, residuals: readonly Value[], cts: readonly Value[]): Value[] {
+  const accounts = linear.inputs.slice(residuals.length).map((input) => new Account(input));
+  pullBack(
+    linear,
+    [...residuals, ...accounts],
+    cts.map((ct) => (hasTangent(ct.dtype) ? ct : undefined)),
+  );
+  return closed(accounts);
+}
+
 /** Reverse mode, for cotangents of a closure's first `count` outputs. */
 export function reverseGraph(closure: Closure, count: number): Reversed {
   const linearized = linearizeGraph(closure);
   const { primal, linear } = linearized;
   const [outputs, residuals] = runsOf(primal.outputs, closure.graph.outputs.length);
-  const transposed = buildGraph([...residuals, ...outputs.slice(0, count)], (inputs) => {
-    const [saved, cts] = runsOf(inputs, residuals.length);
-    const accounts = linear.inputs.slice(residuals.length).map((input) => new Account(input));
-    pullBack(
-      linear,
-      [...saved, ...accounts],
-      cts.map((ct) => (hasTangent(ct.dtype) ? ct : undefined)),
-    );
-    return closed(accounts);
-  });
+  const backward = buildGraph([...residuals, ...outputs.slice(0, count)], (inputs) =>
+    transposed(linear, inputs.slice(0, residuals.length), inputs.slice(residuals.length)),
+  );
   refuseForgottenTangents(closure.graph, linearized, count);
 
   // Zero tangents may be among the residuals. No transpose reads them, and behind a `customVjp` they cannot be computed.
-  const { graph, reads } = pruneTo(transposed, repeated(transposed.outputs.length, true));
+  const { graph, reads } = pruneTo(backward, repeated(backward.outputs.length, true));
   const [saved, cts] = runsOf(graph.inputs, residuals.length);
   return {
     primal: prune(withOutputs(primal, [...outputs, ...keep(residuals, reads)])),
@@ -69,9 +73,12 @@ export function reverseGraph(closure: Closure, count: number): Reversed {
   };
 }
 
-/** A closure's outputs, and the gradient of the first, which is a scalar. */
+/** A closure's outputs, and the gradient of the first, which is a scalar. Residuals that go unread are left to be pruned. */
 export function gradient(closure: Closure, args: readonly Value[]): [outputs: Value[], gradients: Value[]] {
-  const { primal, backward } = reverseGraph(closure, 1);
+  const linearized = linearizeGraph(closure);
+  const { primal, linear } = linearized;
   const [outputs, residuals] = runsOf(inline(primal, [...closure.captured, ...args]), closure.graph.outputs.length);
-  return [outputs, inline(backward, [...residuals, literal(1, outputs[0].dtype)])];
+  const gradients = transposed(linear, residuals, [literal(1, outputs[0].dtype)]);
+  refuseForgottenTangents(closure.graph, linearized, 1);
+  return [outputs, gradients];
 }

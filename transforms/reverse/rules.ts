@@ -10,13 +10,16 @@ import { callOperands } from "../../core/parts.js";
 import { graphOf, type Op, type PrimitiveName } from "../../core/primitive.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { invertPermutation, padRank, range, repeated, sizeOf, type Shape } from "../../core/shape.js";
-import { bind, inline, type Value } from "../../core/trace.js";
+import { bindAgain, inline, type Value } from "../../core/trace.js";
 import { VariableMap } from "../../core/variable-map.js";
 import { dense, isPresent, times, type Tangent } from "../forward/tangent.js";
 import { Account, creditAll, isKnown, isLinear, known, notLinear, typeOf, type Operand } from "./account.js";
 import { transposeCheckpoint, transposeCond, transposeScan } from "./control.js";
 import { lastWrites } from "./last-writes.js";
 import { transposeWhile } from "./while.js";
+
+/** In a loop, a slice of at most this share of its array is added to the total in place. A larger one is quicker padded. */
+const SCATTERED_SHARE = 1 / 8;
 
 /** At least one cotangent is present. `inLoop` says that the node runs many times, so should not touch whole arrays. */
 type Rule<N extends PrimitiveName> = (
@@ -93,7 +96,7 @@ export const TRANSPOSE_RULES: { [N in PrimitiveName]: Rule<N> } = {
   slice: (op, [x], [ct], inLoop) =>
     credit(x, (account) => {
       const { shape } = account.type;
-      const total = inLoop && sizeOf(op.shape) * 8 <= sizeOf(shape) ? account.take() : undefined;
+      const total = inLoop && sizeOf(op.shape) <= SCATTERED_SHARE * sizeOf(shape) ? account.take() : undefined;
       if (!total) return pad(ct!, 0, op, shape);
       const indices = leadingIndices(op.shape, shape.length).map((i, axis) =>
         add(mul(i, op.steps[axis]), op.starts[axis]),
@@ -161,7 +164,7 @@ export function pullBack(graph: Graph, args: readonly Operand[], cts: readonly T
     const inputs = node.inputs.map(read);
     const source = node.op.name === "reshape" ? inputs.find(isLinear) : undefined;
     const results = inputs.every(isKnown)
-      ? inheritingOrigin(node.origin, () => bind(node.op, inputs))
+      ? inheritingOrigin(node.origin, () => bindAgain(node, inputs))
       : node.outputs.map((output) => new Account(output, source));
     node.outputs.forEach((output, i) => operands.set(output, results[i]));
     if (inputs.some(isLinear)) linearNodes.push(node);
