@@ -39,6 +39,16 @@ function readsAfterWrite({ nodes }: Graph, baseOf: (variable: Variable) => Varia
   return false;
 }
 
+function insertDescending(sorted: number[], item: number): void {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] > item) low = middle + 1;
+    else high = middle;
+  }
+  sorted.splice(low, 0, item);
+}
+
 /** The same nodes, with each update put off until the other reads of its array are done, where they can be. */
 export function readsBeforeWrites(graph: Graph): Graph {
   const baseOf = basesIn(graph);
@@ -55,13 +65,16 @@ export function readsBeforeWrites(graph: Graph): Graph {
   const ready = new Set(graph.inputs);
   const placed = new Set<Node>();
   const waiting = new Map<Variable, Node[]>();
+  const positions = new Map(graph.nodes.map((node, position) => [node, position]));
   const place = (first: Node, forced: boolean): void => {
-    const queue = [first];
+    // Nodes that have waited keep their order. Breadth first, the terms of a long sum could all be held at once.
+    const queue = [positions.get(first)!];
     const wake = (variable: Variable): void => {
-      for (const node of waiting.get(variable) ?? []) queue.push(node);
+      for (const node of waiting.get(variable)?.reverse() ?? []) insertDescending(queue, positions.get(node)!);
       waiting.delete(variable);
     };
-    for (const node of queue) {
+    while (queue.length > 0) {
+      const node = graph.nodes[queue.pop()!];
       if (placed.has(node)) continue;
       const stillRead = forced && node === first ? [] : writes.get(node)!.map(baseOf);
       const obstacle = node.inputs.find((input) => !ready.has(input)) ?? stillRead.find((base) => readsLeft.get(base));
