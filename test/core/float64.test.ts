@@ -10,7 +10,7 @@ const key = base.random.key(0);
 test("it has every export, and its own form of each array function and namespace", () => {
   expect(Object.keys(wide).sort()).toEqual(Object.keys(base).sort());
   const same = Object.keys({ ...core, ...library }).filter((name) => /^[a-z]/.test(name) && wide[name] === base[name]);
-  expect(same.sort()).toEqual(["assertShape", "currentBackend", "io", "useBackend"]);
+  expect(same.sort()).toEqual(["assertShape", "currentBackend", "customRoot", "io", "useBackend"]);
   expect([wide.NDArray, wide.jit]).toEqual([base.NDArray, base.jit]);
 });
 
