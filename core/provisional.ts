@@ -3,9 +3,9 @@
  * keeps a recipe for itself in float64, which is run only if it meets a float64. Any other float32 value is data.
  * All that is said of float32 and float64 holds of complex64 and complex128.
  */
-import { bytesPerElement, type AnyDType } from "./dtype.js";
+import type { AnyDType } from "./dtype.js";
 import type { Op } from "./primitive.js";
-import { sizeOf, type ArrayType } from "./shape.js";
+import { bytesOf, type ArrayType } from "./shape.js";
 import { Tensor } from "./tensor.js";
 import { bind, innermostScope, type Value } from "./trace.js";
 
@@ -50,7 +50,6 @@ class Provisional extends Host {
 
 const recipeOf = (value: Value): Recipe | undefined => Provisional.recipeOf(value);
 
-const bytesOf = ({ shape, dtype }: ArrayType): number => sizeOf(shape) * bytesPerElement(dtype);
 const mayHold = (x: ArrayType): number => Math.min(Math.max(HELD.least, HELD.ratio * bytesOf(x)), HELD.most);
 
 export const isSingle = ({ dtype }: Pick<ArrayType, "dtype">): boolean => dtype === "float32" || dtype === "complex64";

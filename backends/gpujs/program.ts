@@ -1,6 +1,7 @@
 /** A graph as commands for one mode of gpu.js: which kernels to launch, what the CPU does, and when to free. */
 import type { BackendName, Explanation } from "../../core/backend.js";
 import { allNodes, type Graph, type Node } from "../../core/graph.js";
+import { loopOperands, loopResults } from "../../core/parts.js";
 import { subgraphsOf } from "../../core/primitive.js";
 import { bytesOf, showShape, sizeOf } from "../../core/shape.js";
 import type { Storage } from "../../core/tensor.js";
@@ -34,7 +35,7 @@ const MOST_OPERATIONS = 128;
 
 /** Whether a loop has rows that WebGPU cannot copy, as they are not whole words. */
 function hasOddRows({ op, inputs, outputs }: Node): boolean {
-  const stacks = op.name === "scan" ? [...inputs.slice(op.consts + op.carries), ...outputs.slice(op.carries)] : [];
+  const stacks = op.name === "scan" ? [...loopOperands(op, inputs).rows, ...loopResults(op, outputs).rows] : [];
   return stacks.some(({ shape, dtype }) => bytesOf({ shape: shape.slice(1), dtype }) % 4 !== 0);
 }
 
@@ -52,7 +53,7 @@ const targetFor = (dialect: Dialect): Target => ({
   maxReads: dialect.maxArguments - 1,
   maxOperations: MOST_OPERATIONS,
   writesInPlace: false,
-  // A loop goes whole, or else its arrays would cross over on every turn.
+  // A loop goes whole, or else its arrays would cross over at every iteration.
   needsHost(node) {
     const isLoop = node.op.name === "scan" || node.op.name === "while";
     const inside = isLoop ? subgraphsOf(node.op).flatMap((graph) => allNodes(graph)) : [];

@@ -1,14 +1,13 @@
 import { backendNamed, runElsewhere, runHere } from "../../core/backend.js";
 import type { Backend, BackendName, Launcher, Use } from "../../core/backend.js";
 import { HoldingCache, type Holdings } from "../../core/cache.js";
-import { bytesPerElement } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { dynamicVariable } from "../../core/interruption.js";
 import type { Graph } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
 import { isRecordingOrigins } from "../../core/origin.js";
 import { isProvisional } from "../../core/provisional.js";
-import { sizeOf } from "../../core/shape.js";
+import { bytesOf } from "../../core/shape.js";
 import { Tensor, type Storage } from "../../core/tensor.js";
 import { expectTensor, isTracing, type Value } from "../../core/trace.js";
 import { underStrict } from "../batch/divergence.js";
@@ -42,7 +41,7 @@ const SIGNATURES_KEPT = 256;
 const BYTES_KEPT = 64 * 2 ** 20;
 
 const holdingsOf = (tensors: readonly Tensor[]): Holdings =>
-  new Map(tensors.map(({ storage, shape, dtype }) => [storage, sizeOf(shape) * bytesPerElement(dtype)]));
+  new Map(tensors.map((tensor) => [tensor.storage, bytesOf(tensor)]));
 
 /** The program for a call, and its arguments. */
 function programFor(

@@ -3,7 +3,7 @@ import { defaultFloat } from "../../core/default-float.js";
 import type { AnyDType } from "../../core/dtype.js";
 import { TraceError } from "../../core/errors.js";
 import { Variable } from "../../core/graph.js";
-import { showNumber } from "../../core/graph-text.js";
+import { identityOf, showNumber } from "../../core/graph-text.js";
 import { NDArray, VALUE, WEAKNESS } from "../../core/ndarray.js";
 import { checkNumber, sourcesOf } from "../../core/operand.js";
 import { sameType } from "../../core/shape.js";
@@ -33,9 +33,6 @@ const isNever = (): boolean => false;
 const isStrong = (arg: unknown): arg is NDArray =>
   arg instanceof NDArray && arg[WEAKNESS] === undefined && booleanOf(arg) === undefined;
 
-const identities = new WeakMap<object, number>();
-let identityCount = 0;
-
 function staticLeafKey(caller: string, leaf: unknown): string {
   if (leaf instanceof NDArray && leaf[VALUE] instanceof Variable) {
     throw new TraceError(
@@ -45,9 +42,8 @@ function staticLeafKey(caller: string, leaf: unknown): string {
   if (typeof leaf === "number") return showNumber(leaf);
   if (typeof leaf === "string" || typeof leaf === "boolean") return JSON.stringify(leaf);
   if (typeof leaf === "bigint") return `${leaf}n`;
-  if (leaf === null || (typeof leaf !== "object" && typeof leaf !== "function")) return `#${identityCount++}`;
-  if (!identities.has(leaf)) identities.set(leaf, identityCount++);
-  return `#${identities.get(leaf)}`;
+  // A symbol gets a new box, and so a new trace, each time.
+  return `#${identityOf(Object(leaf) as object)}`;
 }
 
 /** Lists and plain objects compare by their contents, and other objects by identity. */
