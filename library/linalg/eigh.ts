@@ -14,14 +14,16 @@ const tridiagonalise: Step<Record<"v" | "d" | "e", NDArray>> = (a, j) => {
   const row = a.row(j);
   const [v, e] = reflector(row, j.add(1));
   const image = a.times(v);
-  const w = image.sub(v.mul(v.matmul(image).mul(0.5)));
-  return [
-    [
+  const weight = v.matmul(image);
+  const w = image.sub(v.mul(weight.mul(0.5)));
+  return {
+    products: [
       [v, w],
       [w, v],
     ],
-    { v, d: at(row, j).get(), e },
-  ];
+    record: { v, d: at(row, j).get(), e },
+    weight,
+  };
 };
 
 function decompose(a: NDArray): Pair {

@@ -19,14 +19,16 @@ const bidiagonalise: Step<Bidiagonal> = (columns, j) => {
   const [left, d] = reflector(columns.row(j), j);
   const across = columns.times(left);
   const [right, e] = reflector(columns.column(j).sub(across.mul(at(left, j).get())), j.add(1));
-  const down = columns.timesLeft(right).sub(left.mul(across.matmul(right)));
-  return [
-    [
+  const weight = across.matmul(right);
+  const down = columns.timesLeft(right).sub(left.mul(weight));
+  return {
+    products: [
       [across, left],
       [right, down],
     ],
-    { left, right, d, e },
-  ];
+    record: { left, right, d, e },
+    weight,
+  };
 };
 
 /** `[u, s, v]` of a matrix that is not wide. A large tall one is first cut down to its triangle, by matrix products. */

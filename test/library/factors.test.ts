@@ -58,10 +58,8 @@ function hardMatrices(n: number, dtype: Float): Record<string, NDArray> {
 
 function checks(a: NDArray, dtype: Float): { gives: (b: NDArray) => void; orthonormal: (q: NDArray) => void } {
   const tolerance = 4 * (Math.max(...a.shape) + 4) * EPSILON[dtype];
-  // Updates that a panel puts off round in proportion to the matrix as a whole, as they do in LAPACK.
-  const size = (Math.min(...a.shape) > 64 ? linalg.norm(a, { axis: 0 }) : abs(a)).max().item();
   return {
-    gives: (b) => expectClose(b, a, tolerance * size),
+    gives: (b) => expectClose(b, a, tolerance * abs(a).max().item()),
     orthonormal: (q) => expectClose(q.T.matmul(q), eye(q.shape[1]), tolerance),
   };
 }
@@ -116,6 +114,10 @@ describe("across several panels", () => {
 
   test("eigh and svd, in several stages", () => {
     for (const check of [checkEigh, checkSvd]) check(a, dtype);
+  });
+
+  test.each([0, 1e-3])("eigh and svd of ones and %d times noise, which the first step all but cancels", (share) => {
+    for (const check of [checkEigh, checkSvd]) check(a.mul(share).add(1), dtype);
   });
 
   test("the values of a diagonal matrix are exact, however graded", () => {
