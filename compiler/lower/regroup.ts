@@ -9,29 +9,25 @@ import { prune, withOutputs } from "../../core/prune.js";
 import type { ScalarFunction } from "../../core/scalar.js";
 import { sameShape, sizeOf, type ArrayType } from "../../core/shape.js";
 import { bind, buildGraph, inline, type Value } from "../../core/trace.js";
-import type { VariableMap } from "../../core/variable-map.js";
+import { narrowedReduction, slicedProduct, symmetrisedProduct, transposedProduct } from "./contractions.js";
+import type { Producer, Rewrite } from "./contractions.js";
 
 /** The factors that a loop stacks may take this many elements, or this many times what it reads from stacks already. */
 const MOST_STACKED = { elements: 2 ** 22, growth: 4 };
 /** A scatter that touches at most this share of an array may add into another in place of zeros. */
 const SPARSE_SHARE = 1 / 8;
 
-/** Gives a node's results, from the new values of the old variables. */
-type Rewrite = (valueOf: (variable: Variable) => Value) => readonly Value[];
-
-/** The producer of a variable that is read just once. */
-type Sole = (variable: Variable) => Node | undefined;
-
 const total = (types: readonly ArrayType[]): number => types.reduce((sum, { shape }) => sum + sizeOf(shape), 0);
 const applies = ({ op }: Node, fn: ScalarFunction): boolean => op.name === "elementwise" && op.fn === fn;
 
-function soleIn(graph: Graph): Sole {
+/** Finds the producers only of variables that are read just once. */
+function soleIn(graph: Graph): Producer {
   const [producers, isReadOnce] = [producersOf(graph), readOnceIn(graph)];
   return (variable) => (isReadOnce(variable) ? producers.get(variable) : undefined);
 }
 
 /** The terms of a sum whose partial sums nothing else reads. */
-function termsOf(sum: Variable, sole: Sole): Variable[] {
+function termsOf(sum: Variable, sole: Producer): Variable[] {
   const [terms, pending] = [[] as Variable[], [sum]];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const node = sole(next);
@@ -49,7 +45,7 @@ interface Product {
   readonly after: readonly Op[];
 }
 
-function productIn(term: Variable, sole: Sole): Product | undefined {
+function productIn(term: Variable, sole: Producer): Product | undefined {
   const node = sole(term);
   if (!node) return undefined;
   const { op, inputs } = node;
@@ -107,9 +103,9 @@ function deferProducts(op: Op<"scan">, inputs: readonly Variable[]): Rewrite | u
 }
 
 /** A few updates of zeros, added to another array, are updates of that array. */
-function scatterOntoSum({ inputs }: Node, sole: Sole, producers: VariableMap<Node>): Rewrite | undefined {
+function scatterOntoSum({ inputs }: Node, sole: Producer, any: Producer): Rewrite | undefined {
   const isZero = (x: Variable): boolean => {
-    const { op, inputs: [source] = [] } = producers.get(x) ?? {};
+    const { op, inputs: [source] = [] } = any(x) ?? {};
     return op?.name === "broadcast" ? isZero(source) : op?.name === "literal" && op.value === 0;
   };
   for (const [term, other] of [inputs, inputs.toReversed()]) {
@@ -121,21 +117,14 @@ function scatterOntoSum({ inputs }: Node, sole: Sole, producers: VariableMap<Nod
   return undefined;
 }
 
-/** A contraction writes its result in any order, and as quickly unless a batch axis comes last. */
-function contractTransposed({ axes }: Op<"transpose">, producer: Node | undefined): Rewrite | undefined {
-  if (producer?.op.name !== "contract") return undefined;
-  const [op, [a, b]] = [producer.op, producer.inputs];
-  const out = axes.map((axis) => op.out[axis]);
-  const last = out[out.length - 1];
-  if (op.left.includes(last) && op.right.includes(last)) return undefined;
-  return (valueOf) => [contract(valueOf(a), valueOf(b), { ...op, out })];
-}
-
 export const regroupSums: (graph: Graph) => Graph = perGraph((graph: Graph): Graph => {
   const [sole, producers] = [soleIn(graph), producersOf(graph)];
+  const any: Producer = (variable) => producers.get(variable);
   const rewrites = graph.nodes.map((node): Rewrite | undefined => {
-    if (node.op.name === "transpose") return contractTransposed(node.op, sole(node.inputs[0]));
-    if (applies(node, "add")) return scatterOntoSum(node, sole, producers);
+    if (node.op.name === "transpose") return transposedProduct(node.op, sole(node.inputs[0]));
+    if (node.op.name === "slice") return slicedProduct(node.op, sole(node.inputs[0]));
+    if (node.op.name === "reduce") return narrowedReduction(node.op, any(node.inputs[0]));
+    if (applies(node, "add")) return scatterOntoSum(node, sole, any) ?? symmetrisedProduct(node, sole, any);
     const { op: old, inputs } = node;
     const op = mapSubgraphs(old, regroupSums);
     const isSame = subgraphsOf(op).every((inner, i) => inner === subgraphsOf(old)[i]);
