@@ -32,16 +32,18 @@ export function safeScale(magnitude: Value): Value {
 export const magnitudeOf = (x: Value, axes: Axes): Value =>
   op.keepAxes(op.reduce("max", op.apply("abs", op.stopGradient(x)), axes), x.shape, axes);
 
+/** The first element along the axes, which stay. It has no derivative. */
+function firstOf(x: Value, axes: Axes): Value {
+  const rank = x.shape.length;
+  const shape = x.shape.map((extent, axis) => (axes.includes(axis) ? Math.min(extent, 1) : extent));
+  return op.slice(op.stopGradient(x), { starts: repeated(rank, 0), steps: repeated(rank, 1) }, shape);
+}
+
 /**
  * Half of each element's distance from the first one. Deviations do not depend on the origin, and from this one they
  * carry no rounding error of a common offset. The half keeps the distance between any two floats finite.
  */
-function halfDistances(x: Value, axes: Axes): Value {
-  const rank = x.shape.length;
-  const shape = x.shape.map((extent, axis) => (axes.includes(axis) ? Math.min(extent, 1) : extent));
-  const first = op.slice(op.stopGradient(x), { starts: repeated(rank, 0), steps: repeated(rank, 1) }, shape);
-  return op.sub(op.mul(x, 0.5), op.mul(first, 0.5));
-}
+const halfDistances = (x: Value, axes: Axes): Value => op.sub(op.mul(x, 0.5), op.mul(firstOf(x, axes), 0.5));
 
 const centred = (x: Value, axes: Axes): Value => op.sub(x, op.keepAxes(meanOf([x], axes), x.shape, axes));
 
@@ -60,9 +62,26 @@ function freedomOf(x: Value, axes: Axes, ddof: number): number {
   return freedom > 0 ? freedom : NaN;
 }
 
+/**
+ * Σ (x - mean)² = Σ (x - c)² - n (mean - c)² for any constant c. With the float nearest the mean for c, no element is
+ * nearer, so at most a bit cancels. The terms are scaled by about 1 / √n, to keep their sum finite.
+ */
 export const varianceOf = /* @__PURE__ */ formula(([x], axes: Axes, ddof: number) => {
-  const halves = halfDeviations(x, axes);
-  return op.mul(quotient(axes, freedomOf(x, axes, ddof), halves, halves), 4);
+  const [count, freedom] = [countOf(x.shape, axes), freedomOf(x, axes, ddof)];
+  if (count === 0) return quotient(axes, freedom, x);
+  const [share, scale] = [headroom(2 * count), headroom(Math.sqrt(count))];
+  const first = firstOf(x, axes);
+  const distances = op.reduce("sum", op.sub(op.mul(x, share), op.mul(first, share)), axes);
+  const [origin, halfWay] = [op.mul(op.reshape(first, distances.shape), 0.5), op.div(distances, 2 * count * share)];
+  const halfCentre = op.stopGradient(op.add(origin, halfWay));
+  const miss = op.mul(op.add(op.sub(origin, halfCentre), halfWay), 2 * scale);
+  const deviations = op.mul(op.sub(x, op.keepAxes(op.mul(halfCentre, 2), x.shape, axes)), scale);
+  const squares = op.reduce("sum", op.mul(deviations, deviations), axes);
+  // miss², with its value dropped where that would give ∞ - ∞, and its derivatives kept.
+  const fixed = op.stopGradient(miss);
+  const value = op.select(op.less(squares, Infinity), op.mul(fixed, fixed), 0);
+  const surplus = op.add(value, op.mul(op.sub(miss, fixed), op.add(miss, fixed)));
+  return op.div(op.sub(squares, op.mul(surplus, count)), freedom * scale ** 2);
 });
 
 export const deviationOf = /* @__PURE__ */ formula(([x], axes: Axes, ddof: number) => {
