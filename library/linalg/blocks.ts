@@ -59,6 +59,10 @@ export const withHeight = (a: NDArray, height: number): NDArray =>
     [0, 0],
   ]);
 
+/** The rows of a square matrix, as lists of scalars. */
+export const entriesOf = (a: NDArray): NDArray[][] =>
+  range(a.shape[0]).map((i) => range(a.shape[0]).map((j) => a.slice(i, j)));
+
 /** A square matrix with another diagonal. */
 export const withDiagonal = (a: NDArray, diagonal: NDArray | number): NDArray =>
   where(eye(a.shape[0], { dtype: "bool" }), diagonal, a);

@@ -6,7 +6,7 @@ import type { Checked, Result } from "../../core/types/verdict.js";
 import { scan } from "../../transforms/index.js";
 import type { SameSquare, Solved } from "../types/linalg.js";
 import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem, withRule } from "./batch.js";
-import { assembled, cutColumns, fromPanels, inPanels, isBlocked, stripsOf, symmetricPart } from "./blocks.js";
+import { assembled, cutColumns, cutRows, fromPanels, inPanels, isBlocked, stripsOf, symmetricPart } from "./blocks.js";
 import { withDiagonal, type Pair, type Placed } from "./blocks.js";
 import { solveLower, solveUpper } from "./triangular.js";
 
@@ -51,11 +51,31 @@ function checkedFactor(a: NDArray): NDArray {
   return tril(where(all(less(0, diagonal(r))), r.T, NaN));
 }
 
-/** dL = L Φ(L⁻¹ dA L⁻ᵀ), where Φ keeps the lower triangle and halves the diagonal. */
+/**
+ * dL = L Φ(L⁻¹ dA L⁻ᵀ), where Φ keeps the lower triangle and halves the diagonal. That takes five times the arithmetic of
+ * differentiating a strip at a time, so it serves only for each strip's corner (Murray, 2016).
+ */
+function factorTangent(l: NDArray, da: NDArray): NDArray {
+  let [triangle, rest] = [l, da];
+  const blocks = stripsOf(l.shape[0]).flatMap((width): Placed[] => {
+    const [start, [strip, later]] = [l.shape[0] - rest.shape[0], cutColumns(triangle, width)];
+    const [[corner, below], [rows, remaining]] = [cutRows(strip, width), cutRows(rest, width)];
+    const [square, beside] = cutColumns(solveLower(corner, rows), width);
+    const phi = tril(solveLower(corner, square.T)).mul(withDiagonal(onesLike(corner), 0.5));
+    const moved = beside.T.sub(below.matmul(phi.T));
+    const update = moved.matmul(below.T);
+    [triangle, rest] = [cutRows(later, width)[1], cutColumns(remaining, width)[1].sub(update.add(update.T))];
+    return [
+      [corner.matmul(phi), start, start],
+      [moved, start + width, start],
+    ];
+  });
+  return assembled(l, blocks);
+}
+
 const lowerFactor: (a: NDArray) => NDArray = withRule("cholesky", checkedFactor, ([a], [da]): Pair => {
   const l = lowerFactor(a);
-  const inner = solveLower(l, solveLower(l, da).T);
-  return [l, l.matmul(tril(inner).mul(withDiagonal(onesLike(a), 0.5)))];
+  return [l, factorTangent(l, da)];
 });
 
 const factors = batched((a) => lowerFactor(symmetricPart(a)));

@@ -102,7 +102,9 @@ function runInPanels(step: Step<Records>, start: NDArray, count: number, heavies
 export function reduceInStages<Y extends Records>(step: Step<Y>, a: NDArray): Y[] {
   const [whole, width] = a.shape;
   if (!isBlocked(whole)) return [runAtOnce(step, a) as Y];
-  const heaviest = abs(a).max().mul(HEAVY_STEP * Math.sqrt(width));
+  const heaviest = abs(a)
+    .max()
+    .mul(HEAVY_STEP * Math.sqrt(width));
   const stages: Y[] = [];
   for (let rest = a, size = whole; size > 0; size = rest.shape[0]) {
     const isLast = size <= LAST_STAGE.size || (size / whole) ** 3 <= LAST_STAGE.work;

@@ -1,18 +1,19 @@
 /** Determinants up to 3 × 3, written out. They are exact for small integers, and no term cancels or leaves the range. */
-import { abs, clip, equal, isnan, less, lessEqual, logicalAnd, pow, where } from "../../core/index.js";
+import { abs, clip, equal, isfinite, isnan, less, lessEqual, logicalAnd, logicalNot } from "../../core/index.js";
+import { onesLike, pow, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
-import { range } from "../../core/shape.js";
-import { EPSILON, floatDTypeOf, TINY } from "../precision.js";
+import { whileLoop } from "../../transforms/index.js";
+import { EPSILON, TINY } from "../precision.js";
 import { rowScaling, scalingOf } from "./balance.js";
 import { withRule } from "./batch.js";
-import type { Pair } from "./blocks.js";
+import { entriesOf, type Pair } from "./blocks.js";
 
 /** Elimination without division multiplies four entries, so each may span an eighth of the range. */
 const HALVINGS = 3;
 
-/** Veltkamp's split into two floats of half the precision, whose products are exact. */
+/** Veltkamp's split of a float64 into two of half the precision, whose products are exact. */
 function halvesOf(x: NDArray): Pair {
-  const spread = x.mul(2 ** Math.ceil((1 - Math.log2(EPSILON[floatDTypeOf(x)])) / 2) + 1);
+  const spread = x.mul(2 ** 27 + 1);
   const high = spread.sub(spread.sub(x));
   return [high, x.sub(high)];
 }
@@ -26,19 +27,20 @@ function minorOf(...entries: NDArray[]): NDArray {
     .add(part(1, 1));
 }
 
-const entriesOf = (a: NDArray): NDArray[][] =>
-  range(a.shape[0]).map((i) => range(a.shape[0]).map((j) => a.slice(i, j)));
+/** The determinant is that of the 2 × 2 `entries`, over the `pivot`. */
+type Condensed = Readonly<{ entries: NDArray[]; pivot: NDArray | number }>;
 
 /** Chiò's condensation about the greatest entry of the first column. Rotating three rows keeps the sign. */
-function condensed(rows: NDArray[][]): NDArray {
-  if (rows.length === 2) return minorOf(...rows.flat());
+function condensed(a: NDArray): Condensed {
+  const rows = entriesOf(a);
+  if (rows.length === 2) return { entries: rows.flat(), pivot: 1 };
   const [x, y, z] = rows.map(([first]) => abs(first));
   const [isFirst, isLast] = [logicalAnd(lessEqual(y, x), lessEqual(z, x)), less(y, z)];
   const [top, ...others] = rows.map((row, i) =>
     row.map((entry, j): NDArray => where(isFirst, entry, where(isLast, rows[(i + 2) % 3][j], rows[(i + 1) % 3][j]))),
   );
-  const minors = others.flatMap((row) => [1, 2].map((j) => minorOf(top[0], top[j], row[0], row[j])));
-  return minorOf(...minors).div(where(equal(top[0], 0), 1, top[0]));
+  const entries = others.flatMap((row) => [1, 2].map((j) => minorOf(top[0], top[j], row[0], row[j])));
+  return { entries, pivot: where(equal(top[0], 0), 1, top[0]) };
 }
 
 /** The cofactor of each entry, as a polynomial whose derivatives hold everywhere. */
@@ -56,15 +58,36 @@ function cofactorsOf(rows: NDArray[][]): NDArray[][] {
 const dotOf = (xs: NDArray[], ys: NDArray[]): NDArray =>
   xs.map((x, i): NDArray => x.mul(ys[i])).reduce((total, term) => total.add(term));
 
-function determinantOf(a: NDArray): NDArray {
-  const tiny = TINY[floatDTypeOf(a)];
+/** Laplace's expansion along the first row. */
+const expanded = (rows: NDArray[][]): NDArray => dotOf(rows[0], cofactorsOf(rows)[0]);
+
+function withScaling(a: NDArray): NDArray {
   const rows = rowScaling(a, HALVINGS);
   const columns = scalingOf(abs(a.mul(rows.scale)).max({ axis: 0 }), HALVINGS);
-  const scaled = condensed(entriesOf(a.mul(rows.scale).mul(columns.scale)));
-  const half = pow(2, clip(rows.exponent.sum().add(columns.exponent.sum()).mul(-0.5), null, -Math.log2(tiny)));
+  const reduced = condensed(a.mul(rows.scale).mul(columns.scale));
+  const scaled = minorOf(...reduced.entries).div(reduced.pivot);
+  const half = pow(2, clip(rows.exponent.sum().add(columns.exponent.sum()).mul(-0.5), null, -Math.log2(TINY.float64)));
   // Infinity has no halves.
-  const entries = entriesOf(a);
-  return where(isnan(scaled), dotOf(entries[0], cofactorsOf(entries)[0]), scaled.mul(half).mul(half));
+  return where(isnan(scaled), expanded(entriesOf(a)), scaled.mul(half).mul(half));
+}
+
+/** NaN if a product may have left the range: overflow leaves no finite result, and underflow matters only to a tiny one. */
+function withoutScaling(a: NDArray): NDArray {
+  const { entries, pivot } = condensed(a);
+  const minor = minorOf(...entries);
+  const size = entries.reduce((total, entry): NDArray => total.add(abs(entry)), onesLike(minor));
+  const isSound = logicalAnd(less(size.mul(TINY.float64 / EPSILON.float64), abs(minor)), isfinite(minor));
+  return where(isSound, minor.div(pivot), NaN);
+}
+
+function determinantOf(a: NDArray): NDArray {
+  // In float64 the product of two float32 entries is exact, and that of three is in range.
+  const widened = (row: NDArray[]): NDArray[] => row.map((entry) => entry.astype("float64"));
+  if (a.dtype === "float32") return expanded(entriesOf(a).map(widened)).astype("float32");
+  // A loop of at most one iteration: under `vmap` a `cond` would scale every stack, and this only one that needs it.
+  const quick = withoutScaling(a);
+  const retry = ([isNeeded]: Pair): Pair => [logicalNot(isNeeded), withScaling(where(isNeeded, a, 0))];
+  return whileLoop(([isNeeded]: Pair) => isNeeded, retry, [isnan(quick), quick])[1];
 }
 
 /** The determinant of a 2 × 2 or 3 × 3 matrix. */

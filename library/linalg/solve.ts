@@ -9,22 +9,29 @@ import { rowScaling } from "./balance.js";
 import { batched, batchedSolver, checkMatrices, checkSquare, checkSystem, withRule } from "./batch.js";
 import { overComplex } from "./complex.js";
 import { lu, solveFactored } from "./lu.js";
+import { isSmall, solveSmall } from "./small-solve.js";
+
+function solverFor(a: NDArray): (b: NDArray) => NDArray {
+  if (isSmall(a)) return (b) => solveSmall(a, b);
+  const factors = lu(a);
+  return (b) => solveFactored(factors, b);
+}
 
 /** dx = A⁻¹ (db - dA x), by the same factors. */
 const solution = withRule(
   "solve",
-  (a: NDArray, b: NDArray) => solveFactored(lu(a), b),
+  (a: NDArray, b: NDArray) => solverFor(a)(b),
   ([a, b], [da, db]): [NDArray, NDArray] => {
-    const factors = lu(a);
-    const x = solveFactored(factors, b);
-    return [x, solveFactored(factors, db.sub(da.matmul(x)))];
+    const solveFor = solverFor(a);
+    const x = solveFor(b);
+    return [x, solveFor(db.sub(da.matmul(x)))];
   },
 );
 
 /** d(A⁻¹) = -A⁻¹ dA A⁻¹. */
 export const inverse: (a: NDArray) => NDArray = withRule(
   "inv",
-  (a: NDArray) => solveFactored(lu(a), eye(a.shape[0], { dtype: a.dtype })),
+  (a: NDArray) => solverFor(a)(eye(a.shape[0], { dtype: a.dtype })),
   ([a], [da]): [NDArray, NDArray] => {
     const x = inverse(a);
     return [x, x.matmul(da).matmul(x).neg()];

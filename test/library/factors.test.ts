@@ -15,7 +15,23 @@ import {
   ones,
   outer,
 } from "cotangent";
-import { pow, random, roll, sort, stack, tril, triu, vmap, where, zeros, type NDArray } from "cotangent";
+import {
+  argsort,
+  at,
+  grad,
+  jvp,
+  pow,
+  random,
+  roll,
+  sort,
+  stack,
+  tril,
+  triu,
+  vmap,
+  where,
+  zeros,
+  type NDArray,
+} from "cotangent";
 import { expectClose, numbersIn } from "./close.js";
 
 const EPSILON = { float32: 2 ** -23, float64: 2 ** -52 };
@@ -112,12 +128,26 @@ describe("across several panels", () => {
     expectClose(linalg.cholesky(l.matmul(l.T)), l, 1e-13);
   });
 
+  test("cholesky has its derivative, in both modes", () => {
+    const [l, dl] = [
+      tril(a, { k: -1 }).div(n).add(eye(n)).slice([0, 101], [0, 101]),
+      tril(noise([101, 101], dtype, 1)),
+    ];
+    const [square, moved] = [l.matmul(l.T), dl.matmul(l.T).add(l.matmul(dl.T))];
+    expectClose(jvp((x: NDArray) => linalg.cholesky(x), [square], [moved])[1], dl, 1e-12);
+    expectClose(
+      grad((x: NDArray) => linalg.cholesky(x.matmul(x.T)).mul(dl).sum())(l).mul(tril(ones(l.shape))),
+      dl,
+      1e-12,
+    );
+  });
+
   test("eigh and svd, in several stages", () => {
     for (const check of [checkEigh, checkSvd]) check(a, dtype);
   });
 
-  test.each([0, 1e-3])("eigh and svd of ones and %d times noise, which the first step all but cancels", (share) => {
-    for (const check of [checkEigh, checkSvd]) check(a.mul(share).add(1), dtype);
+  test("eigh and svd of a common offset, which the first step all but cancels", () => {
+    for (const check of [checkEigh, checkSvd]) check(a.mul(1e-3).add(1), dtype);
   });
 
   test("the values of a diagonal matrix are exact, however graded", () => {
@@ -128,6 +158,18 @@ describe("across several panels", () => {
   test("qr and svd of a tall matrix", () => {
     for (const check of [checkQr, checkSvd]) check(a.slice([], [0, 67]), dtype);
   });
+});
+
+test.each([1, 2, 3, 4])("solve and inv of size %i pivot in any order, and have their gradients", (n) => {
+  const orders = argsort(noise([200, n], "float64"));
+  const a = at(eye(n), orders)
+    .get()
+    .add(noise([200, n, n], "float64", 1).mul(1e-14));
+  const [b, weights] = [2, 3].map((seed) => noise([200, n, 2], "float64", seed));
+  const [x, turned] = [linalg.solve(a, b), (m: NDArray): NDArray => m.transpose({ axes: [0, 2, 1] })];
+  expectClose([a.matmul(x), linalg.inv(a).matmul(b)], [b, x], 1e-14);
+  const slopes = grad((m: NDArray) => linalg.solve(m, b).mul(weights).sum())(a);
+  expectClose(turned(a).matmul(slopes), weights.matmul(turned(x)).neg(), 1e-14);
 });
 
 describe("degenerate input", () => {

@@ -1,7 +1,7 @@
 /** Where a result is representable, float32 must give it: at huge, tiny and offset inputs it agrees with float64. */
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { abs, array, diag, eye, grad, linalg, max, pow, random, tree, tril, type NDArray } from "cotangent";
+import { abs, array, diag, eye, grad, linalg, max, pow, random, stack, tree, tril, type NDArray } from "cotangent";
 import { expectClose, numbersIn } from "./close.js";
 
 const noise = (seed: number, ...shape: number[]): NDArray => random.normal(random.key(seed), shape);
@@ -105,6 +105,23 @@ test("small determinants are exact where they can be", () => {
       ].map((d) => linalg.det(diag(array(d)))),
     ),
   ).toEqual([Infinity, Infinity, NaN]);
+});
+
+test.each([2, 3])("float64 determinants of size %i hold at every scale, within one stack", (n) => {
+  const a = dominant(0, n).astype("float64");
+  const exponents = [0, 1000, -1000, 500, -500, 300, -300];
+  const rowsBy = (e: number): number[] => (n === 2 ? [e, -e / 2] : [e / 2, e, -e]).map((each) => 2 ** each);
+  const stacks = stack(exponents.map((e) => a.T.mul(array(rowsBy(e), { dtype: "float64" })).T));
+  const scales = array(
+    exponents.map((e) => 2 ** (e / 2)),
+    { dtype: "float64" },
+  );
+  for (const each of [stacks, stacks.transpose({ axes: [0, 2, 1] })])
+    expectClose(
+      linalg.det(each).div(scales).div(linalg.det(a)),
+      exponents.map(() => 1),
+      1e-15,
+    );
 });
 
 test("expm keeps slow modes beside fast ones, and the digits of those that decay", () => {
