@@ -8,8 +8,12 @@ type Axes = readonly number[];
 
 export const countOf = (shape: Shape, axes: Axes): number => sizeOf(axes.map((axis) => shape[axis]));
 
-/** A power of two, and so an exact factor, that keeps a sum of `count` finite terms finite. */
-export const headroom = (count: number): number => 2 ** -Math.ceil(Math.log2(Math.max(count, 1)));
+/** More would make denormals of the least normal floats, which lose digits in silence, where overflow at least shows. */
+const MOST_HEADROOM = 64;
+
+/** A power of two, and so an exact factor, that keeps a sum of `count` terms finite, up to 64 times the greatest float. */
+export const headroom = (count: number): number =>
+  2 ** -Math.ceil(Math.log2(Math.min(Math.max(count, 1), MOST_HEADROOM)));
 
 /** The sum of `x`, or of `x · y`, over `divisor`. */
 function quotient(axes: Axes, divisor: number, x: Value, y?: Value): Value {
@@ -32,29 +36,31 @@ export function safeScale(magnitude: Value): Value {
 export const magnitudeOf = (x: Value, axes: Axes): Value =>
   op.keepAxes(op.reduce("max", op.apply("abs", op.stopGradient(x)), axes), x.shape, axes);
 
-/** The first element along the axes, which stay. It has no derivative. */
+/**
+ * The first element along the axes, which stay. Deviations do not depend on the origin, so it has no derivative, and
+ * from this one they carry no rounding error of a common offset.
+ */
 function firstOf(x: Value, axes: Axes): Value {
   const rank = x.shape.length;
   const shape = x.shape.map((extent, axis) => (axes.includes(axis) ? Math.min(extent, 1) : extent));
   return op.slice(op.stopGradient(x), { starts: repeated(rank, 0), steps: repeated(rank, 1) }, shape);
 }
 
-/**
- * Half of each element's distance from the first one. Deviations do not depend on the origin, and from this one they
- * carry no rounding error of a common offset. The half keeps the distance between any two floats finite.
- */
-const halfDistances = (x: Value, axes: Axes): Value => op.sub(op.mul(x, 0.5), op.mul(firstOf(x, axes), 0.5));
-
-const centred = (x: Value, axes: Axes): Value => op.sub(x, op.keepAxes(meanOf([x], axes), x.shape, axes));
-
-/** `(x - mean) / 2`. */
-export const halfDeviations = (x: Value, axes: Axes): Value => centred(halfDistances(x, axes), axes);
+/** `(x - mean) / 2`. The half keeps the distance between any two floats finite. */
+export function halfDeviations(x: Value, axes: Axes): Value {
+  const halves = op.sub(op.mul(x, 0.5), op.mul(firstOf(x, axes), 0.5));
+  return op.sub(halves, op.keepAxes(meanOf([halves], axes), x.shape, axes));
+}
 
 /** `scale · (x - mean)`, and that scale with the axes kept. Neither their squares nor that of `scale · floor` leave the range. */
 export function scaledDeviations(x: Value, axes: Axes, floor: op.Term = 0): { deviations: Value; scale: Value } {
-  const halves = halfDistances(x, axes);
-  const scale = safeScale(op.apply("maximum", magnitudeOf(halves, axes), floor));
-  return { deviations: centred(op.mul(halves, op.mul(scale, 2)), axes), scale };
+  const first = firstOf(x, axes);
+  const reach = magnitudeOf(op.sub(x, first), axes);
+  // Equal elements may be huge however small the floor is, so they are not scaled up.
+  const scale = safeScale(op.select(op.equal(reach, 0), 0, op.apply("maximum", reach, floor)));
+  const distances = op.sub(op.mul(x, scale), op.mul(first, scale));
+  const mean = op.div(op.reduce("sum", distances, axes), countOf(x.shape, axes));
+  return { deviations: op.sub(distances, op.keepAxes(mean, x.shape, axes)), scale };
 }
 
 function freedomOf(x: Value, axes: Axes, ddof: number): number {
@@ -64,12 +70,12 @@ function freedomOf(x: Value, axes: Axes, ddof: number): number {
 
 /**
  * Σ (x - mean)² = Σ (x - c)² - n (mean - c)² for any constant c. With the float nearest the mean for c, no element is
- * nearer, so at most a bit cancels. The terms are scaled by about 1 / √n, to keep their sum finite.
+ * nearer, so at most a bit cancels. Each deviation is scaled by the root of the headroom.
  */
 export const varianceOf = /* @__PURE__ */ formula(([x], axes: Axes, ddof: number) => {
   const [count, freedom] = [countOf(x.shape, axes), freedomOf(x, axes, ddof)];
   if (count === 0) return quotient(axes, freedom, x);
-  const [share, scale] = [headroom(2 * count), headroom(Math.sqrt(count))];
+  const [share, scale] = [headroom(2 * count), 2 ** Math.floor(Math.log2(headroom(count)) / 2)];
   const first = firstOf(x, axes);
   const distances = op.reduce("sum", op.sub(op.mul(x, share), op.mul(first, share)), axes);
   const [origin, halfWay] = [op.mul(op.reshape(first, distances.shape), 0.5), op.div(distances, 2 * count * share)];

@@ -1,8 +1,8 @@
 /** Functions that rescale an array along some of its axes. */
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkAxesOrAll, checkRank, isAbsent, type Axes } from "../../core/functions/arguments.js";
-import { magnitudeOf, safeScale, scaledDeviations } from "../../core/functions/moments.js";
-import { maximum, sqrt, square } from "../../core/index.js";
+import { countOf, magnitudeOf, safeScale, scaledDeviations } from "../../core/functions/moments.js";
+import { maximum, reciprocal, sqrt, square } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { valueOf, wrap, type Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -19,8 +19,10 @@ export interface LayerNormOptions extends SoftmaxOptions {
 }
 
 /** `x / sqrt(mean(x²) + eps)`, from `scale · x`. */
-const overRootMeanSquare = (axis: readonly number[], scaled: NDArray, scale: NDArray, eps: NDArray): NDArray =>
-  scaled.div(sqrt(square(scaled).mean({ axis, keepDims: true }).add(eps.mul(scale).mul(scale))));
+function overRootMeanSquare(axis: readonly number[], scaled: NDArray, scale: NDArray, eps: NDArray): NDArray {
+  const meanSquare = square(scaled).sum({ axis, keepDims: true }).div(countOf(scaled.shape, axis));
+  return scaled.mul(reciprocal(sqrt(meanSquare.add(eps.mul(scale).mul(scale)))));
+}
 
 const standardised = specialised((axes: readonly number[], x: NDArray, eps: NDArray): NDArray => {
   const { deviations, scale } = scaledDeviations(valueOf(x), axes, valueOf(sqrt(eps)));
