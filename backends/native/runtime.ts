@@ -3,7 +3,6 @@ import type Koffi from "koffi";
 import type { LibraryHandle } from "koffi";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { getSystemErrorName, promisify } from "node:util";
 import { BackendError } from "../../core/errors.js";
@@ -65,7 +64,8 @@ export const processorFor = (
 function requireKoffi(): typeof Koffi {
   const name = `@koromix/koffi-${process.platform}-${process.arch}`;
   try {
-    return createRequire(import.meta.url)(name) as typeof Koffi;
+    // Reached without an import, which webpack would follow and warn of.
+    return process.getBuiltinModule("node:module").createRequire(import.meta.url)(name) as typeof Koffi;
   } catch (cause) {
     const cure = "install cotangent again with optional dependencies allowed, and keep it out of a server's bundle";
     throw new BackendError(`native: the package ${name}, which calls C, did not load; ${cure}`, { cause });
