@@ -1,5 +1,5 @@
 /** The call that a command looks inside. */
-import { makeGraph, type Explanation } from "cotangent";
+import { makeGraph, NDArray, type Explanation } from "cotangent";
 import type { Quoted } from "./language/compile.js";
 import { arraysIn, counted, ready, showBytes } from "./show.js";
 
@@ -47,6 +47,7 @@ export async function subjectOf(quoted: Quoted, run: Runner, known?: Subject): P
   if (narrowed?.args.length && run(() => obstacleTo(narrowed)) === undefined) return narrowed;
   const expression = (): unknown => {
     const value = call ? call.f(...call.args) : quoted.value();
+    if (value instanceof NDArray) return value;
     const [name] = Object.entries(Object(value)).find(([, part]) => typeof part === "function") ?? [];
     if (typeof value !== "function" && name === undefined) return value;
     const what = typeof value === "function" ? "is" : "holds";

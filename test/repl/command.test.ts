@@ -74,6 +74,10 @@ test(".load keeps a file's variables, and reads UTF-16", () => {
   expect(cotangent(["-e", ".load wide.js", "-e", "π * 2"]).stdout).toBe("6.0  float32[]\n");
 });
 
+test("a command says to call a function that an object holds", () => {
+  expect(cotangent([], ".graph ({ sin, cos })").stderr).toContain("holds a function; call it on example arguments");
+});
+
 test("each command shows a call", () => {
   const lines = {
     "const f = (q) => sum(sin(q) * q), x = array([1, 2, 3])": /^/,
