@@ -88,7 +88,10 @@ describeInBrowser("gpu.js in a browser", () => {
 
   test("a huge draw goes in bands, each flushed, and a wait for the device is a fence", async () => {
     const seen = await tab.evaluate(async () => {
-      const { arange, jit, sin, sum, zeros } = page.ct;
+      const { arange, jit, sin, sum, useBackend, zeros } = page.ct;
+      // A new context has not been timed.
+      page.contexts.at(-1)?.getExtension("WEBGL_lose_context")!.loseContext();
+      await useBackend("gpujs:webgl2").then(() => useBackend("wasm"));
       const f = jit((x) => sum(sin(x.reshape([-1, 1]).sub(x)), { axis: 1 }), { backend: "gpujs:webgl2" });
       await f(arange(4).astype("float32")).ready();
       const gl = page.contexts.at(-1)!;

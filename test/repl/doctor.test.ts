@@ -24,7 +24,10 @@ test("it says what works and on what, and why the rest cannot run", () => {
 });
 
 test("a backend that ends its process is reported, and the others are still examined", () => {
-  writeFileSync(join(cwd, "crash.cjs"), `if (process.argv.at(-2) === "webgpu") process.kill(process.pid, "SIGKILL");`);
+  writeFileSync(
+    join(cwd, "crash.cjs"),
+    `if (process.argv.at(-1) === "doctor" && process.argv.at(-2) === "webgpu") process.kill(process.pid, "SIGKILL");`,
+  );
   const { status, stdout } = doctor(["webgpu", "gpujs:webgl2"], ["--require", "./crash.cjs"]);
   expect(stdout).toMatch(/webgpu: CRASHED\n {2}its process ended with SIGKILL\n\ngpujs:webgl2: cannot run/);
   expect(status).toBe(1);
