@@ -3,7 +3,7 @@ import type { LibraryHandle } from "koffi";
 import { range } from "../../core/shape.js";
 import type { Definition, Printer } from "./c/print.js";
 import type { Runtime } from "./runtime.js";
-import type { Order } from "./workshop.js";
+import { addressIn, type Order } from "./workshop.js";
 
 /** Each takes five of the 65,530 mappings that Linux allows a process. Past this many, all are unloaded. */
 const MOST_LIBRARIES = 1024;
@@ -68,7 +68,9 @@ export class Linker {
     const missing = (): Definition[] => distinct.filter(({ name }) => !this.#addresses.has(name));
 
     const wanted = missing();
-    workshop.fetch(wanted.map(keyOf)).forEach((library, i) => library && this.#takeIfThere(library, wanted[i]));
+    workshop.fetch(wanted.map(keyOf)).forEach((library, i) => {
+      if (library && addressIn(library, wanted[i].name)) this.#take(library, wanted[i]);
+    });
     const units = inUnits(missing(), processor.threads);
     return {
       orders: units.map((unit) => ({ source: this.#printer.unit(unit), flags, keys: unit.map(keyOf) })),
@@ -80,14 +82,6 @@ export class Linker {
   #take(library: LibraryHandle, { name }: Definition): void {
     this.#libraries.add(library);
     this.#addresses.set(name, library.symbol(name));
-  }
-
-  #takeIfThere(library: LibraryHandle, definition: Definition): void {
-    try {
-      this.#take(library, definition);
-    } catch {
-      // The cache's link led to some other library.
-    }
   }
 
   #unload(): void {

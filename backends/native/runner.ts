@@ -1,4 +1,5 @@
 /** Runs plans on the typed arrays themselves. */
+import { isMainThread } from "node:worker_threads";
 import { once } from "../../core/cache.js";
 import { Deferred } from "../../core/deferred.js";
 import { allocate, type Elements } from "../../core/dtype.js";
@@ -7,7 +8,7 @@ import { HostStorage, type Storage } from "../../core/tensor.js";
 import { WORK_PER_MICROSECOND } from "../cpu/kernels/routine.js";
 import type { Run } from "../host/index.js";
 import { leastPendingBytes } from "../host/pending.js";
-import { bytesIn, writesOf, type Buffer, type Plan } from "../../compiler/lower/index.js";
+import { allSteps, bytesIn, writesOf, type Buffer, type Plan } from "../../compiler/lower/index.js";
 import { workOf } from "../../compiler/lower/work.js";
 import { ISAS } from "./c/isa.js";
 import type { Definition } from "./c/print.js";
@@ -41,16 +42,20 @@ function lasting(storage: Storage): Elements {
   return known instanceof HostStorage ? known.lasting() : borrowed(known);
 }
 
+/** A `while` that writes to an input is cut short when its journal is full. Any other may never end. */
+const mayNotEnd = ({ steps }: Plan, written: ReadonlySet<Buffer | undefined>): boolean =>
+  allSteps(steps).some((step) => step.kind === "while" && !writesOf(step).some((buffer) => written.has(buffer)));
+
 /** What a run of the program works on, and the results among that. */
 function memoryFor(
   program: Program,
   inputs: readonly Storage[],
-  elementsOf: (storage: Storage) => Elements,
+  elementsOf: (storage: Storage, position: number) => Elements,
   allocator: Allocator,
 ): { readonly arrays: Memory[]; readonly results: Elements[] } {
   const results = program.results.map((buffer) => allocator.result(buffer));
   const arrays: Memory[] = [allocator.workspace(program.workspaceBytes)];
-  for (const position of program.inputs) arrays.push(elementsOf(inputs[position]));
+  for (const position of program.inputs) arrays.push(elementsOf(inputs[position], position));
   for (const elements of results) arrays.push(elements);
   return { arrays, results };
 }
@@ -83,12 +88,18 @@ export class Runner {
     const { results } = translated.program;
     const work = workOf(plan.steps);
     const { follow, processor } = this.#runtime;
-    // A plan that writes to an input must get as far as putting it back.
-    const written = new Set<Buffer | undefined>(plan.steps.flatMap(writesOf));
-    const budget = plan.inputs.some((buffer) => written.has(buffer)) ? Infinity : WORK_PER_CALL;
-    const execute = (inputs: readonly Storage[]): Elements[] => {
+    const targets = new Set<Buffer | undefined>(plan.steps.flatMap(writesOf));
+    const written = new Set(plan.inputs.filter((buffer) => targets.has(buffer)));
+    // A run that writes to the inputs themselves must get as far as putting them back, which a worker might never do.
+    const writesInPlace = written.size > 0 && (isMainThread || !mayNotEnd(plan, written));
+    const copiedIfWritten = (storage: Storage, position: number): Elements => {
+      const buffer = plan.inputs[position]!;
+      return written.has(buffer) ? this.#allocator.copy(borrowed(storage), buffer) : borrowed(storage);
+    };
+    const execute = (inputs: readonly Storage[], isInPlace: boolean): Elements[] => {
+      const [elementsOf, budget] = isInPlace ? [borrowed, Infinity] : [copiedIfWritten, WORK_PER_CALL];
       const table = this.#table(translated);
-      const { arrays, results: made } = memoryFor(translated.program, inputs, borrowed, this.#allocator);
+      const { arrays, results: made } = memoryFor(translated.program, inputs, elementsOf, this.#allocator);
       let at = 0;
       do at = follow(table, at, arrays, arrays.length, processor.threads, budget);
       while (at !== 0);
@@ -100,9 +111,10 @@ export class Runner {
       const [least, kept] = givesAway ? [leastPendingBytes(inputs, work), [...inputs]] : [Infinity, []];
       const again = once(() => {
         givesAway = false;
-        return execute(kept);
+        // By now another thread may be reading the inputs.
+        return execute(kept, false);
       });
-      const stored = execute(inputs).map((elements, i) =>
+      const stored = execute(inputs, writesInPlace).map((elements, i) =>
         elements.byteLength < least ? this.#allocator.store(elements, results[i]) : new GivenResult(elements, again, i),
       );
       return translated.outputs(stored, inputs);
@@ -119,8 +131,9 @@ export class Runner {
     const [{ followInBackground, processor }, allocator] = [this.#runtime, this.#backgroundAllocator];
     return this.#inTurn(async () => {
       const translated = this.#translated(plan);
-      const table = this.#table(translated);
+      // Reading an input may compute it again, and so unload code. The addresses are taken after that.
       const { arrays, results } = memoryFor(translated.program, inputs, lasting, allocator);
+      const table = this.#table(translated);
       this.#linker.isInUse = true;
       try {
         let at = 0;

@@ -10,7 +10,7 @@ import type { Processor } from "../cpu/processor.js";
 import { ISAS, type Isa } from "./c/isa.js";
 import { ISA_NAMES, RUNTIME_SOURCE } from "./c/runtime.js";
 import { findCompiler, KERNEL_LINK_FLAGS, runtimeLinkFlags, tuningFlags } from "./compiler.js";
-import { Workshop, type Command, type RunCommands, type StartCommands } from "./workshop.js";
+import { addressIn, Workshop, type Command, type RunCommands, type StartCommands } from "./workshop.js";
 
 export type Memory = ArrayBuffer | ArrayBufferView;
 
@@ -129,7 +129,8 @@ function loadRuntime(koffi: typeof Koffi, workshop: Workshop): LibraryHandle {
     return koffi.load(name); // Another thread of this process has loaded it, and has a pool to share.
   } catch {
     const order = { source: RUNTIME_SOURCE, flags: runtimeLinkFlags(name), keys: [key] };
-    return workshop.fetch([key])[0] ?? workshop.build([order], runInTurn)[0];
+    const [cached] = workshop.fetch([key]);
+    return cached && addressIn(cached, "cotangent_follow") ? cached : workshop.build([order], runInTurn)[0];
   }
 }
 

@@ -36,6 +36,15 @@ function buildFailure(cause: unknown): BackendError {
   return new BackendError(`native: a build did not succeed (${messageOf(cause)}); ${cure}`, { cause });
 }
 
+/** There is none if a damaged link in the cache led to some other library. */
+export function addressIn(library: LibraryHandle, name: string): bigint | undefined {
+  try {
+    return library.symbol(name);
+  } catch {
+    return undefined;
+  }
+}
+
 export class Workshop {
   readonly #compiler: Compiler;
   readonly #load: (path: string) => LibraryHandle;

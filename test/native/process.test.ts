@@ -86,6 +86,16 @@ describe("the cache", () => {
     expect(await run("console.log(total())", { COTANGENT_CACHE })).toMatchObject({ printed: "204", builds: 0 });
   });
 
+  test("is mended when its links lead to each other's libraries", async () => {
+    const COTANGENT_CACHE = primedCache();
+    const folder = join(COTANGENT_CACHE, "native");
+    const [a, b] = fs.readdirSync(folder).flatMap((name) => (name.endsWith(".so") ? [] : join(folder, name)));
+    fs.renameSync(a, `${a}.old`);
+    fs.renameSync(b, a);
+    fs.renameSync(`${a}.old`, b);
+    expect(await run("console.log(total())", { COTANGENT_CACHE })).toMatchObject({ printed: "204", builds: 2 });
+  });
+
   test("may be damaged and deleted under a running process", async () => {
     const script = `const folder = process.env.COTANGENT_CACHE + "/native/";
       total();
@@ -168,6 +178,41 @@ test("workers share the backend, and one can be terminated in an endless loop", 
     await Promise.all(workers.map((worker) => worker.terminate()));
     console.log(native(ct.sum)(ct.ones([2 ** 19])).item());`);
   expect(printed).toBe(String(2 ** 19));
+});
+
+test.each(["f", "f.async"])(
+  "a worker can be terminated in %s, an endless call that updates its argument",
+  async (call) => {
+    const { printed } = await run(`
+    const { Worker } = await import("node:worker_threads"), { once } = await import("node:events");
+    const source = \`import("cotangent").then(async (ct) => {
+      const count = (n) => ct.whileLoop((y) => ct.less(y, n), (y) => ct.add(y, 1), ct.array(0));
+      const f = ct.jit((x, n) => ct.at(x, 1).set(count(n)), { backend: "native" }), x = ct.ones([2 ** 16]);
+      const y = await ${call}(x, ct.array(5));
+      require("node:worker_threads").parentPort.postMessage([y, x].map((each) => each.dataSync().slice(0, 3)).join(" "));
+      ${call}(x, ct.array(Infinity));
+    })\`;
+    const worker = new Worker(source, { eval: true, execArgv: [] });
+    const [message] = await once(worker, "message");
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    await worker.terminate();
+    console.log(message);`);
+    expect(printed).toBe("1,5,1 1,1,1");
+  },
+);
+
+test("computing a result again writes to no argument that an async call is reading", async () => {
+  const { printed } = await run(`const n = 2 ** 16, x = ct.at(ct.zeros([n]), 1).set(0), one = ct.array(1);
+    const delay = (start) => ct.foriLoop(0, 2 ** 24, (_, y) => ct.add(ct.mul(y, 0.5), 1), start);
+    const f = native((x, k) => ((x = ct.at(x, 0).set(k)), [x, ct.add(ct.broadcastTo(x, [32, n]), delay(ct.sum(x)))]));
+    const [, y] = f(x, one);
+    y.dataSync();
+    const watch = native((x) => ct.foriLoop(0, 2 ** 15, (_, seen) => ct.max(ct.add(x, seen)), ct.array(0)));
+    await watch.compile(x);
+    const seen = watch.async(x);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    console.log(y.dataSync()[0], (await seen).item());`);
+  expect(printed).toBe("3 0");
 });
 
 test("a large result is whole after its reader has written to what it was given", async () => {
