@@ -138,6 +138,18 @@ test("the log says why a function compiled again", () => {
   ]);
 });
 
+test("the log tells strict calls apart, and functions whose source cannot be read", () => {
+  const messages: string[] = [];
+  onTestFinished(debug.logCompiles((message) => messages.push(message)));
+  const [f, g] = [jit(ct.sum.bind(null)), jit(ct.mean.bind(null))];
+  for (const each of [f, g, ct.grad(f, { strict: true })]) each(ones([3]));
+  expect(messages).toEqual([
+    "jit: compiling bound sum, as this is its first call",
+    "jit: compiling bound mean, as this is its first call",
+    "jit: compiling bound sum, as strict is on, and was off",
+  ]);
+});
+
 test("the example's service compiles nothing once it is up", async () => {
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
   onTestFinished(() => log.mockRestore());

@@ -3,6 +3,7 @@ import { BoundedCache } from "../../core/cache.js";
 import { describeValue } from "../../core/errors.js";
 import { showType } from "../../core/shape.js";
 import { leafPaths } from "../../core/tree.js";
+import { underStrict } from "../batch/divergence.js";
 import { checkFunction, type LeafType, type TreeFunction } from "./boundary.js";
 import { lineageOf } from "../print/lineage.js";
 import { staticKey, type Call } from "./signature.js";
@@ -39,7 +40,8 @@ function signatureOf({ def, leaves, args, isStatic }: Call): Signature {
   const statics = args.flatMap((arg, i) =>
     isStatic(i) ? [[`the static args[${i}]`, { key: staticKey("jit", [arg]), text: describeValue(arg) }] as const] : [],
   );
-  return new Map([...dynamic, ...statics]);
+  const mode = underStrict.get() ? "on" : "off";
+  return new Map([...dynamic, ...statics, ["strict", { key: mode, text: mode }]]);
 }
 
 function differences(before: Signature, now: Signature): string[] {
@@ -77,16 +79,15 @@ export class CompileHistory {
   #reason(key: string, signature: Signature): string {
     if (this.#past.length === 0) {
       const { original, transforms } = lineageOf(this.#f);
-      const source = `${transforms.join()} ${String(original)}`;
+      const source = `${transforms.join()} ${original.name} ${String(original)}`;
       if (reported.get(source)) return "this is a new jit of the same code; call jit once, and keep what it gives";
       reported.set(source, true);
       return "this is its first call";
     }
-    if (this.#past.some((past) => past.key === key))
+    const all = this.#past.map((past) => differences(past.signature, signature));
+    if (this.#past.some((past, i) => past.key === key && all[i].length === 0))
       return "its trace for these arguments was not kept: it read a traced value, or there were too many others";
-    const nearest = this.#past
-      .map((past) => differences(past.signature, signature))
-      .reduce((a, b) => (b.length < a.length ? b : a));
+    const nearest = all.reduce((a, b) => (b.length < a.length ? b : a));
     const more = nearest.length > DIFFERENCES_SHOWN ? `; and ${nearest.length - DIFFERENCES_SHOWN} more` : "";
     return nearest.slice(0, DIFFERENCES_SHOWN).join("; ") + more || "the structure of its arguments differs";
   }
