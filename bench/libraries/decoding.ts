@@ -41,10 +41,7 @@ async function run(file: string, backend: BackendName): Promise<void> {
   const weights: Weights = io.decodeSafetensors(readFileSync(file), { widen: false });
   const empty = (): NDArray => zeros([HEADS, SLOTS, HEAD_WIDTH], { dtype: "float16" });
   let cache: Cache = Array.from({ length: LAYERS }, () => [empty(), empty()]);
-  let filled = -1;
   await reportDecoding((position) => {
-    // Only this position's slot may hold anything, as in the peer.
-    if (filled !== position) [filled, cache] = [position, cache.map((past) => past.map(empty))];
     const [logits, next] = step(weights, cache, TOKEN, position);
     cache = next;
     return logits.data();

@@ -5,8 +5,8 @@ import { median } from "../process/supervise.js";
 export const [LAYERS, WIDTH, HEADS, TOKENS, SLOTS] = [12, 768, 12, 50_257, 1024];
 export const HEAD_WIDTH = WIDTH / HEADS;
 
-/** The token that is decoded, and the positions that it is decoded at. The slots before it hold zeros. */
-export const [TOKEN, POSITIONS] = [1, [8, SLOTS - 1]];
+/** The token that is decoded, and the positions that it is decoded at. They fall, so the slots before each hold zeros. */
+export const [TOKEN, POSITIONS] = [1, [SLOTS - 1, 8]];
 
 /** Enough steps to compile, and then to time. */
 const [WARM_STEPS, TIMED_STEPS] = [4, 21];
