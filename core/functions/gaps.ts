@@ -5,7 +5,7 @@ import * as op from "../operations.js";
 import type { Value } from "../trace.js";
 import { formula } from "./formula.js";
 import { countOf, headroom } from "./moments.js";
-import { asFloats, asNumbers } from "./promotion.js";
+import { asFloats, asTerms } from "./promotion.js";
 import { extremeOf, reduction, type ReduceOptions, type Reducing } from "./reduce.js";
 
 type Axes = readonly number[];
@@ -31,8 +31,8 @@ const extremePresent = /* @__PURE__ */ formula(([x], axes: Axes, combine: "max" 
  * @example nansum(array([1, NaN, 3])); // 4
  */
 export const nansum = ((x: Operand, options?: ReduceOptions) =>
-  reduction("nansum", x, options, (value, axes) => sumPresent([asNumbers(value)], axes))) as Reducing<
-  "counting",
+  reduction("nansum", x, options, (value, axes) => sumPresent([asTerms(value)], axes))) as Reducing<
+  "summing",
   "nansum"
 >;
 

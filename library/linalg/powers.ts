@@ -1,5 +1,5 @@
 /** Powers and the exponential of a matrix. */
-import { isFloat } from "../../core/dtype.js";
+import { isComplex, isFloat } from "../../core/dtype.js";
 import { DTypeError } from "../../core/errors.js";
 import { checkRank, checkInteger, refuseExtra } from "../../core/functions/arguments.js";
 import { asNumbers, checkedValue } from "../../core/functions/promotion.js";
@@ -10,7 +10,7 @@ import { wrap } from "../../core/operand.js";
 import { range } from "../../core/shape.js";
 import type { Checked, Result } from "../../core/types/verdict.js";
 import { stopGradient, whileLoop } from "../../transforms/index.js";
-import { specialised } from "../fused.js";
+import { inexactOf, specialised } from "../fused.js";
 import { floatDTypeOf } from "../precision.js";
 import type { MatrixPower, SameSquare } from "../types/linalg.js";
 import { batched, checkMatrices, checkSquare } from "./batch.js";
@@ -40,7 +40,7 @@ export function matrixPower(a: NDArray, n: number): NDArray {
   refuseExtra(caller, arguments, 2);
   const [base, count] = [wrap(asNumbers(checkedValue(caller, a))), checkInteger(caller, "n", n)];
   checkRank(caller, base.shape, 2);
-  if (count < 0 && !isFloat(base.dtype)) {
+  if (count < 0 && !isFloat(base.dtype) && !isComplex(base.dtype)) {
     throw new DTypeError(`${caller}: the power ${count} needs floats, got ${a.dtype}; convert with astype`);
   }
   return power(count, checkSquare(caller, base));
@@ -98,5 +98,5 @@ export function expm<A extends NDArray, G = unknown>(
   a: Checked<A, SameSquare<G, "linalg.expm", A>>,
 ): Result<SameSquare<G, "linalg.expm", A>>;
 export function expm(a: NDArray): NDArray {
-  return exponentials(checkSquare("linalg.expm", checkMatrices("linalg.expm", a, arguments)));
+  return exponentials(checkSquare("linalg.expm", checkMatrices("linalg.expm", a, arguments, inexactOf)));
 }

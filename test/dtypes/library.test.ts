@@ -39,6 +39,21 @@ describe("optim", () => {
   });
 });
 
+describe("complex matrices", () => {
+  const flip = array([0, 1, 1, 0], { shape: [2, 2], dtype: "float64" });
+  const identity = c.eye(2, { dtype: "float64" });
+  const error = (found: NDArray, expected: NDArray) => c.abs(found.sub(expected)).max().item();
+
+  test.each([1, 40])("exp(i t X) is cos t + i X sin t at t = %s, to float64's precision", (t) => {
+    const expected = complex(identity.mul(Math.cos(t)), flip.mul(Math.sin(t)));
+    expect(error(c.linalg.expm(complex(0, flip.mul(t))), expected)).toBeLessThan(1e-13);
+  });
+
+  test("have negative powers", () => {
+    expect(error(c.linalg.matrixPower(complex(0, flip.mul(2)), -2), identity.mul(-0.25))).toBeLessThan(1e-15);
+  });
+});
+
 describe("narrow arrays", () => {
   const half = (data: number[]) => array(data, { dtype: "float16" });
 
@@ -67,6 +82,10 @@ describe("narrow arrays", () => {
     expect(array([-300, -1.9, NaN, 300]).astype("int8").dataSync()).toEqual(Int8Array.of(-128, -1, 0, 127));
     expect(() => bytes.add(256)).toThrow("256 does not fit uint8");
     expect(c.take(c.arange(256), bytes).toArray()).toEqual([200, 100]);
+  });
+
+  test("of bytes do not wrap in nansum", () => {
+    expect(c.nansum(array([200, 255, 103], { dtype: "uint8" })).dataSync()).toEqual(Uint32Array.of(558));
   });
 
   test("of halves accumulate in float32", () => {
