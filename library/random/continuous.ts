@@ -1,9 +1,9 @@
 /** Continuous distributions. */
 import { defaultFloat } from "../../core/default-float.js";
-import { computeDTypeOf, isHalf, type FloatDType, type HalfDType } from "../../core/dtype.js";
+import { computeDTypeOf, type FloatDType, type HalfDType } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkShape } from "../../core/functions/arguments.js";
-import { div, isfinite, log, maximum, onesLike, rightShift, where } from "../../core/index.js";
+import { bitwiseAnd, div, isfinite, log, maximum, onesLike, rightShift, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOperand, valueAs, wrap, type Operand } from "../../core/operand.js";
 import { checkOptions } from "../../core/options.js";
@@ -23,7 +23,7 @@ export interface NormalOptions {
 }
 
 export interface RoundedOptions {
-  /** `"float32"` by default. Halves are the float32 draw, rounded, and float64 draws other numbers from one key. */
+  /** `"float32"` by default. Normal halves are the float32 draw, rounded. Otherwise each dtype draws its own numbers. */
   readonly dtype?: FloatDType | HalfDType | undefined;
 }
 
@@ -37,6 +37,8 @@ export interface UniformOptions extends RoundedOptions {
 export interface Draw {
   readonly shape: Shape;
   readonly dtype: FloatDType;
+  /** What the result will be rounded to, if anything. */
+  readonly half?: HalfDType;
 }
 
 export const checkDraw = (caller: string, shape: unknown, dtype: unknown = defaultFloat()): Draw => ({
@@ -47,8 +49,8 @@ export const checkDraw = (caller: string, shape: unknown, dtype: unknown = defau
 /** Runs `sample`, in float32 if a half is asked for. */
 function rounded(caller: string, shape: unknown, given: unknown, sample: (draw: Draw) => NDArray): NDArray {
   const dtype = checkChoice(caller, "dtype", given ?? defaultFloat(), ["float32", "float64", "float16", "bfloat16"]);
-  const drawn = sample(checkDraw(caller, shape, computeDTypeOf(dtype)));
-  return isHalf(dtype) ? drawn.astype(dtype) : drawn;
+  const draw = checkDraw(caller, shape, computeDTypeOf(dtype));
+  return dtype === "float16" || dtype === "bfloat16" ? sample({ ...draw, half: dtype }).astype(dtype) : sample(draw);
 }
 
 /** Throws unless a distribution's parameter broadcasts to the shape that is drawn. */
@@ -73,11 +75,22 @@ export function fractions({ shape, dtype }: Draw, key: NDArray): NDArray {
 export const gumbels = (draw: Draw, key: NDArray): NDArray =>
   log(log(maximum(fractions(draw, key), TINY[draw.dtype])).neg()).neg();
 
+/** JAX takes the bits of a half's fraction from the top of the lowest two bytes, or of the lowest one. */
+const HALF_BITS = { float16: { taken: 16, kept: 10 }, bfloat16: { taken: 8, kept: 7 } };
+
+/** Fractions that the result holds exactly, so that none rounds up to 1. */
+function heldFractions(draw: Draw, key: NDArray): NDArray {
+  if (!draw.half) return fractions(draw, key);
+  const { taken, kept } = HALF_BITS[draw.half];
+  const bits = rightShift(bitwiseAnd(words(key, draw.shape), 2 ** taken - 1), taken - kept);
+  return bits.astype(draw.dtype).mul(2 ** -kept);
+}
+
 const drawUniform = specialised((draw: Draw, key: NDArray, min: NDArray, max: NDArray): NDArray => {
   // Where the span overflows, half of it does not.
   const unit = where(isfinite(max.sub(min)), onesLike(min), 0.5);
   const least = min.mul(unit);
-  return maximum(min, fractions(draw, key).mul(max.mul(unit).sub(least)).add(least).mul(div(1, unit)));
+  return maximum(min, heldFractions(draw, key).mul(max.mul(unit).sub(least)).add(least).mul(div(1, unit)));
 });
 
 /**

@@ -88,6 +88,15 @@ describe("narrow arrays", () => {
     expect(c.nansum(array([200, 255, 103], { dtype: "uint8" })).dataSync()).toEqual(Uint32Array.of(558));
   });
 
+  test.each([
+    ["float16", [0.310546875, 0.212890625, 0.0546875, 0.65625]],
+    ["bfloat16", [0.6484375, 0.5703125, 0.15625, 0.203125]],
+  ] as const)("of uniform %s are JAX's, and never 1", (dtype, expected) => {
+    const draws = c.random.uniform(c.random.key(0), [20_000], { dtype });
+    expect(draws.slice([0, 4]).toArray()).toEqual(expected);
+    expect(draws.max().item()).toBeLessThan(1);
+  });
+
   test("of halves accumulate in float32", () => {
     const ones = c.ones([70_000], { dtype: "float16" });
     const some = ones.slice([0, 5000]);
@@ -122,8 +131,8 @@ describe("narrow arrays", () => {
 
   test("are drawn as rounded float32, and unravel from a complex vector", () => {
     const key = c.random.key(1);
-    for (const draw of [c.random.normal, c.random.uniform])
-      expect(draw(key, [4], { dtype: "bfloat16" }).dataSync()).toEqual(draw(key, [4]).astype("bfloat16").dataSync());
+    const draw = c.random.normal;
+    expect(draw(key, [4], { dtype: "bfloat16" }).dataSync()).toEqual(draw(key, [4]).astype("bfloat16").dataSync());
     const [vector, unravel] = c.tree.ravel([half([1.5]), target]);
     expect(unravel(vector).map((x) => x.toArray())).toEqual([[1.5], target.toArray()]);
   });
