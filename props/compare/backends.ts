@@ -50,7 +50,7 @@ export interface BackendReport {
 
 const CALLER = "checkBackends";
 const MOST_SUSPECTS = 64;
-const FOLLOWS_IEEE: readonly BackendName[] = ["reference", "wasm"];
+const FOLLOWS_IEEE: readonly BackendName[] = ["reference", "wasm", "native"];
 
 async function traced(f: TreeFunction, args: readonly unknown[]): Promise<[Graph, HostArray[], paths: string[]]> {
   const [call, { graph, captured, result }] = traceExample(CALLER, f, args);

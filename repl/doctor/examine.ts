@@ -1,6 +1,6 @@
 /** Finds out whether a backend runs here, is right, and how fast it is. It needs nothing of Node, so a page can use it. */
 import { currentBackend, explain, jit, ones, useBackend, type BackendName, type NDArray } from "cotangent";
-import { checkBackends } from "cotangent/props";
+import { verifyBackends } from "cotangent/props";
 import { showDuration } from "../show.js";
 import { argumentOf, CHECKED, TIMED, type Sample } from "./programs.js";
 
@@ -21,8 +21,10 @@ const messageOf = (error: unknown): string => (error instanceof Error ? error.me
 
 async function check(sample: Sample, backend: BackendName): Promise<Finding["checks"][number]> {
   try {
-    await checkBackends(sample.f, [argumentOf(sample)], { backends: [backend] });
-    return { name: sample.name };
+    const outcome = await verifyBackends(sample.f, [argumentOf(sample)], { backends: [backend] });
+    if (outcome._tag === "Left") return { name: sample.name, fault: outcome.left.message };
+    // The samples ask of a NaN only what every backend promises.
+    return { name: sample.name, ...(outcome.right.excused.length > 0 && { fault: "a NaN was taken for a number" }) };
   } catch (error) {
     return { name: sample.name, fault: messageOf(error) };
   }

@@ -94,7 +94,7 @@ export const TRANSFORM_LAWS: Readonly<Record<string, Law>> = {
 /** The simplified and compiled program equals the reference interpreter's run of it as written. */
 export function backendLaw(backend: BackendName): Law {
   const finite = [{ dtypes: SINGLE }, { dtypes: SINGLE, maxSide: 19 }, { maxSide: 9 }, ...RARER];
-  const followsIeee = backend === "wasm" || backend === "reference";
+  const followsIeee = backend === "wasm" || backend === "native" || backend === "reference";
   return {
     programs: followsIeee ? [...finite, { edges: true, maxSide: 6 }] : finite,
     check: ({ f, args }) => checkBackends(f, args, { backends: [backend] }),
