@@ -1,5 +1,6 @@
 /** A user's function of a tree, traced once, as solvers need it: on one vector, with what it closes over in the open. */
 import { complexDTypeOf, hasTangent, isComplex } from "../../core/dtype.js";
+import { silenced } from "../../core/effects.js";
 import { Variable } from "../../core/graph.js";
 import { keep, drop, merge } from "../../core/mask.js";
 import type { NDArray } from "../../core/ndarray.js";
@@ -59,11 +60,11 @@ export function parameterised<Args extends readonly unknown[], Out>(
   return [(given, ...args) => converted(merge(varies, given, drop(consts, varies)), ...args), keep(consts, varies)];
 }
 
-/** The result of `compute`, which no derivative enters, whatever it closes over. */
+/** The result of `compute`, which no derivative enters, whatever it closes over. It neither prints nor asserts. */
 export function detached<T>(caller: string, compute: () => T): T {
   const { graph, captured, result } = traceTrees(caller, [], compute);
   const inputs = captured.map((value) =>
     value instanceof Variable && hasTangent(value.dtype) ? stopGradient(value) : value,
   );
-  return rebuild(result, inline(graph, inputs)) as T;
+  return rebuild(result, inline(silenced(graph), inputs)) as T;
 }

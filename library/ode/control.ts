@@ -1,22 +1,7 @@
 /** The choice of step lengths, which is never differentiated. */
-import {
-  abs,
-  exp,
-  isfinite,
-  less,
-  lessEqual,
-  log,
-  maximum,
-  minimum,
-  pow,
-  sqrt,
-  square,
-  where,
-} from "../../core/index.js";
+import { abs, exp, less, lessEqual, log, maximum, minimum, pow, sqrt, square, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { totalSize } from "../../core/shape.js";
-import { probe } from "../implicit/vectors.js";
-import { EPSILON, floatDTypeOf } from "../precision.js";
 import { across, ERROR_POWER, type Rates, type State, type Step } from "./method.js";
 
 export interface Tolerance {
@@ -27,11 +12,11 @@ export interface Tolerance {
 const SAFETY = 0.9;
 const MOST_SHRINKAGE = 0.2;
 
-const scalesOf = ({ rtol, atol }: Tolerance, sizes: State): State =>
+export const scalesOf = ({ rtol, atol }: Tolerance, sizes: State): State =>
   across((size, floor) => abs(size).mul(rtol).add(floor), sizes, atol);
 
 /** The mean square of `x`, in units of `scales`. */
-const meanSquare = (x: State, scales: State): NDArray =>
+export const meanSquare = (x: State, scales: State): NDArray =>
   across((part, scale) => square(part.div(scale)).sum(), x, scales)
     .reduce((total, part) => total.add(part))
     .div(Math.max(1, totalSize(x)));
@@ -78,39 +63,3 @@ export function firstStep(
   const length: NDArray = minimum(guess.mul(100), pow(maximum(speed, bend).mul(100), -1 / ERROR_POWER));
   return where(less(0, length), length, whole.mul(1e-6));
 }
-
-/** The most steps that are spent on a state at rest. */
-const MOST_STEPS_AT_REST = 256;
-
-/**
- * A state at rest has no error at any step length, but its derivatives do move. Until an error shows, steps are therefore
- * kept to what a small disturbance would need.
- */
-export function limitAtRest(
-  rates: Rates,
-  tolerance: Tolerance,
-  t: NDArray,
-  y: State,
-  slope: State,
-  span: NDArray,
-  maxSteps: number,
-): NDArray {
-  const scales = scalesOf(tolerance, y);
-  const sizeOf = (x: State): NDArray => sqrt(meanSquare(x, scales)).astype(t.dtype);
-  const nudge = y.map((part, i): NDArray =>
-    probe(part, i)
-      .mul(abs(part).add(1))
-      .mul(Math.sqrt(EPSILON[floatDTypeOf(part)])),
-  );
-  const nudged = rates(
-    t,
-    across((from, by) => from.add(by), y, nudge),
-  );
-  const rate: NDArray = sizeOf(across((after, before) => after.sub(before), nudged, slope)).div(sizeOf(nudge));
-  const least: NDArray = abs(span).div(Math.min(MOST_STEPS_AT_REST, maxSteps / 2));
-  const limit: NDArray = maximum(pow(rate, -1).mul(2 * tolerance.rtol ** (1 / ERROR_POWER)), least);
-  return where(lessEqual(sizeOf(slope).mul(abs(span)), 1), where(isfinite(limit), limit, Infinity), Infinity);
-}
-
-/** Above this, a squared error is more than rounding, and step control has something to go by. */
-export const NOTICEABLE_ERROR = 1e-6;

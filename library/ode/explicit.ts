@@ -25,6 +25,7 @@ const DENSE = [
 
 export const DORMAND_PRINCE: Method = {
   growth: 10,
+  isStable: false,
   step(rates, t, start, slope, length) {
     const h: NDArray = length.astype(start[0].dtype);
     const stages: State[] = [slope];

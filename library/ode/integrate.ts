@@ -18,16 +18,9 @@ import { failureMarker } from "../implicit/failure.js";
 import { detached, parameterised } from "../implicit/problem.js";
 import { counter, every, flag, some } from "../implicit/vectors.js";
 import { EPSILON, floatDTypeOf, TINY } from "../precision.js";
-import {
-  errorOf,
-  firstStep,
-  isAcceptable,
-  limitAtRest,
-  NOTICEABLE_ERROR,
-  resizing,
-  type Tolerance,
-} from "./control.js";
+import { errorOf, firstStep, isAcceptable, resizing, type Tolerance } from "./control.js";
 import { across, interpolate, type Method, type Rates, type State } from "./method.js";
+import { isResting, restOf } from "./rest.js";
 
 export interface Integration extends Tolerance {
   readonly caller: string;
@@ -102,8 +95,17 @@ export function integrate(integration: Integration, given: Rates, y0: State, ts:
       .mul(2 * EPSILON[clock])
       .add(TINY[clock]);
 
+  const [slope, span] = [rates(start, y0), end.sub(start) as NDArray];
+  const { opening, rest } = detached(caller, () => ({
+    opening: maximum(firstStep(rates, integration, start, y0, slope, span), shortest(start).mul(8)) as NDArray,
+    rest: restOf(integration, method, maxSteps, { ratesWith, parameters, t: start, y: y0, slope, span }),
+  }));
+  /** Once lifted, the limit stays so. */
+  const limitAt = (y: State, limit: NDArray): NDArray => where(isResting(rest, y0, y), limit, Infinity);
+
   function advance(state: Progress): Progress {
-    const aim: NDArray = state.t.add(minimum(state.next, state.limit).mul(direction));
+    const limit = limitAt(state.y, state.limit);
+    const aim: NDArray = state.t.add(minimum(state.next, limit).mul(direction));
     const t: NDArray = where(less(end.sub(aim).mul(direction), 0), end, aim);
     const width: NDArray = t.sub(state.t);
     const { y, slope, curve, error: measured } = attempt(parameters, state.y, state.slope, state.t, width);
@@ -120,7 +122,7 @@ export function integrate(integration: Integration, given: Rates, y0: State, ts:
       curve,
       width,
       next: maximum(next, shortest(t)),
-      limit: where(less(NOTICEABLE_ERROR, error), Infinity, state.limit),
+      limit,
       steps: state.steps.add(1),
       wasRejected: logicalNot(isAccepted),
       isFailed: every(logicalNot(isAccepted), less(next, shortest(t))),
@@ -137,12 +139,7 @@ export function integrate(integration: Integration, given: Rates, y0: State, ts:
     return [state, [interpolate(state.y, state.curve, theta.astype(y0[0].dtype)), isReached(state)]];
   }
 
-  const slope = rates(start, y0);
-  const [next, limit] = detached(caller, () => [
-    maximum(firstStep(rates, integration, start, y0, slope, end.sub(start)), shortest(start).mul(8)) as NDArray,
-    limitAtRest(rates, integration, start, y0, slope, end.sub(start), maxSteps),
-  ]);
-  const isFinite = every(...[...y0, ...slope].map((part): NDArray => all(isfinite(part))));
+  const isFinite = every(...[ts, ...y0, ...slope].map((part): NDArray => all(isfinite(part))));
   const [line, none] = [across((k) => where(isFinite, k, 0), slope), across((k) => zerosLike(k), slope)];
   const first: Progress = {
     t: start,
@@ -150,8 +147,8 @@ export function integrate(integration: Integration, given: Rates, y0: State, ts:
     slope,
     curve: [line, none, none, none],
     width: onesLike(start),
-    next,
-    limit,
+    next: opening,
+    limit: maximum(rest.limit, shortest(maximum(abs(start), abs(end)))),
     steps: counter(),
     wasRejected: flag(),
     isFailed: logicalNot(isFinite),

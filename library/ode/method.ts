@@ -19,6 +19,8 @@ export interface Step {
 export interface Method {
   /** The most that a step may be longer than the last. */
   readonly growth: number;
+  /** Whether decay of any speed stays decay at any step length. */
+  readonly isStable: boolean;
   /** A step of length `h`, which is in the dtype of `t`. One of length 0 changes nothing. */
   readonly step: (rates: Rates, t: NDArray, y: State, slope: State, h: NDArray) => Step;
 }

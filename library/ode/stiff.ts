@@ -68,6 +68,7 @@ const TABLEAU = {
 /** The state is one vector. */
 export const rodas = (caller: string, precision: "float32" | "float64"): Method => ({
   growth: 6,
+  isStable: true,
   step(rates, t, [start], slope, length) {
     const { dtype, size } = start;
     const h: NDArray = length.astype(dtype);

@@ -155,6 +155,15 @@ describe.each([false, true])("with stiff: %s", (stiff) => {
     expectClose(jacfwd(flow)(f64([0, 0])), [Math.cos(10), Math.sin(10), -Math.sin(10), Math.cos(10)], 1e-5);
   });
 
+  test("so do elements that rest beside one that moves", () => {
+    const flow = (p: A): A => {
+      const [force, absent] = p;
+      const rates = (t: A, [slow, , fast]: A): A => stack([slow.mul(-0.01), c.cos(t).mul(force), fast.mul(-40)]);
+      return end(ode.solve(rates, stack([f64(1), f64(1), absent]), [0, 30], { stiff })).sum();
+    };
+    expectClose(jacfwd(flow)(f64([0, 0])), [Math.sin(30), 0], 1e-6);
+  });
+
   test("a blow-up spoils only its own example, and the times that it did not reach", () => {
     const solve = (y0: A) => ode.solve((_, y) => y.mul(y), y0, [0, 0.5, 2], { stiff });
     const { ys, converged, steps } = vmap(solve)(f64([1, 0.25, NaN]));
@@ -207,6 +216,11 @@ test("takes trees, float32 and plain numbers, and repeated times", () => {
   );
   expect([ys.x.dtype, ys.grid.shape]).toEqual(["float32", [4, 3, 4]]);
   expectClose([ys.x, ys.grid.slice([], 0, 0)], [1, 1, Math.E ** 2, Math.E ** 2, 1, 1, 1 / Math.E, 1 / Math.E], 1e-4);
+});
+
+test("an element that nothing could move costs no steps", () => {
+  const { steps } = ode.solve((_, y) => y.mul(f64([-1, 0])), f64([1, 1]), [0, 1]);
+  expect(steps.item()).toBeLessThan(20);
 });
 
 test("refuses bad calls", () => {
