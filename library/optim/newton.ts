@@ -54,22 +54,28 @@ export interface Evidence {
   readonly firstNorm: NDArray;
   /** Whether the step did not help. */
   readonly isStalled: NDArray;
+  /** The greatest element of the step before, where the steps should shrink quadratically. */
+  readonly lastReach?: NDArray;
 }
 
 /**
  * Whether a Newton step, which estimates the error, is small. That holds whatever the scale of the function. An element
  * near 0 has no size to compare with, so there the residual must be small too: a steep slope alone makes a short step.
+ * Nor may the steps still be creeping, as they do on the way to a root that is tiny but not 0.
  */
 export function isNegligible(
   { precision, tolerance }: Settings,
-  { x, step, norm, firstNorm, isStalled }: Evidence,
+  { x, step, norm, firstNorm, isStalled, lastReach }: Evidence,
 ): NDArray {
   const [size, reach] = [largest(x), largest(step)];
   const isWithin = (share: number, scale: NDArray): NDArray => lessEqual(reach, scale.mul(share));
   const hasVanished = lessEqual(norm, where(isStalled, maximum(firstNorm, 1), firstNorm).mul(tolerance));
+  const hasSettled = lastReach
+    ? [some(isStalled, isWithin(Math.sqrt(tolerance), lastReach), lessEqual(reach, tolerance ** 2))]
+    : [];
   return some(
     all(lessEqual(abs(step), abs(x).mul(tolerance))),
-    every(hasVanished, isWithin(tolerance, maximum(size, 1))),
+    every(hasVanished, isWithin(tolerance, maximum(size, 1)), ...hasSettled),
     every(isStalled, isWithin(Math.max(tolerance, Math.sqrt(EPSILON[precision])), size)),
   );
 }
@@ -88,7 +94,8 @@ export function newton(f: VectorFunction, start: NDArray, settings: Settings): O
     return { x, r, norm: safeLength(r) };
   };
   const first = at(start);
-  const outcome = iterate(settings, { ...first, converged: equal(first.norm, 0) as NDArray }, ({ x, r, norm }) => {
+  const init = { ...first, lastReach: onesLike(first.norm) as NDArray, converged: equal(first.norm, 0) as NDArray };
+  const outcome = iterate(settings, init, ({ x, r, norm, lastReach }) => {
     const step: NDArray = inverseJacobian(caller, f, x, { precision, tolerance: FORCING[precision] }).plain(r).neg();
     const isFinite = all(isfinite(step));
     const tried = (share: NDArray, count: NDArray): Record<"x" | "r" | "norm" | "share" | "count", NDArray> => ({
@@ -110,11 +117,12 @@ export function newton(f: VectorFunction, start: NDArray, settings: Settings): O
       tried(onesLike(norm), counter()),
     );
     const isStalled = logicalNot(helps(last));
-    const isSmall = isNegligible(settings, { x, step, norm, firstNorm: first.norm, isStalled });
+    const isSmall = isNegligible(settings, { x, step, norm, firstNorm: first.norm, isStalled, lastReach });
     return {
       x: where(isStalled, x, last.x) as NDArray,
       r: last.r,
       norm: last.norm,
+      lastReach: largest(step),
       converged: some(isSmall, equal(last.norm, 0)),
       isFailed: isStalled,
     };
@@ -131,7 +139,7 @@ export function newton(f: VectorFunction, start: NDArray, settings: Settings): O
 export function successiveApproximation(f: VectorFunction, start: NDArray, settings: Settings): Outcome {
   const { precision, tolerance } = settings;
   const none: NDArray = largest(start).mul(0);
-  return iterate(settings, { x: start, change: none, greatest: none, converged: flag() }, (state) => {
+  return iterate(settings, { x: start, change: none, greatest: none, wasClose: flag(), converged: flag() }, (state) => {
     const x = f(state.x);
     const [change, size] = [largest(x.sub(state.x)), largest(x)];
     const ratio: NDArray = change.div(maximum(state.change, TINY[precision]));
@@ -139,7 +147,8 @@ export function successiveApproximation(f: VectorFunction, start: NDArray, setti
     const greatest: NDArray = maximum(state.greatest, change);
     const scale = maximum(size, minimum(greatest, 1).mul(tolerance));
     const isClose = lessEqual(change, scale.mul(tolerance).mul(ratio.neg().add(1)));
-    const converged = some(isClose, lessEqual(change, size.mul(2 * EPSILON[precision])));
-    return { x, change, greatest, converged, isFailed: logicalNot(isfinite(change)) };
+    // One ratio would not do: it is tiny where a fast part has just settled, however slow the rest.
+    const converged = some(every(isClose, state.wasClose), lessEqual(change, size.mul(2 * EPSILON[precision])));
+    return { x, change, greatest, wasClose: isClose, converged, isFailed: logicalNot(isfinite(change)) };
   });
 }

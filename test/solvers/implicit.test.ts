@@ -251,3 +251,14 @@ test("the solvers take complex unknowns", () => {
     expectClose(c.valueAndGrad(turned)(f64(2)), [Math.sin(2), Math.cos(2)], 1e-6);
   }
 });
+
+test("a tiny root is not mistaken for 0, alone or beside a large one", () => {
+  expect(optim.root((x) => x.mul(x).sub(1e-14), c.array(1)).x.item() / 1e-7).toBeCloseTo(1, 4);
+  const { x } = optim.root(([big, small]) => [big.sub(1e6), small.mul(small).sub(1e-18)], [f64(1), f64(1)]);
+  expect(x[1].item() / 1e-9).toBeCloseTo(1, 8);
+});
+
+test("a fixed point is not declared when only its fast part has settled", () => {
+  const next = (x: A): A => x.mul(f64([0, 0.999])).add(f64([1, 0.001]));
+  expectClose(optim.fixedPoint(next, f64([0, 0.95]), { tolerance: 1e-4 }).x, [1, 1], 2e-4);
+});
