@@ -33,11 +33,14 @@ class Function:
 
     def __init__(self, text, name="main"):
         with mlir.make_ir_context():
-            main = ir.SymbolTable(ir.Module.parse(text).operation)["main"]
-            inputs, outputs = (
-                _leaves(types, main.attributes[key] if types else [])
-                for types, key in ((main.type.inputs, "arg_attrs"), (main.type.results, "res_attrs"))
-            )
+            try:
+                main = ir.SymbolTable(ir.Module.parse(text).operation)["main"]
+                inputs, outputs = (
+                    _leaves(types, main.attributes[key] if types else [])
+                    for types, key in ((main.type.inputs, "arg_attrs"), (main.type.results, "res_attrs"))
+                )
+            except (ir.MLIRError, KeyError) as error:
+                raise ValueError(f"{name}: this is not a complete module from toStableHLO; export it again") from error
         self.name = name
         #: From each leaf's path, such as "args[0].w", to its shape and dtype.
         self.inputs, self.outputs = dict(inputs), dict(outputs)

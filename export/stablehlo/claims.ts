@@ -95,4 +95,13 @@ const convKernelCotangent = (
     batch_group_count: groups,
   });
 
-export const CLAIMS: Readonly<Record<string, Claim>> = { fft, conv, convInputCotangent, convKernelCotangent };
+/** `ode.solve` also reports disordered times as a failed solve, which needs no assertion. */
+const checkedOrder: Claim = (_, __, [holds]) => holds;
+
+export const CLAIMS: Readonly<Record<string, Claim>> = {
+  fft,
+  conv,
+  convInputCotangent,
+  convKernelCotangent,
+  checkedOrder,
+};

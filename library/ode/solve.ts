@@ -2,7 +2,7 @@ import { realDTypeOf } from "../../core/dtype.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkReal } from "../../core/functions/promotion.js";
 import { searchFor } from "../../core/graph.js";
-import { all, array, isfinite, lessEqual } from "../../core/index.js";
+import { all, array, isfinite, lessEqual, where } from "../../core/index.js";
 import type { NDArray } from "../../core/ndarray.js";
 import { checkOperand, converted, FRACTION, valueOf, wrap } from "../../core/operand.js";
 import { convert, full, literal } from "../../core/operations.js";
@@ -20,6 +20,7 @@ import {
   valuesLike,
   type TreeFunction,
 } from "../../transforms/api/boundary.js";
+import { named } from "../../transforms/api/named.js";
 import { forDerivatives } from "../../transforms/custom-rules.js";
 import { debug, vmap } from "../../transforms/index.js";
 import { constantOf } from "../../transforms/sparsity/facts.js";
@@ -90,9 +91,19 @@ function timesOf(given: unknown, dtype: "float32" | "float64"): NDArray {
   const times = converted(ts, finestOf([ts, { dtype }]));
   const known = constantOf(convert(times, "float64"));
   if (known) checkOrder(known.storage.peek()!);
-  const message = `${CALLER}: the times must be finite and monotonic; sort them, with the start first`;
-  return known ? wrap(times) : debug.assert(isMonotonic(wrap(times)), message, wrap(times));
+  return known ? wrap(times) : where(checkedOrder(CALLER, isMonotonic(wrap(times))), wrap(times), NaN);
 }
+
+/** An exporter that cannot assert claims this, and is left with a solve that fails on times of NaN. */
+const checkedOrder = named("checkedOrder", {
+  body: (caller: string, holds: NDArray): NDArray =>
+    debug.assert(
+      all(holds),
+      `${caller}: the times must be finite and monotonic; sort them, with the start first`,
+      holds,
+    ),
+  isVectorised: true,
+});
 
 function isMonotonic(ts: NDArray): NDArray {
   const [before, after]: NDArray[] = [ts.slice([0, -1]), ts.slice([1, null])];

@@ -120,12 +120,24 @@ describeUnless(xlaLacking, "on XLA", () => {
     expect(found.map((y, i) => ct.allclose(y, f(x)[i], { rtol: 1e-14, atol: 0 }))).not.toContain(false);
   });
 
+  test("an ODE takes its times as an input, and fails where they are out of order", async () => {
+    const solve = (ts) => ct.ode.solve((_, y) => y.neg(), array(1), ts);
+    const { ys, converged } = onXla(ct.vmap(solve))(array([0, 1, 2, 0, 2, 1]).reshape([2, 3]));
+    expect([...(await ys.data())].map((y) => +y.toFixed(3))).toEqual([1, 0.368, 0.135, NaN, NaN, NaN]);
+    expect((await converged.ready()).toArray()).toEqual([true, false]);
+  });
+
   test("the loader refuses a wrong shape by its name, which stays text", async () => {
     const key = 'w"}) { é\\';
     const text = toStableHLO((params) => params[key])({ [key]: ones([2]) });
     await expect(runModule(text, [ones([3])])).rejects.toThrow(
       `args[0][${JSON.stringify(key)}] should be float32[2], but is float32[3]`,
     );
+  });
+
+  test.each([0, 120])("the loader refuses a file that is cut off after %i characters", async (length) => {
+    const text = toStableHLO(ct.sin)(ones([2])).slice(0, length);
+    await expect(runModule(text, [ones([2])])).rejects.toThrow("not a complete module from toStableHLO");
   });
 
   const example = ["build/examples/data-parallel.js"];
