@@ -3,6 +3,8 @@ import * as ct from "cotangent";
 import { add, arange, array, at, debug, exp, full, jit, matmul, mul, ones, sum, whileLoop, zeros } from "cotangent";
 import type { NDArray } from "cotangent";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Runner } from "../../backends/wasm/runner.js";
+import { detectPlatform } from "../../backends/wasm/runtime/platform.js";
 
 describe.each(["wasm", "native", "reference", "gpujs:webasm"] as const)("on %s", (backend) => {
   test("async gives the bits of a call, ready to read, and compile leaves nothing to trace or run", async () => {
@@ -107,6 +109,13 @@ test("on wasm, a worker that dies rejects its call, and the next call gets anoth
   const [lost, next] = [f.async(array([1])), f.async(array([2]))];
   await expect(lost).rejects.toThrow(/the thread that runs async calls failed/);
   expect((await next).toArray()).toEqual([4]);
+});
+
+test("on wasm, async names the cure where there are no workers, as before Node 20.16", async () => {
+  vi.stubGlobal("process", Object.create(process, { getBuiltinModule: { value: undefined } }));
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const call = new Runner(detectPlatform).runInBackground({ inputs: [], steps: [], outputs: [] }, []);
+  await expect(call).rejects.toThrow(/^wasm: an async call needs a worker.*Node 20.16/);
 });
 
 test("neither can be used inside a transform", async () => {

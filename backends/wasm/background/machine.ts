@@ -13,7 +13,7 @@ import { WORKSPACE_SLOT, type Port } from "../program/layout.js";
 import { ADDRESS_SPACE, FRAME, HEAP, PAGE } from "../runtime/address-map.js";
 import { createMemory, paddedSize, type Block } from "../runtime/heap.js";
 import { tooLarge } from "../runtime/machine.js";
-import type { Platform } from "../runtime/platform.js";
+import { isNode, type Platform } from "../runtime/platform.js";
 import { Pool } from "../runtime/pool.js";
 import { ProgramWorker } from "./worker.js";
 
@@ -43,6 +43,10 @@ export class BackgroundMachine {
   #worker: ProgramWorker | undefined;
 
   constructor(platform: Platform) {
+    if (!isNode() && typeof Worker !== "function") {
+      const cure = "use Node 20.16 or later, or call the function itself";
+      throw new BackendError(`wasm: an async call needs a worker, and none can be started here; ${cure}`);
+    }
     const made = platform.threads > 1 ? createMemory(true) : undefined;
     [this.#platform, this.threads] = [platform, platform.threads];
     this.#shared = made && { memory: made.memory, pool: new Pool(platform, made.memory) };
