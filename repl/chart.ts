@@ -1,5 +1,6 @@
 /** What to draw for functions, vectors and matrices, apart from how to draw it. */
 import { abs, array, grad, imag, linspace, NDArray, real, reshape, ShapeError, vmap, type sparse } from "cotangent";
+import { isSparse } from "./language/collections.js";
 import { typeOf } from "./show.js";
 import type { Runner } from "./subject.js";
 
@@ -71,11 +72,6 @@ async function heatMap(label: string, matrix: NDArray, most: Resolution): Promis
     elements.forEach((element, i) => show(Math.floor(i / width), i % width, element)),
   );
   return { ...map, label: `${label}: ${typeOf(matrix)}`, range: rangeOf(elements) };
-}
-
-export function isSparse(value: unknown): value is sparse.SparseMatrix {
-  const { shape, rows, columns } = Object(value) as Partial<sparse.SparseMatrix>;
-  return Array.isArray(shape) && [rows, columns].every((part) => part instanceof NDArray && part.ndim === 1);
 }
 
 /** 1 where a sparse matrix has an entry, whatever its value. */

@@ -1,5 +1,5 @@
 /** JavaScript turns a list or an object beside an operator into text, and then NaN: a constant, whose gradient is zero. */
-import { DTypeError, NDArray } from "cotangent";
+import { DTypeError, NDArray, type sparse } from "cotangent";
 
 /** An object that has no value of its own for an operator to use, as a `Date` has. */
 const isCollection = (x: unknown): x is object =>
@@ -8,6 +8,11 @@ const isCollection = (x: unknown): x is object =>
   !ArrayBuffer.isView(x) &&
   !(Symbol.toPrimitive in x) &&
   (x.valueOf === undefined || x.valueOf === Object.prototype.valueOf);
+
+export function isSparse(value: unknown): value is sparse.SparseMatrix {
+  const { shape, rows, columns } = Object(value) as Partial<sparse.SparseMatrix>;
+  return Array.isArray(shape) && [rows, columns].every((part) => part instanceof NDArray && part.ndim === 1);
+}
 
 /** No getter is run. */
 const partsOf = (x: object): Iterable<unknown> =>

@@ -1,7 +1,8 @@
 /** What rewritten operators do: the array function beside an array, and otherwise just what JavaScript does. */
 import * as cotangent from "cotangent";
 import { NDArray, type Operand } from "cotangent";
-import { checked } from "./collections.js";
+import { checked, isSparse } from "./collections.js";
+import { checkKey } from "./subscript.js";
 
 type Binary = (a: unknown, b: unknown) => unknown;
 
@@ -40,7 +41,8 @@ export const BINARY = {
   "*": binary("*", cotangent.mul, (a, b) => a * b),
   "/": binary("/", cotangent.div, (a, b) => a / b),
   "%": binary("%", cotangent.mod, (a, b) => a % b),
-  "@": (a, b) => cotangent.matmul(a as NDArray, b as NDArray),
+  "@": (a, b) =>
+    isSparse(a) ? cotangent.sparse.matmul(a, b as NDArray) : cotangent.matmul(a as NDArray, b as NDArray),
   "**": binary("**", cotangent.pow, (a, b) => a ** b),
   "<": binary("<", cotangent.less, (a, b) => a < b),
   "<=": binary("<=", cotangent.lessEqual, (a, b) => a <= b),
@@ -133,6 +135,7 @@ export function place(
   read: (object: unknown, key: unknown) => unknown,
   write: (object: unknown, key: unknown, value: unknown) => unknown,
 ): Place {
+  checkKey(object, key);
   const old = read(object, key);
   return {
     update: (operator, b) => write(object, key, operator(old, b)),

@@ -96,7 +96,7 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
       : text(object);
 
   function subscript(node: MemberExpression): string | undefined {
-    const { object, property } = node;
+    const [object, property] = [node.object, unbracketed(node.property)]; // As in NumPy, `x[(i, j)]` is `x[i, j]`.
     if (!node.computed || object.type === "Super" || uses.get(node) === "call") return undefined;
     const keys = after(object, property) + lineBreaks(property.end, node.end);
     if (uses.has(node)) return `${ownerOf(node)}[${keys}]`;

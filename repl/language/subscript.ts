@@ -31,6 +31,9 @@ function plain(bound: unknown): Bound {
 
 export function range(bounds: readonly Bound[]): Span {
   if (bounds.length > 3) throw new IndexError("x[a:b:c]: a range has at most a start, a stop and a step");
+  // An open end is a hole, which `some` skips. A written undefined is a slip, as in `x[:x.length]`.
+  if (bounds.some((bound) => bound === undefined || Number.isNaN(bound)))
+    throw new IndexError("x[a:b:c]: a bound is undefined or NaN; for an open end, leave it out or write null");
   return new Span([bounds[0], bounds[1], bounds[2]].map(plain));
 }
 
@@ -88,10 +91,24 @@ function indexArray(x: NDArray, given: readonly unknown[]): NDArray {
 
 const isSequence = (x: unknown): x is unknown[] => Array.isArray(x) || typeof x === "string" || ArrayBuffer.isView(x);
 
+/** To JavaScript a key is text. That of an integer is the same as the number. */
+const isIntegerText = (key: unknown): key is string => typeof key === "string" && /^(0|-?[1-9]\d*)$/.test(key);
+
+/** A list takes an array for its text, so any but a known integer would find undefined, and then a constant NaN. */
+export function checkKey(object: unknown, key: unknown): void {
+  if (!(key instanceof NDArray) || !isSequence(object)) return;
+  const text = String(key);
+  if (isIntegerText(text) || Object.hasOwn(object, text)) return;
+  throw new IndexError(
+    `list[i]: needs one integer that is not traced, got ${key.dtype}[${key.shape.join(", ")}]; index array(list) instead`,
+  );
+}
+
 /** `object[keys]`. To JavaScript the commas are an operator, which gives the last key. */
 export function index(object: unknown, ...keys: unknown[]): unknown {
   const key = keys[keys.length - 1];
   if (object instanceof NDArray) {
+    if (keys.length === 1 && isIntegerText(key)) return indexArray(object, [Number(key)]);
     const isName = keys.length === 1 && (typeof key === "string" || typeof key === "symbol");
     if (!isName) return indexArray(object, keys);
   } else if (keys.length > 1) {
@@ -99,6 +116,7 @@ export function index(object: unknown, ...keys: unknown[]): unknown {
   } else if (key instanceof Span && key.bounds && key.bounds[2] === undefined && isSequence(object)) {
     return object.slice(key.bounds[0] ?? undefined, key.bounds[1] ?? undefined);
   }
+  checkKey(object, key);
   return (object as Record<PropertyKey, unknown>)[key as PropertyKey];
 }
 

@@ -1,6 +1,7 @@
 /** What the Plot tab draws for a program's last expression. */
 import { NDArray } from "cotangent";
-import { chartOf, isScalar, isSparse, numberOf, type Chart, type Item } from "../chart.js";
+import { chartOf, isScalar, numberOf, type Chart, type Item } from "../chart.js";
+import { isSparse } from "../language/collections.js";
 import type { Quoted } from "../language/compile.js";
 import type { Runner, Subject } from "../subject.js";
 

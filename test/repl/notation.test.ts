@@ -49,6 +49,11 @@ test.each([
   ["const f = (p: readonly [n: number], o: { [k: string]: 1 }): NDArray<[1]> => v![p[0]:]; f([2] as [n: 2], {})", [3]],
   ["`@${v[2:]}`", "@[3.]"],
   ["cos(pi)", -1],
+  ["a[(1, 0)]", 3],
+  ["arange(20)['12']", 12],
+  ["v[null:2]", [1, 2]],
+  ["['a', 'b', 'c'][argmax(v)]", "c"],
+  ["sparse.matrix([0, 1], [1, 0], array([2, 3]), [2, 2]) @ v[:2]", [4, 3]],
 ])("%s", async (source, expected) => {
   const value = await evaluate(source);
   expect(value instanceof NDArray ? value.toArray() : value).toEqual(expected);
@@ -68,6 +73,12 @@ test.each([
   ["[[1]][:, 0]", "a range reads part of an array"],
   ["[1, 2][::2]", "a range reads part of an array"],
   ["a @ v", "matmul"],
+  ["v[:v.length]", "a bound is undefined or NaN"],
+  ["[1, 2][:v.length - 1]", "a bound is undefined or NaN"],
+  ["jit(i => [1, 2][i] * 2 + i)(1)", "needs one integer that is not traced"],
+  ["[1, 2][v[0]]", "got float32[]"],
+  ["[1, 2][arange(2)]", "got int32[2]"],
+  ["[0, 0][v[0]] += 1", "got float32[]"],
 ])("%s says what is wrong", (source, message) => expect(evaluate(source)).rejects.toThrow(message));
 
 test("a command shows the notation as it was written", () => {
