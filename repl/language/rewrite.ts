@@ -1,5 +1,12 @@
 /** Rewrites operators and subscripts as calls, since JavaScript cannot overload them. Line numbers stay as they are. */
-import type { AnyNode, AssignmentExpression, BinaryExpression, MemberExpression, UpdateExpression } from "acorn";
+import type {
+  AnyNode,
+  AssignmentExpression,
+  BinaryExpression,
+  CallExpression,
+  MemberExpression,
+  UpdateExpression,
+} from "acorn";
 import { isMatrixProduct } from "./notation.js";
 import { BINARY, LOGICAL, UNARY } from "./operators.js";
 import { RUNTIME } from "./runtime.js";
@@ -56,17 +63,21 @@ function referencesIn(node: AnyNode): [use: "write" | "call", children: readonly
   }
 }
 
-/** Whether a `?.` in this link of a chain, or before it, may skip it. */
-const isOptional = (node: AnyNode): boolean =>
-  node.type === "MemberExpression"
-    ? node.optional || isOptional(node.object)
-    : node.type === "CallExpression" && (node.optional || isOptional(node.callee));
+/** The nearest link of a chain, from this one back, whose `?.` may skip it. */
+function optionalLinkOf(node: AnyNode): MemberExpression | CallExpression | undefined {
+  if (node.type !== "MemberExpression" && node.type !== "CallExpression") return undefined;
+  return node.optional ? node : optionalLinkOf(node.type === "MemberExpression" ? node.object : node.callee);
+}
+
+/** The variable for what stands before a `?.`, once that is known to be there. */
+const PRESENT = `${RUNTIME}$present`;
 
 const lineCount = (text: string): number => text.split("\n").length;
 
 /** Gives the rewritten source of any node in `code`. */
 export function rewriterOf(code: string): (node: AnyNode) => string {
   const uses = new Map<AnyNode, "write" | "call">();
+  const present = new Set<AnyNode>();
 
   /** A node's own text around its rewritten children. */
   function copied(node: AnyNode, inner: (child: AnyNode) => string = text): string {
@@ -100,9 +111,17 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     if (!node.computed || object.type === "Super" || uses.get(node) === "call") return undefined;
     const keys = after(object, property) + lineBreaks(property.end, node.end);
     if (uses.has(node)) return `${ownerOf(node)}[${keys}]`;
-    return isOptional(node)
-      ? `${RUNTIME}.indexer(${text(object)})?.(${keys})`
-      : `${RUNTIME}.index(${text(object)}, ${keys})`;
+    const link = optionalLinkOf(node);
+    if (!link || (link.type === "MemberExpression" && present.has(link.object)))
+      return `${RUNTIME}.index(${text(object)}, ${keys})`;
+    if (link === node || link.type === "CallExpression" || suspends(node))
+      return `${RUNTIME}.indexer(${text(object)})?.(${keys})`;
+    // In `a?.b[0]` a missing `a` ends the chain, and a missing `b` throws.
+    const start = text(link.object);
+    present.add(link.object);
+    const rest = text(object);
+    present.delete(link.object);
+    return `${RUNTIME}.chained(${start})?.((${PRESENT}) => ${RUNTIME}.index(${rest}, ${keys}))`;
   }
 
   /** Private names and `super` can be written only in place, so the code itself says how to read and write. */
@@ -184,6 +203,7 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
 
   /** The space keeps a call apart from a keyword, as in `return-x`. */
   function text(node: AnyNode): string {
+    if (present.has(node)) return PRESENT;
     const [use, children] = referencesIn(node);
     for (const child of children) {
       const reference = child && unbracketed(child);

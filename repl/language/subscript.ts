@@ -124,6 +124,10 @@ export function index(object: unknown, ...keys: unknown[]): unknown {
 export const indexer = (object: unknown): unknown =>
   object === null || object === undefined ? undefined : (...keys: unknown[]) => index(object, ...keys);
 
+/** As `indexer`, where further links stand between the `?.` and the brackets. */
+export const chained = (object: unknown): unknown =>
+  object === null || object === undefined ? undefined : (rest: (object: unknown) => unknown) => rest(object);
+
 /** The object before the brackets of an assignment. */
 export function writable<T>(object: T): T {
   if (!(object instanceof NDArray)) return object;
