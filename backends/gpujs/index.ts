@@ -102,7 +102,9 @@ function inMode(mode: Mode): BackendSource {
     const programFor = programsOf(graph);
     return {
       run: (inputs) => ENGINES[mode].run(programFor(mode), inputs),
-      build: async () => void (await ENGINES[mode].build(programFor(mode))),
+      build: async () => {
+        await ENGINES[mode].build(programFor(mode));
+      },
       explain: () => explainProgram(programFor(mode), name),
     };
   };
@@ -137,7 +139,10 @@ function inBestMode(): BackendSource {
           best.pending.then((mode) => (mode === "webgpu" ? queued : runIn(mode))),
         );
       },
-      build: () => best.pending.then(async (mode) => void (await ENGINES[mode].build(programFor(mode)))),
+      build: async () => {
+        const mode = await best.pending;
+        await ENGINES[mode].build(programFor(mode));
+      },
       // Until the mode is known, the kernels shown are those that need no GPU.
       explain: () => explainProgram(programFor(best.ready ?? "webasm"), best.ready ? `gpujs:${best.ready}` : "gpujs"),
     };

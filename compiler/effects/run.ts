@@ -127,7 +127,9 @@ export function compileWithEffects(root: Graph, backend: Backend): Executable {
   return {
     run: (inputs) => drive(task(inputs, runHere), root.outputs.length),
     runInBackground: (inputs) => drive(task(inputs, runElsewhere), root.outputs.length),
-    build: async () => void (await Promise.all(executables.flatMap(({ build }) => build?.() ?? []))),
+    build: async () => {
+      await Promise.all(executables.flatMap(({ build }) => build?.() ?? []));
+    },
     explain: () => {
       const parts = executables.map((executable) => executable.explain());
       const peakBytes = parts.reduce((total, part) => total + part.peakBytes, 0);

@@ -68,7 +68,7 @@ const transformed = specialised(({ way, axes, lengths, power }: Settings, x: NDA
 function transform(caller: string, way: Way, x: NDArray, axes: readonly number[], s: unknown, norm: unknown): NDArray {
   if (way === "rfft" && isComplex(x.dtype))
     throw new DTypeError(
-      `${caller}: needs real numbers, got ${x.dtype}; use the transform without the r, or take real(x)`,
+      `${caller}: needs real numbers, got ${String(x.dtype)}; use the transform without the r, or take real(x)`,
     );
   const given = isAbsent(s) ? undefined : listOf(s).map((length) => checkInteger(caller, "a length", length));
   const lengths =

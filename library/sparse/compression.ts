@@ -82,7 +82,9 @@ export function compress(pattern: Pattern, modes: Modes): Compression {
   const [leastForward, leastReverse] = [modes.forward ? longestRow(pattern) : Infinity, longestRow(flipped)];
   let best: Compression | undefined;
   const mayWin = (least: number): boolean => !best || least < passesOf(best);
-  const consider = (next: Compression): void => void (mayWin(passesOf(next)) && (best = next));
+  const consider = (next: Compression): void => {
+    if (mayWin(passesOf(next))) best = next;
+  };
   const byColumns = (): void => {
     if (!modes.forward || !mayWin(leastForward)) return;
     checkRoom(leastForward * heightOf(pattern));

@@ -82,7 +82,9 @@ export function leastMark(
   marker: Marker,
 ): number {
   const marks = new WeakMap<Elements, Elements>();
-  const mark = (x: HostArray, own: Elements | undefined): void => void (own && marks.set(x.elements, own));
+  const mark = (x: HostArray, own: Elements | undefined): void => {
+    if (own) marks.set(x.elements, own);
+  };
   const marksOf = (x: HostArray): HostArray =>
     marks.has(x.elements) ? hostArray(markType(x), marks.get(x.elements)) : filled(x, NONE);
 

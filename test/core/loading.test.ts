@@ -22,7 +22,7 @@ test("no file of core needs itself in order to load", () => {
 
 test("NDArray shares a circle only with the types of its own members", () => {
   const circle = inCircles(/^(?:import|export) [^;]*?"(\.[^"]+)\.js"/gm, "ndarray.ts");
-  expect(circle.sort()).toEqual([
+  expect(circle.sort((a, b) => a.localeCompare(b))).toEqual([
     "ndarray.ts",
     "types/arguments.ts",
     "types/dtypes.ts",

@@ -79,7 +79,8 @@ describe("programs", () => {
   const graphOf = ({ f, args }: Program): Graph => forDerivatives(2, () => traceExample("test", f, args))[1].graph;
 
   it("use every primitive, every elementwise function and every way of combining", () => {
-    const seen = new Set(["constant"]); // Only the library makes one.
+    // Only the library makes a constant, and only lowering rounds to a half.
+    const seen = new Set(["constant", "roundFloat16", "roundBfloat16"]);
     const note = (graph: Graph): void => {
       for (const { op } of allNodes(graph)) {
         seen.add(op.name).add("fn" in op ? op.fn : "combine" in op ? `${op.name} ${op.combine}` : op.name);
@@ -95,7 +96,8 @@ describe("programs", () => {
     const all = [...Object.keys(FORWARD_RULES), ...Object.keys(SCALAR_FUNCTIONS), ...combinations];
     const missing = (): string[] => all.filter((name) => !seen.has(name));
     for (let batch = 0; batch < 40 && missing().length > 0; batch++) {
-      fc.sample(arbProgram(), { seed: batch, numRuns: 25 }).forEach((program) => note(graphOf(program)));
+      const programs = arbProgram(batch === 0 ? { dtypes: ["float32", "complex64"] } : {});
+      fc.sample(programs, { seed: batch, numRuns: 25 }).forEach((program) => note(graphOf(program)));
     }
     expect(missing()).toEqual([]);
   });

@@ -178,7 +178,7 @@ describe("jit's cache", () => {
     const f = jit((...args) => args.map((v) => ct.tree.map((leaf) => mul(ones([]), leaf), v)));
     const [weak, double] = [ct.sqrt(4), array(2, { dtype: "float64" })];
     const calls = [[double], [weak], [double], [array(2)], [x], [x, x], [[x]], [x]];
-    const types = (tree) => ct.tree.map((leaf) => `${leaf.dtype}[${leaf.shape}]`, tree);
+    const types = (tree) => ct.tree.map((leaf) => `${leaf.dtype}[${leaf.shape.join()}]`, tree);
     expect(calls.map((args) => types(f(...args)))).toEqual([
       ["float64[]"],
       ["float32[]"],
