@@ -157,7 +157,7 @@ test("every array function refuses arguments of the wrong kind with a typed erro
   expect(names.length).toBeGreaterThan(100);
   for (const name of names) {
     for (const args of ["", "null, null, null", '{}, "1"', "[undefined], v"]) {
-      expect(failure(`${name}(${args})`), args).toMatch(new RegExp(`^(Shape|AnyDType|Index)Error: ${name}: `));
+      expect(failure(`${name}(${args})`), args).toMatch(new RegExp(`^(Shape|DType|Index)Error: ${name}: `));
     }
   }
 });

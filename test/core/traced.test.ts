@@ -47,7 +47,7 @@ describe("a plain number passed to jit", () => {
     ["pow(i, n)", 2, -1],
   ])("is checked in %s at every call", (body, good, bad) => {
     const outside = failure(`((n) => ${body})(${bad})`);
-    expect(outside).toMatch(/^(Index|AnyDType)Error/);
+    expect(outside).toMatch(/^(Index|DType)Error/);
     expect(failure(`[${good}, ${bad}].map(((f) => (n) => f(n))(jit((n) => ${body})))`)).toBe(outside);
   });
 

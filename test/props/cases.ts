@@ -35,6 +35,10 @@ const STRUCTURED: Record<string, Case["f"]> = {
   "select with a constant": (x, y) => [c.where(c.less(x, y), x, 2), c.where(c.less(x, y), 2, y)],
   absorb: (x, y) => c.jvp(sin, [x], [y])[1],
   convert: (x) => sin(c.astype(x, "float32")),
+  complex: (x, y) => {
+    const z = c.square(c.complex(x, y));
+    return [c.real(z), c.imag(z)];
+  },
   stopGradient: (x, y) => mul(x, c.stopGradient(mul(x, y))),
   broadcast: (x) => c.broadcastTo(c.slice(x, [0, 1]), [2, ...x.shape]),
   reshape: (x) => c.reshape(x, x.shape.toReversed()),

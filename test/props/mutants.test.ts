@@ -125,6 +125,9 @@ const NEVER_COMPUTED = [
   ]),
   "forward adjoint",
   "transpose sort",
+  // Only lowering makes these, after every derivative.
+  "the slope of roundFloat16, operand 0",
+  "the slope of roundBfloat16, operand 0",
 ];
 
 async function replacing<T>(

@@ -19,8 +19,8 @@ describeOnGpu("contractions", () => {
   ])("cross each edge of a $rows×$columns×$depth tile, in $parts parts", async ({ rows, columns, depth, parts }) => {
     const edge = (cells: number) => ({ cells, quads: cells === 128 ? 2 : 1 });
     const choice = vi.spyOn(tiling, "chooseTiling").mockImplementation(({ inner }) => {
-      const turns = Math.ceil(inner / (depth * parts));
-      return { row: edge(rows), column: edge(columns), depth, parts, turns, micros: 0 };
+      const iterations = Math.ceil(inner / (depth * parts));
+      return { row: edge(rows), column: edge(columns), depth, parts, iterations, micros: 0 };
     });
     onTestFinished(() => choice.mockRestore());
     // Compiled programs are cached by their shapes, so each tile has its own.
