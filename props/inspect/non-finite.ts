@@ -6,6 +6,7 @@ import { allNodes, Graph } from "../../core/graph.js";
 import { countOf, drop, keep, merge, runsOf } from "../../core/mask.js";
 import { recordingOrigins } from "../../core/origin.js";
 import { pairedType } from "../../core/pairs.js";
+import { prune } from "../../core/prune.js";
 import { leafPaths } from "../../core/tree.js";
 import { checkFunction, valuesOf } from "../../transforms/api/boundary.js";
 import { traceExample } from "../../transforms/api/inspect.js";
@@ -79,6 +80,6 @@ export function findNonFinite(fn: Traceable): (...args: unknown[]) => NonFinite 
     const cotangents = gradient.inputs.slice(inputs.length).map(zerosOnHost);
     for (const { dtype, elements } of cotangents)
       for (let i = 0; i < elements.length; i += partsIn(dtype)) elements[i] = 1;
-    return search(gradient, [...inputs, ...cotangents], paths, true);
+    return search(prune(gradient), [...inputs, ...cotangents], paths, true);
   };
 }

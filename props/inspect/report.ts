@@ -92,11 +92,13 @@ function describe(
   return { pass, operation, location, value, index, ...context, message };
 }
 
+/** @internal */
 export function describeBeginning(found: Finding, isBackward: boolean): NonFinite {
   const value = found.source.results[0].elements[found.offset];
   return describe(found, isBackward, value, (step) => `${step} gives ${value}`);
 }
 
+/** @internal */
 export function describePole(found: Finding): NonFinite {
   const value = operandsAt(found.source, found.offset).find((x) => x !== 0)!;
   const { message, ...facts } = describe(found, true, value, () => `a computed 0 meets ${value}`);
@@ -105,6 +107,7 @@ export function describePole(found: Finding): NonFinite {
   return { ...facts, metZero: true, message: `${message}; ${advice}` };
 }
 
+/** @internal */
 export function describeInput(input: HostArray, offset: number, path: string): NonFinite {
   const [value, index] = [input.elements[offset], indexAt(input.shape, offset)];
   const message = `${showPlace({ path, index })} is already ${value}`;

@@ -72,7 +72,6 @@ const TOGETHER = [
   "flow(c.tanh, F.atSlice([], 0))(x).get()",
   "flow(F.diagonal, c.tanh)(x)",
   "[x].map(F.diag)[0]",
-  "c.vmap(c.diag)(x)",
   "c.jit(c.diagonal)(x)",
   "c.jacrev(c.diag)(v)",
   "flow(F.oneHot(2), c.tanh)(ids)",

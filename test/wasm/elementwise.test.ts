@@ -30,7 +30,10 @@ function agreementFor(fn: ScalarFunction, dtype: AnyDType): (a: number, b: numbe
 }
 
 describe.each(KERNEL_DTYPES)("on the edge values of %s", (dtype) => {
-  const functions = (Object.keys(SCALAR_FUNCTIONS) as ScalarFunction[]).filter((fn) => accepts(fn, dtype));
+  // No kernel meets `complex`, which legalisation removes.
+  const functions = (Object.keys(SCALAR_FUNCTIONS) as ScalarFunction[]).filter(
+    (fn) => fn !== "complex" && accepts(fn, dtype),
+  );
   const [row, column] = [edgeArray(dtype), edgeArray(dtype, [edgesOf(dtype).length, 1])];
 
   test.each(functions)("%s means what it does on the reference backend", (fn) => {

@@ -2,6 +2,7 @@
 import { backendNamed, type BackendName, type Explanation } from "../../core/backend.js";
 import type { Graph } from "../../core/graph.js";
 import { checkOptions } from "../../core/options.js";
+import { prune } from "../../core/prune.js";
 import { simplify } from "../../compiler/simplify/simplify.js";
 import { CALL, compileProgram } from "../stage/stage.js";
 import type { Arguments, ParametersOf, Traceable } from "../types/function.js";
@@ -9,12 +10,12 @@ import { checkFunction, type TreeFunction } from "./boundary.js";
 import { JIT_SETTINGS } from "./jit.js";
 import { checkNumbers, describeCall, traceCall, type Call, type TracedCall } from "./signature.js";
 
-/** Traces a call as `jit` would. */
+/** Traces a call as `jit` would, and drops what no result needs. */
 export function traceExample(caller: string, f: TreeFunction, args: readonly unknown[]): [Call, TracedCall] {
   const call = describeCall(caller, args, JIT_SETTINGS.get(f)?.statics ?? []);
   const traced = traceCall(caller, f, call);
   checkNumbers(traced, call);
-  return [call, traced];
+  return [call, { ...traced, graph: prune(traced.graph) }];
 }
 
 /**

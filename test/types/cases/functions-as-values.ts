@@ -9,6 +9,7 @@ const [v, w] = [ones([3]), ones([3, 2])];
 const square = (x: NDArray<[3], "float32">) => c.mul(x, x);
 
 shown = (flag ? c.sin : c.cos)(v); // is NDArray<[3], "float32">
+shown = c.vmap(c.diag)(w); // is NDArray<Shape, DType>
 shown = (flag ? c.add : c.sub)(w, 1); // is NDArray<[3, 2], "float32">
 shown = (flag ? c.matmul : c.dot)(v, w); // is NDArray<[2], "float32">
 shown = (flag ? c.sum : c.mean)(w, { axis: 0 }); // is NDArray<[2], "float32">
