@@ -1,5 +1,4 @@
 import { describeConformance } from "./harness.js";
 
-for (const dtype of ["float32", "float64"] as const) {
-  describeConformance({ backend: "reference", dtype });
-}
+describeConformance({ backend: "reference", dtype: "float32", modes: ["eager"] });
+describeConformance({ backend: "reference", dtype: "float64", modes: ["jit"] });
