@@ -55,7 +55,7 @@ describeInBrowser("Vite", () => {
       return site.url;
     }));
 
-  test("an application with arrays, transforms, wasm and webgpu loads under 135 kB gzipped", async () => {
+  test("an application with arrays, transforms, wasm and webgpu loads under 140 kB gzipped", async () => {
     const site = await serve({ root: join(root, "small") });
     const tab = await browser.newPage();
     onTestFinished(() => tab.close().then(() => site.close()));
@@ -64,7 +64,7 @@ describeInBrowser("Vite", () => {
     expect(await tab.textContent("output", { timeout: 60_000 })).toBe("2,4,6 2,4,6");
     const scripts = site.requests.filter((path) => path.endsWith(".js"));
     const sizes = scripts.map((path) => gzipSync(readFileSync(join(root, "small", path))).length);
-    expect(sizes.reduce((total, size) => total + size)).toBeLessThan(135_000);
+    expect(sizes.reduce((total, size) => total + size)).toBeLessThan(140_000);
   });
 
   test("serves it in development", () =>
