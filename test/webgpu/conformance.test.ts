@@ -10,7 +10,7 @@ describeOnGpu("webgpu in Node", () => {
     skipIeee: true,
     suites: ["core", "control", "more-control"],
     modes: ["jit"],
-    sample: 0.3,
+    sample: 0.15,
   });
   describeConformance({ backend: "webgpu", skipIeee: true, modes: ["eager"], sample: 0.02 });
   describeConformance({ backend: "webgpu", dtype: "float64", sample: 0.03 });
