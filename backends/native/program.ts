@@ -1,5 +1,6 @@
 /** Translates a plan to a table for the runtime to follow. Only kernels are compiled, so programs can share all their code. */
 import { roundUp } from "../cpu/kernels/loops.js";
+import { worthStreaming } from "../cpu/kernels/stream.js";
 import { CACHE_LINE } from "../cpu/processor.js";
 import { rowsInPlace } from "../cpu/program/rows.js";
 import { ITERATIONS_PER_CALL } from "../cpu/program/steps.js";
@@ -41,9 +42,12 @@ class Translator {
   readonly #spare: Place;
   readonly #routines: Routines;
   readonly #inPlace: ReadonlySet<Rows>;
+  readonly #cold: ReadonlySet<Kernel>;
 
-  constructor(routines: Routines, inPlace: ReadonlySet<Rows>, slots: number, spare: Place) {
-    [this.#routines, this.#inPlace, this.slots, this.#spare] = [routines, inPlace, slots, spare];
+  constructor(routines: Routines, plan: Plan, slots: number, spare: Place) {
+    [this.#routines, this.slots, this.#spare] = [routines, slots, spare];
+    this.#inPlace = rowsInPlace(plan);
+    this.#cold = worthStreaming(plan, this.#inPlace);
   }
 
   sequence(steps: readonly Step[]): void {
@@ -76,7 +80,7 @@ class Translator {
     if (source && kernel.kind === "map") {
       return this.emit("copy", ...this.#place(kernel.target.buffer), ...this.#place(source), bytesIn(source));
     }
-    const [{ routines, partialBytes, bytes }, buffers] = this.#routines.ofKernel(kernel);
+    const [{ routines, partialBytes, bytes }, buffers] = this.#routines.ofKernel(kernel, this.#cold.has(kernel));
     this.spareBytes = Math.max(this.spareBytes, bytes);
     const places = [...buffers.map((buffer) => this.#place(buffer)), ...(partialBytes > 0 ? [this.#spare] : [])];
     const scratch = [this.#spare[0], this.#spare[1] + partialBytes];
@@ -162,7 +166,7 @@ export function translate(plan: Plan, routines: Routines): Program {
 
   // The workspace holds the slots, and from the next cache line on the temporaries and then the kernels' own room.
   const aligned = arrays.length + 1;
-  const translator = new Translator(routines, rowsInPlace(plan), aligned + 1, [aligned, peakBytes]);
+  const translator = new Translator(routines, plan, aligned + 1, [aligned, peakBytes]);
   arrays.forEach((buffer, i) => translator.places.set(buffer, [i + 1, 0]));
   for (const [buffer, offset] of offsets) translator.places.set(buffer, [aligned, offset]);
   translator.emit("align", aligned, 0);

@@ -14,9 +14,9 @@ import { Printer, type Definition } from "./c/print.js";
 
 /** The characters of C to keep, so that a kernel which recurs is not scheduled again. */
 const KEPT_CHARACTERS = 2 ** 22;
-/** A loop of more steps than this costs more to compile as one function than its calls would. */
-const MOST_INLINED_STEPS = 48;
-/** A loop of fewer iterations is not worth code of its own, as its kernels may be in the cache already. */
+/** The time to compile a function of more steps than this grows faster than their number. */
+const MOST_INLINED_STEPS = 256;
+/** A loop of fewer iterations than this, or than it has steps, is not worth code of its own. Its kernels may be in the cache. */
 const LEAST_INLINED_ITERATIONS = 64;
 /** The most elements in a row that a small loop copies. */
 const LONGEST_INLINED_ROW = 256;
@@ -37,28 +37,32 @@ export type Loop = Step & (RepeatStep | WhileStep);
 export class Routines {
   readonly printer: Printer;
   readonly #processor: Processor;
+  readonly #canStream: boolean;
   readonly #kernels = new BoundedCache<string, NativeKernel>(KEPT_CHARACTERS, (_, { routines }) =>
     routines.reduce((total, { definition }) => total + definition.text.length, 0),
   );
 
   constructor(isa: Isa, processor: Processor) {
-    [this.printer, this.#processor] = [new Printer(isa), processor];
+    [this.printer, this.#processor, this.#canStream] = [new Printer(isa), processor, isa.stream !== undefined];
   }
 
-  /** With the buffers that its routines take. */
-  ofKernel(kernel: Kernel): readonly [NativeKernel, readonly Buffer[]] {
+  /** With the buffers that its routines take. `isCold` says that its result is not wanted in cache. */
+  ofKernel(kernel: Kernel, isCold = false): readonly [NativeKernel, readonly Buffer[]] {
     const { text, buffers } = signatureOf(kernel);
-    const known = this.#kernels.get(text);
+    const streams = this.#canStream && isCold;
+    const key = `${streams} ${text}`;
+    const known = this.#kernels.get(key);
     if (known) return [known, buffers];
-    const compiled = compileKernel(kernel, buffers, this.#processor);
+    const compiled = compileKernel(kernel, buffers, { ...this.#processor, streams });
     const routines = compiled.routines.map(({ fn, ...rest }) => ({ ...rest, definition: this.printer.entry(fn) }));
-    return [this.#kernels.set(text, { ...compiled, routines }), buffers];
+    return [this.#kernels.set(key, { ...compiled, routines }), buffers];
   }
 
   /** Whether a loop is all small kernels, and each call of its function is sure to end soon. */
   isSmall(loop: Loop): boolean {
-    if (countSteps([loop]) > MOST_INLINED_STEPS) return false;
-    if (loop.kind === "repeat" && loop.count < LEAST_INLINED_ITERATIONS) return false;
+    const length = countSteps([loop]);
+    if (length > MOST_INLINED_STEPS) return false;
+    if (loop.kind === "repeat" && loop.count < Math.max(length, LEAST_INLINED_ITERATIONS)) return false;
     const steps = allSteps([loop]);
     const nested = steps.slice(1).reduce((count, step) => count * (step.kind === "repeat" ? step.count : 1), 1);
     const fits = (step: Step): boolean => {

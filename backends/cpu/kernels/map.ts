@@ -20,6 +20,7 @@ import {
   type Vectoring,
 } from "./loops.js";
 import type { Context, Routine } from "./routine.js";
+import { streamedBytes, streaming } from "./stream.js";
 
 /** The side of a tile in which reads and writes run different ways. Its cache lines all stay at hand. */
 const TRANSPOSED_TILE = 64;
@@ -45,7 +46,8 @@ function stepsFor(extents: Sizes, { axis, lanes }: Vectoring, crossing: number, 
   return extents[last] <= MIN_LANES ? steps.with(last, extents[last]) : steps;
 }
 
-export function mapRoutine({ extents, target, value }: MapKernel, processor: Processor): Routine {
+export function mapRoutine(kernel: MapKernel, processor: Processor): Routine {
+  const { extents, target, value } = kernel;
   const [axes, last, points] = [range(extents.length), extents.length - 1, sizeOf(extents)];
   const costOf = (each: Vectoring): number => exprCost(value, each) + accessCost(target, each);
   const workOf = (each: Vectoring): number => points * costOf(each) * workPerPoint(extents, each);
@@ -66,23 +68,27 @@ export function mapRoutine({ extents, target, value }: MapKernel, processor: Pro
       ? least
       : growTile(extents, least, axes, (processor.tileWork * points) / work);
 
+  const isRepeatable = addressesIn(value).every(({ buffer }) => buffer !== target.buffer);
+  const scratchBytes = processor.streams && isRepeatable ? streamedBytes(kernel, sizes) : 0;
   const mapTile = (context: Context, index: Value, stored: Expr, by: Sizes, watch?: NaNWatch): void => {
     const tile = moveTile(context.fn, firstTile(extents, sizes), axes, index);
-    walk(context.fn, tile, axes, by, cornerOf(tile), (block) => {
-      // The vectors advance together, so that the processor has one's work to do while another's waits for a result.
-      const evaluators = vectorsOf(context.fn, block, axis).map((vector) => new Evaluator(context, vector));
-      for (const expr of orderOf(stored)) for (const at of evaluators) at.advance(expr);
-      const values = evaluators.map((at) => at.store(target, stored));
-      watch?.(values);
-    });
+    const compute = (own: Context): void =>
+      walk(own.fn, tile, axes, by, cornerOf(tile), (block) => {
+        // The vectors advance together, so that the processor has one's work to do while another's waits for a result.
+        const evaluators = vectorsOf(own.fn, block, axis).map((vector) => new Evaluator(own, vector));
+        for (const expr of orderOf(stored)) for (const at of evaluators) at.advance(expr);
+        const values = evaluators.map((at) => at.store(target, stored));
+        watch?.(values);
+      });
+    if (scratchBytes > 0) streaming(context, kernel, tile, compute);
+    else compute(context);
   };
-  const isRepeatable = addressesIn(value).every(({ buffer }) => buffer !== target.buffer);
   const plain = isRepeatable && processor.speculates ? withPlainProducts(value, work) : undefined;
   return {
     lanes,
     tiles: countTiles(extents, sizes, axes),
     work,
-    scratchBytes: 0,
+    scratchBytes,
     emit: (context, index) => mapTile(context, index, value, plain ? stepsFor(extents, vectoring, crossing, 1) : steps),
     attempt:
       plain &&

@@ -30,6 +30,8 @@ export interface Isa {
   anyTrue(a: string): string;
   /** Fills a vector with copies of a piece of 16 or 32 bytes, which is an lvalue. */
   repeat(bytes: number, piece: string): string;
+  /** Stores a widest vector in an aligned lvalue past the caches, and orders such stores before later ones. */
+  readonly stream: { store(place: string, value: string): string; readonly fence: string } | undefined;
 }
 
 export const FLOAT_VIEWS = { f32: "F", f64: "D" } as const;
@@ -103,6 +105,10 @@ function x86(lanes: number, registers: number): Isa {
     },
     repeat: (bytes, piece) =>
       `ASM("vbroadcastf${hasEvex ? `32x${bytes / 4}` : "128"} %1, %0", "=v"(r) : "m"(${piece}))`,
+    stream: {
+      store: (place, value) => `__asm__("${v}movntps %1, %0" : "=m"(${place}) : "v"(${value}))`,
+      fence: '__asm__ volatile("sfence" ::: "memory")',
+    },
   };
 }
 
@@ -143,6 +149,8 @@ function neon(): Isa {
     blend: bitSelect,
     anyTrue: (a) => `((L)${asm("umaxp %0.4s, %1.4s, %1.4s", a)})[0] != 0`,
     repeat: (_, piece) => piece,
+    // These processors notice a run of stores by themselves.
+    stream: undefined,
   };
 }
 

@@ -32,6 +32,26 @@ function floatViews(statements: readonly Statement[]): ReadonlyMap<Value, string
   return views;
 }
 
+function named(head: string, rest: string, callees: readonly Definition[]): Definition {
+  const name = `k${digestOf(head + rest)}`;
+  return { name, text: `${head} ${name}${rest}`, callees };
+}
+
+const HELPER = "static __attribute__((noinline))";
+
+/** Copies whole cache lines past the caches, and the ragged ends as usual. */
+function streamFor({ lanes, stream }: Isa): Definition {
+  const vectorAt = (start: string): string => `*(V${4 * lanes} *)(${start} + at)`;
+  const rest = `(long to, long from, long bytes) {
+  long at = (-to & 63) < bytes ? -to & 63 : bytes, end = at + ((bytes - at) & -64);
+  __builtin_memcpy((char *)to, (char *)from, at);
+  for (; at < end; at += ${4 * lanes}) ${stream!.store(vectorAt("to"), vectorAt("from"))};
+  __builtin_memcpy((char *)to + at, (char *)from + at, bytes - at);
+  ${stream!.fence};
+}`;
+  return named(`${HELPER} void`, rest, []);
+}
+
 export class Printer {
   readonly #isa: Isa;
   readonly #forms = new Map<number, ReturnType<typeof formsFor>>();
@@ -62,7 +82,7 @@ export class Printer {
     if (!this.#helpers.has(fn)) {
       const typeName = (type: ValueType): string => (type === "int" ? "long" : `V${4 * fn.lanes}`);
       const params = fn.params.map((param) => `${typeName(param.type)} ${nameOf(param)}`).join(", ");
-      const head = `static __attribute__((noinline)) ${fn.result ? typeName(fn.result) : "void"}`;
+      const head = `${HELPER} ${fn.result ? typeName(fn.result) : "void"}`;
       this.#helpers.set(fn, this.#define(fn, head, params, []));
     }
     return this.#helpers.get(fn)!;
@@ -91,9 +111,7 @@ export class Printer {
     }
     // A cast to V that is at once undone is left out.
     const body = lines.join("\n  ").replace(/(\([FD]\))\(\(V\)(v\d+)\)/g, "$1$2");
-    const rest = `(${params}) {\n  ${body}\n}`;
-    const name = `k${digestOf(head + rest)}`;
-    return { name, text: `${head} ${name}${rest}`, callees: [...callees] };
+    return named(head, `(${params}) {\n  ${body}\n}`, [...callees]);
   }
 
   #code(
@@ -110,7 +128,7 @@ export class Printer {
       case "set":
         return b;
       case "call": {
-        const helper = this.#helper(callee as FunctionBuilder);
+        const helper = callee === "stream" ? streamFor(this.#isa) : this.#helper(callee as FunctionBuilder);
         callees.add(helper);
         return `${helper.name}(${operands.join(", ")})`;
       }
