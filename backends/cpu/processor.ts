@@ -11,6 +11,8 @@ export interface Processor {
   /** The data caches of one core. */
   readonly l1Bytes: number;
   readonly l2Bytes: number;
+  /** Whether it can be asked for a cache line ahead of its use. */
+  readonly prefetches?: boolean;
   /** Whether a map is to store its results past those caches, through the runtime's `stream`. */
   readonly streams?: boolean;
   /** The most copies of a costly loop body that repay the time to compile them. */

@@ -51,6 +51,7 @@ export const processorFor = (
   convertsHalves: widenHalf !== undefined,
   l1Bytes: l1Bytes > 0 ? l1Bytes : 2 ** 15,
   l2Bytes: l2Bytes > 0 ? l2Bytes : 2 ** 20,
+  prefetches: true,
   // A C compiler takes a hundred times as long over each copy as a Wasm engine does.
   interleave: 2,
   speculates: false,

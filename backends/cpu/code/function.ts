@@ -140,6 +140,11 @@ export class FunctionBuilder {
     this.#effect(typeOf(value) === "int" ? "int.store" : "vec.store", [base, value], [offset, bytes, position]);
   }
 
+  /** A hint that this place will soon be used. It need not lie in a buffer. */
+  prefetch({ base, delta }: Place): void {
+    if (this.processor.prefetches) this.#effect("prefetch", [base], [delta]);
+  }
+
   fetchAdd(address: Value, amount: Value): Local {
     return this.#produce(this.#scope, "int", "int.fetch_add", [address, amount], [0, 4, 0]);
   }

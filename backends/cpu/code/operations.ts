@@ -63,7 +63,8 @@ export type Access =
 /** `set` assigns its second operand to its first. An `if` with an immediate of 1 is seldom taken. */
 export type Control = "copy" | "set" | "call" | "return" | "if" | "else" | "end" | "loop" | "exit_if" | "end_loop_if";
 
-export type Instruction = Operation | Access | Control;
+/** `prefetch` asks for the cache line at an address, which may be any, plus its immediate. */
+export type Instruction = Operation | Access | Control | "prefetch";
 
 export const resultTypeOf = (name: Operation | Access): ValueType =>
   name.startsWith("int.") || name === "i32.extract_lane" || name === "vec.any_true" ? "int" : "vector";

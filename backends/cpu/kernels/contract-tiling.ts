@@ -15,6 +15,10 @@ const [TERMS_PER_BYTE, LONGEST_CHUNK] = [4, 1024];
 const STREAMED_CHUNK = 8;
 /** The most rows of a tile whose tall operand is packed: enough that packing the wide one is a small part of its work. */
 const TILE_ROWS = 256;
+/** A result of one or two panels is broad if its rows have so many bytes, and are so many. */
+const [BROAD_BYTES, BROAD_HEIGHT] = [4 * CACHE_LINE, 64];
+/** Terms this far apart crowd into a few sets of the cache, so that even two panels repay packing them. */
+const DISTANT_BYTES = 1024;
 /** The share of the L2 cache that a tile's panels fill, at the usual chunk. */
 const PANELS_SHARE = 1 / 4;
 /** Enough that a thread which starts late leaves the others something to take over. */
@@ -50,6 +54,8 @@ export interface ContractTiling extends Roles, Cuts {
   readonly sizes: Sizes;
   readonly packsTall: boolean;
   readonly packsWide: boolean;
+  /** Whether a block asks for the place of its totals while it computes them. */
+  readonly prefetchesTotals: boolean;
   /** Whether only the blocks that reach the diagonal, or lie above it, are computed. */
   readonly isSymmetric: boolean;
   readonly work: number;
@@ -116,7 +122,7 @@ function isGram({ rows, columns, tall, wide }: Roles): boolean {
   );
 }
 
-export function tileContraction({ extents }: ContractKernel, roles: Roles, processor: Processor): ContractTiling {
+export function tileContraction({ extents, target }: ContractKernel, roles: Roles, processor: Processor): ContractTiling {
   const { lanes, batch, rows, columns, inner, tall, wide } = roles;
   const { threads, l1Bytes, l2Bytes, parallelWork, tileWork } = processor;
   const [height, width, depth] = [rows, columns, inner].map((axes) => productOf(extents, axes));
@@ -138,11 +144,13 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
   );
 
   const [isContiguous, isNarrow] = [wide.strides[lastOf(columns)] === 1, width <= 2 * panel];
-  const isNear = width * depth * bytes <= l1Bytes || (isNarrow && wide.strides[lastOf(inner)] === width);
+  // Rows of several cache lines repay packing even where they lie end to end, as it aligns their vectors.
+  const isBroad = width * bytes >= BROAD_BYTES && height >= BROAD_HEIGHT;
+  const isNear = width * depth * bytes <= l1Bytes || (isNarrow && !isBroad && wide.strides[lastOf(inner)] === width);
   const isStreamed = isContiguous && !isNear && height <= Math.max(blockRows, MOST_BLOCK_ROWS);
   const packsWide = isContiguous ? !isNear && !isStreamed : height > blockRows || !isNear;
-  const packsTall =
-    Math.abs(tall.strides[lastOf(inner)]) * bytes >= CACHE_LINE && !isNarrow && height * depth * bytes > l1Bytes;
+  const packedGap = !isNarrow ? CACHE_LINE : isBroad ? DISTANT_BYTES : Infinity;
+  const packsTall = Math.abs(tall.strides[lastOf(inner)]) * bytes >= packedGap && height * depth * bytes > l1Bytes;
 
   // A tile of a cache line's width can afford a longer chunk, which reads the tall operand in longer runs.
   const longer = width * bytes <= CACHE_LINE ? LONGEST_CHUNK : Math.min(LONGEST_CHUNK, TERMS_PER_BYTE * panel * bytes);
@@ -150,8 +158,8 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
   const least = steps.map((step, axis) => Math.min(step, extents[axis]));
   const chunk = growTile(extents, least, inner, length);
   const sizesFor = (tileRows: number, tileColumns: number): Sizes => {
-    const sizes = growTile(extents, growTile(extents, chunk, rows, tileRows), columns, tileColumns);
-    return growTile(extents, sizes, batch, tileWork / (productOf(sizes, [...rows, ...columns]) * depth));
+    const plane = growTile(extents, growTile(extents, chunk, rows, tileRows), columns, tileColumns);
+    return growTile(extents, plane, batch, tileWork / (productOf(plane, [...rows, ...columns]) * depth));
   };
 
   // Segments change the order of a sum, so they go by the shape. Tiles do not, and shrink to suit the threads.
@@ -171,5 +179,7 @@ export function tileContraction({ extents }: ContractKernel, roles: Roles, proce
     else if (mayNarrow) tileColumns /= 2;
     else break;
   }
-  return { ...roles, ...cuts, steps, sizes: sizesFor(tileRows, tileColumns), packsTall, packsWide, isSymmetric, work };
+  const sizes = sizesFor(tileRows, tileColumns);
+  const prefetchesTotals = results * bytes > l2Bytes && target.strides[lastOf(columns)] === 1;
+  return { ...roles, ...cuts, steps, sizes, packsTall, packsWide, prefetchesTotals, isSymmetric, work };
 }

@@ -132,6 +132,8 @@ export class Printer {
         callees.add(helper);
         return `${helper.name}(${operands.join(", ")})`;
       }
+      case "prefetch":
+        return `__builtin_prefetch((char *)(${a} + ${immediates[0]}L))`;
       case "return":
         return `return ${a}`;
       case "if":
