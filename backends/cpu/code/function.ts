@@ -140,9 +140,9 @@ export class FunctionBuilder {
     this.#effect(typeOf(value) === "int" ? "int.store" : "vec.store", [base, value], [offset, bytes, position]);
   }
 
-  /** A hint that this place will soon be used. It need not lie in a buffer. */
+  /** A hint that this place will soon be used. It need not lie in a buffer. Only where `Processor.prefetches`. */
   prefetch({ base, delta }: Place): void {
-    if (this.processor.prefetches) this.#effect("prefetch", [base], [delta]);
+    this.#effect("prefetch", [base], [delta]);
   }
 
   fetchAdd(address: Value, amount: Value): Local {

@@ -12,10 +12,11 @@ import { literal } from "../vector/lanes.js";
 import { Accumulator } from "../vector/accumulator.js";
 import { assignRoles, lastOf, tileContraction, type ContractTiling } from "./contract-tiling.js";
 import { exprCost } from "./cost.js";
-import { Evaluator, prefetchView, readView, siteOf, viewOf, writeView, type View } from "./evaluate.js";
+import { Evaluator, placesIn, readView, siteOf, viewOf, writeView, type View } from "./evaluate.js";
 import { cornerOf, countTiles, firstTile, moveTile, productOf, stepsOf, vectorsOf, walk } from "./loops.js";
 import type { Block, Tile } from "./loops.js";
 import { pack, packedBytes, type Side } from "./pack.js";
+import { prefetch } from "./prefetch.js";
 import { combineSegments, scheduleReduce } from "./reduce.js";
 import type { Context, Schedule } from "./routine.js";
 import { mirroring, unlessMirrored } from "./symmetric.js";
@@ -50,7 +51,7 @@ function multiplyChunk(
   const multiplyBlock = (block: Block): void => {
     const vectors = vectorsOf(fn, block, lastOf(columns));
     const registers = vectors.map(({ count }) => new Accumulator(fn, literal(fn, totals.dtype, 0), count));
-    if (tiling.prefetchesTotals) for (const vector of vectors) prefetchView(fn, totals, vector);
+    if (tiling.prefetchesTotals) for (const vector of vectors) prefetch(fn, placesIn(fn, totals, vector));
     walk(fn, tile, inner, stepsOf(block.at.length), block, (terms) =>
       registers.forEach((register, i) => {
         const term = { ...vectors[i], block: terms };

@@ -1,9 +1,8 @@
 /** Reads, writes and evaluates a kernel's expressions at one vector of its points. */
 import { bytesPerElement, type AnyDType } from "../../../core/dtype.js";
 import { range } from "../../../core/shape.js";
-import { bytesIn, inOrder, type Address, type Buffer, type Expr } from "../../../compiler/lower/index.js";
+import { inOrder, type Address, type Expr } from "../../../compiler/lower/index.js";
 import { depthOf, type FunctionBuilder, type Place, type Value } from "../code/function.js";
-import { CACHE_LINE } from "../processor.js";
 import { convert } from "../vector/convert.js";
 import { apply } from "../vector/elementwise.js";
 import { constant, extract, literal, type Lanes, type Site } from "../vector/lanes.js";
@@ -68,17 +67,6 @@ export function readView(fn: FunctionBuilder, view: View, vector: Vector): Lanes
 
 export const writeView = (fn: FunctionBuilder, view: View, vector: Vector, value: Lanes): void =>
   storeLanes(fn, view.dtype, placesIn(fn, view, vector), value);
-
-/** Whether a buffer is too large to be found in the core's own caches. */
-export const isUncached = ({ processor }: FunctionBuilder, buffer: Buffer): boolean =>
-  2 * bytesIn(buffer) > processor.l2Bytes;
-
-/** Asks for the cache lines of a vector, moved by `ahead` along each axis. */
-export function prefetchView(fn: FunctionBuilder, view: View, vector: Vector, ahead: Sizes = []): void {
-  const places = placesIn(fn, view, { ...vector, shift: vector.shift.map((at, axis) => at + (ahead[axis] ?? 0)) });
-  const lineOf = ({ delta }: Place): number => Math.floor(Math.abs(delta - places[0].delta) / CACHE_LINE);
-  places.forEach((place, lane) => (lane === 0 || lineOf(place) !== lineOf(places[lane - 1])) && fn.prefetch(place));
-}
 
 const orders = new WeakMap<Expr, readonly Expr[]>();
 

@@ -19,6 +19,7 @@ import {
   type Sizes,
   type Vectoring,
 } from "./loops.js";
+import { readingAhead } from "./prefetch.js";
 import type { Context, Routine } from "./routine.js";
 import { streamedBytes, streaming } from "./stream.js";
 
@@ -76,6 +77,7 @@ export function mapRoutine(kernel: MapKernel, processor: Processor): Routine {
       walk(own.fn, tile, axes, by, cornerOf(tile), (block) => {
         // The vectors advance together, so that the processor has one's work to do while another's waits for a result.
         const evaluators = vectorsOf(own.fn, block, axis).map((vector) => new Evaluator(own, vector));
+        evaluators.forEach(readingAhead(stored, extents, axis, processor));
         for (const expr of orderOf(stored)) for (const at of evaluators) at.advance(expr);
         const values = evaluators.map((at) => at.store(target, stored));
         watch?.(values);

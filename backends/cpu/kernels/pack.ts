@@ -3,13 +3,13 @@
  * it: panel by panel, each a block wide, and within a panel term by term.
  */
 import { bytesPerElement, computeDTypeOf } from "../../../core/dtype.js";
-import { repeated } from "../../../core/shape.js";
 import type { Address } from "../../../compiler/lower/index.js";
 import type { Value } from "../code/function.js";
 import { CACHE_LINE } from "../processor.js";
 import { lastOf, type ContractTiling } from "./contract-tiling.js";
-import { isUncached, prefetchView, readView, viewFrom, viewOf, writeView, type View } from "./evaluate.js";
+import { placesIn, readView, viewFrom, viewOf, writeView, type View } from "./evaluate.js";
 import { productOf, roundUp, vectorsOf, walk, type Block, type Sizes, type Tile } from "./loops.js";
+import { isUncached, prefetch } from "./prefetch.js";
 import type { Context } from "./routine.js";
 
 /** A tile's runs of memory are too short, or too many, for the processor to foresee. They are asked for this many terms early. */
@@ -63,10 +63,11 @@ export function pack(
   const isAlong = operand.strides[axis] === 1;
   const [order, by] = isAlong ? [[...inner, ...axes], steps.with(lastOf(inner), 1)] : [[...axes, ...inner], steps];
   const source = viewOf(context, operand);
-  const ahead = repeated(sizes.length, 0).with(lastOf(inner), isAlong ? ROWS_AHEAD : TERMS_AHEAD);
+  const termBytes = operand.strides[lastOf(inner)] * bytesPerElement(operand.buffer.dtype);
+  const ahead = isUncached(fn.processor, operand.buffer) ? termBytes * (isAlong ? ROWS_AHEAD : TERMS_AHEAD) : 0;
   walk(fn, tile, order, by, outer, (block) => {
     for (const vector of vectorsOf(fn, block, axis)) {
-      if (isUncached(fn, operand.buffer) && vector.shift[lastOf(inner)] === 0) prefetchView(fn, source, vector, ahead);
+      if (ahead !== 0 && vector.shift[lastOf(inner)] === 0) prefetch(fn, placesIn(fn, source, vector), ahead);
       writeView(fn, panels, vector, readView(fn, source, vector));
     }
   });

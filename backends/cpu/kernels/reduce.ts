@@ -16,6 +16,7 @@ import { watchForNaN, withPlainProducts, type NaNWatch } from "./speculate.js";
 import { cornerOf, countTiles, firstTile, moveTile, productOf, vectorsOf, walk } from "./loops.js";
 import type { Block, Tile, Vector } from "./loops.js";
 import { mapRoutine } from "./map.js";
+import { readingAhead } from "./prefetch.js";
 import { tileReduction, type ReduceTiling } from "./reduce-tiling.js";
 import type { Context, Routine, Schedule } from "./routine.js";
 import { segmentView, shareOf } from "./segments.js";
@@ -52,9 +53,11 @@ function reduceChunk(
   const registers = new Map(
     vectors.map((vector) => [keyOf(vector), new Accumulator(fn, identity, isAcross ? vector.count : fn.lanes)]),
   );
+  const readAhead = readingAhead(term, kernel.extents, axis, fn.processor);
   walk(fn, tile, reduced, steps, results, (block) => {
     for (const vector of vectorsOf(fn, block, axis)) {
       const [at, register] = [new Evaluator(context, vector), registers.get(keyOf(vector))!];
+      readAhead(at);
       if (!isAcross && vector.count < fn.lanes) {
         register.set(join(register.get(), padLanes(at.site, at.value(term), identity)));
       } else if (combine === "sum" && term.kind === "apply" && term.fn === "mul") {
