@@ -64,10 +64,11 @@ export function legalising(source: BackendSource): BackendSource {
  */
 export function prepare(graph: Graph, target: Limits): Graph {
   const regrouped = target.isolatesSums ? graph : regroupSums(graph);
-  const ordered = pipe(expandFor(regrouped, target), prune, atEveryDepth(readsBeforeWrites));
-  return target.tilesChains && !target.isolatesSums
-    ? tileChains(ordered, { ...target, needsHost: () => false })
-    : ordered;
+  const expanded = (each: Graph): Graph => pipe(expandFor(each, target), prune, atEveryDepth(readsBeforeWrites));
+  const whole = expanded(regrouped);
+  const tiled = target.tilesFor && !target.isolatesSums ? tileChains(whole, { ...target, needsHost: () => false }) : whole;
+  // A tile's products may be thin, and tiles are joined by concatenation.
+  return tiled === whole ? whole : expanded(tiled);
 }
 
 /**

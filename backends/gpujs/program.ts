@@ -53,6 +53,7 @@ const targetFor = (dialect: Dialect): Target => ({
   maxReads: dialect.maxArguments - 1,
   maxOperations: MOST_OPERATIONS,
   writesInPlace: false,
+  tilesFor: "memory",
   // A loop goes whole, or else its arrays would cross over at every iteration.
   needsHost(node) {
     const isLoop = node.op.name === "scan" || node.op.name === "while";

@@ -6,6 +6,7 @@ import { gatherHostSteps } from "../device/host-steps.js";
 import type { DeviceProgram } from "../device/interpreter.js";
 import { needsHostIn } from "../device/placement.js";
 import { bytesIn, type Buffer } from "../../compiler/lower/index.js";
+import type { Limits } from "../../compiler/lower/prepare.js";
 import { lowerPrepared, prepare } from "../../compiler/passes.js";
 import type { Profile } from "./profile.js";
 import { schedule } from "./schedule.js";
@@ -34,7 +35,7 @@ function uploadsOf(body: Block<Dispatch>, inputs: readonly Buffer[]): Program["u
 
 export function compileProgram(graph: Graph, profile: Profile): Program {
   // Besides its target, a kernel may need a binding for partial totals.
-  const limits = { maxReads: profile.maxBindings - 2, maxOperations: 400, writesInPlace: true };
+  const limits: Limits = { maxReads: profile.maxBindings - 2, maxOperations: 400, writesInPlace: true, tilesFor: "memory" };
   const prepared = prepare(graph, limits);
   const plan = gatherHostSteps(lowerPrepared(prepared, { ...limits, needsHost: needsHostIn(prepared) }));
   const body = schedule(plan, plan.steps, { profile, gate: undefined });

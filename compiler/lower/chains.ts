@@ -3,12 +3,18 @@ import { producersOf, type Graph, type Node, type Variable } from "../../core/gr
 import { sizeOf } from "../../core/shape.js";
 import type { VariableMap } from "../../core/variable-map.js";
 import type { Fusion } from "./fuse.js";
+import type { Target } from "./plan.js";
 import { cutsFor, tilingsOf, UNCUT, type Cut, type Tiling } from "./tile-axes.js";
 
-/** The elements in a tile of the widest array: few enough for a last-level cache, and enough to share among threads. */
-const TILE_ELEMENTS = 2 ** 20;
-/** A smaller array stays in that cache anyway. */
-const LARGE_ELEMENTS = 3 * TILE_ELEMENTS;
+type Purpose = NonNullable<Target["tilesFor"]>;
+
+/**
+ * The elements in a tile of the widest array: few enough for a last-level cache and enough to share among threads, or
+ * enough that a GPU spends longer on a kernel than on its launch.
+ */
+const TILE_ELEMENTS: Readonly<Record<Purpose, number>> = { cache: 2 ** 20, memory: 2 ** 22 };
+/** An array of fewer tiles than this is left whole. */
+const LEAST_TILES = 3;
 /** A contraction reads its uncut arrays once a tile. It joins a chain only if a tile of so many rows outweighs them. */
 const MOST_LEAST_ROWS = 256;
 /** A chain ends after so many kernels that do not join it, which keeps the search linear. */
@@ -25,7 +31,8 @@ export interface Chain {
 
 const countOf = ({ shape }: Variable): number => sizeOf(shape);
 
-export const isLarge = (variable: Variable): boolean => countOf(variable) >= LARGE_ELEMENTS;
+export const isLargeFor = (purpose: Purpose, variable: Variable): boolean =>
+  countOf(variable) >= LEAST_TILES * TILE_ELEMENTS[purpose];
 
 /** A size from `wanted` to twice that, and one that divides the extent if there is one. */
 function tileSize(extent: number, wanted: number): number {
@@ -39,14 +46,15 @@ export class Kernels {
   readonly #producers: VariableMap<Node>;
   readonly #stored: ReadonlySet<Variable>;
   readonly #fusion: Fusion;
+  readonly #purpose: Purpose;
   readonly #sources = new Map<Variable, readonly Variable[]>();
   /** The kernels that read each stored value, with `undefined` for the graph's caller. */
   readonly #readers = new Map<Variable, (Node | undefined)[]>();
 
-  constructor(graph: Graph, fusion: Fusion) {
+  constructor(graph: Graph, fusion: Fusion, purpose: Purpose) {
     const anchors = new Set(fusion.anchors.values());
     this.nodes = graph.nodes.filter((node) => fusion.roots.has(node) || anchors.has(node));
-    [this.#producers, this.#fusion] = [producersOf(graph), fusion];
+    [this.#producers, this.#fusion, this.#purpose] = [producersOf(graph), fusion, purpose];
     this.#stored = new Set([...graph.inputs, ...this.nodes.flatMap(({ outputs }) => outputs)]);
     for (const reader of [...this.nodes, undefined]) {
       for (const source of this.#sourcesOf(reader?.inputs ?? graph.outputs))
@@ -57,6 +65,8 @@ export class Kernels {
   /** The node that computes a value inside the kernels that read it. */
   fusedProducerOf = (variable: Variable): Node | undefined =>
     this.#stored.has(variable) ? undefined : this.#producers.get(variable);
+
+  readonly #isLarge = (variable: Variable): boolean => isLargeFor(this.#purpose, variable);
 
   /** The stored values that these are computed from. */
   #sourcesOf(variables: readonly Variable[]): readonly Variable[] {
@@ -83,13 +93,18 @@ export class Kernels {
     return needs;
   }
 
-  /** The reads and writes of large arrays that stay in cache, less the copies that take its results out, in elements. */
+  /**
+   * In elements: the reads and writes of large arrays that stay in cache, less the copies that take its results out. For
+   * memory it is the arrays that are never stored, provided that no large result has to be put together.
+   */
   #saving(members: ReadonlyMap<Node, Tiling>, cut: ReadonlyMap<Variable, Cut>): number {
     return [...cut.keys()].reduce((saved, variable) => {
-      if (!isLarge(variable) || !this.#fusion.lastReads.has(variable)) return saved;
+      if (!this.#isLarge(variable) || !this.#fusion.lastReads.has(variable)) return saved;
       const readers = this.#readers.get(variable) ?? [];
       const reads = readers.filter((reader) => reader && members.has(reader)).length;
-      const stays = members.has(this.#producers.get(variable)!) && reads === readers.length;
+      const isMade = members.has(this.#producers.get(variable)!);
+      const stays = isMade && reads === readers.length;
+      if (this.#purpose === "memory") return stays ? saved + countOf(variable) : isMade ? -Infinity : saved;
       return saved + countOf(variable) * (reads + (stays ? 1 : -1));
     }, 0);
   }
@@ -114,7 +129,7 @@ export class Kernels {
         axis !== UNCUT && cut.get(variable) === axis;
       const isAtHand = ([variable]: readonly [Variable, Cut]): boolean =>
         !this.#sourcesOf([variable]).some((source) => follows(source, members)) &&
-        !(isLarge(variable) && this.fusedProducerOf(variable));
+        !(this.#isLarge(variable) && this.fusedProducerOf(variable));
       if (!needs.every((need) => isShared(need) || isAtHand(need))) return false;
       if (members.size > 0 && !needs.some(isShared)) return false;
 
@@ -127,7 +142,7 @@ export class Kernels {
       members.set(node, tiling);
       given.push(...needs.map(([variable]) => variable).filter((variable) => !follows(variable, members)));
       for (const [variable, axis] of arrays)
-        if (axis !== UNCUT && !cut.has(variable) && (isLarge(variable) || follows(variable, members)))
+        if (axis !== UNCUT && !cut.has(variable) && (this.#isLarge(variable) || follows(variable, members)))
           cut.set(variable, axis);
       return true;
     };
@@ -139,7 +154,7 @@ export class Kernels {
       else if (i === first) break;
       else if (isLater || sources.some((source) => follows(source, members))) later.add(node);
     }
-    const size = tileSize(extent, Math.max(leastRows, Math.ceil((extent * TILE_ELEMENTS) / 2 / widest)));
+    const size = tileSize(extent, Math.max(leastRows, Math.ceil((extent * TILE_ELEMENTS[this.#purpose]) / 2 / widest)));
     return {
       chain: { extent, size, members, given },
       saving: 2 * size <= extent ? this.#saving(members, cut) : 0,
@@ -152,7 +167,7 @@ export class Kernels {
     const [queue, done, tried] = [[...this.nodes], [] as (Node | Chain)[], new Set<Node>()];
     for (let i = 0; i < queue.length;) {
       const node = queue[i];
-      const isSeed = !tried.has(node) && [...node.outputs, ...this.#sourcesOf(node.inputs)].some(isLarge);
+      const isSeed = !tried.has(node) && [...node.outputs, ...this.#sourcesOf(node.inputs)].some(this.#isLarge);
       // Tiles of a leading axis are contiguous, so it wins a tie.
       const [best] = (isSeed ? tilingsOf(node) : [])
         .map((seed) => this.grow(queue, i, seed))

@@ -71,6 +71,9 @@ function labelled(term: Variable, sole: Producer, any: Producer): { factors: Fac
   return { factors, out: op.out };
 }
 
+/** A G of more than this many times the size of X is a table of pairs, which would have to be stored to be transposed. */
+const MOST_SYMMETRISED = 4;
+
 /**
  * X G + X Gᵀ = X (G + Gᵀ), which halves the gradient of a Gram matrix. Products with two different arrays stay apart,
  * since those may be the high and the low part of one.
@@ -81,6 +84,7 @@ export function symmetrisedProduct({ inputs }: Node, sole: Producer, any: Produc
   for (const [x, g] of [first.factors, first.factors.toReversed()]) {
     for (const [y, h] of [second.factors, second.factors.toReversed()]) {
       if (x.array !== y.array || g.array !== h.array) continue;
+      if (sizeOf(g.array.shape) > MOST_SYMMETRISED * sizeOf(x.array.shape)) continue;
       const [own, others] = [x.labels.concat(first.out), y.labels.concat(second.out)];
       const isRenaming = own.every((label, i) => own.indexOf(label) === others.indexOf(others[i]));
       const axes = g.labels.map((label) => h.labels.indexOf(others[own.indexOf(label)]));

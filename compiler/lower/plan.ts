@@ -170,8 +170,8 @@ export interface Target {
   readonly writesInPlace: boolean;
   /** Whether sums and contractions outside loops fuse with nothing, and so add in the order that they would alone. */
   readonly isolatesSums?: boolean;
-  /** Whether kernels over large arrays gain from running together, on tiles that fit a cache. */
-  readonly tilesChains?: boolean;
+  /** What kernels over large arrays gain by running together on tiles: they stay in a cache, or only take less memory. */
+  readonly tilesFor?: "cache" | "memory" | undefined;
   /**
    * Whether a node must run on the CPU. Such nodes fuse only with each other, and a loop goes there whole.
    * A copy is asked about as a `reshape` of a variable onto itself.

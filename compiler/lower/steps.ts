@@ -15,7 +15,7 @@ export const CPU_TARGET: Target = {
   maxReads: 32,
   maxOperations: 400,
   writesInPlace: true,
-  tilesChains: true,
+  tilesFor: "cache",
   needsHost: () => false,
 };
 

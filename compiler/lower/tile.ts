@@ -6,12 +6,10 @@ import { scan } from "../../core/control.js";
 import { allNodes, type Graph, type Node, type Variable } from "../../core/graph.js";
 import { add, apply, concatenate, full, gather, iota, leadingIndices, literal } from "../../core/operations.js";
 import { moveAxis, mul, reshape } from "../../core/operations.js";
-import { readsBeforeWrites } from "../../core/order.js";
 import { mapSubgraphs } from "../../core/primitive.js";
-import { prune } from "../../core/prune.js";
 import { COMBINERS, identityOf } from "../../core/scalar.js";
 import { bind, buildGraph, type Value } from "../../core/trace.js";
-import { isLarge, Kernels, type Chain } from "./chains.js";
+import { isLargeFor, Kernels, type Chain } from "./chains.js";
 import { fuse } from "./fuse.js";
 import type { Target } from "./plan.js";
 import { cutsFor, resized, UNCUT, type Cut } from "./tile-axes.js";
@@ -80,9 +78,10 @@ function runChain(chain: Chain, outside: Outside): Value[] {
 }
 
 export function tileChains(graph: Graph, target: Target): Graph {
+  const isLarge = (variable: Variable): boolean => isLargeFor(target.tilesFor!, variable);
   if (!allNodes(graph).some(({ inputs, outputs }) => inputs.some(isLarge) || outputs.some(isLarge))) return graph;
-  const kernels = new Kernels(graph, fuse(graph, target));
-  const tiled = buildGraph(graph.inputs, (inputs) => {
+  const kernels = new Kernels(graph, fuse(graph, target), target.tilesFor!);
+  return buildGraph(graph.inputs, (inputs) => {
     const values = new Map<Variable, Value>(graph.inputs.map((input, i) => [input, inputs[i]]));
     const emit = ({ op, inputs: operands, outputs }: Node): void =>
       bind(
@@ -104,5 +103,4 @@ export function tileChains(graph: Graph, target: Target): Graph {
     }
     return graph.outputs.map(valueOf);
   });
-  return readsBeforeWrites(prune(tiled));
 }

@@ -125,7 +125,7 @@ describe("a chain of kernels over large arrays", () => {
     );
     expect(readers.map(({ kind }) => kind)).toEqual(["repeat"]);
     expect(bytesMoved(readers[0].body)).toBeLessThan(
-      bytesMoved(planOf(f, [ones([2048, 2048])], { ...CPU_TARGET, tilesChains: false }).steps) / 3,
+      bytesMoved(planOf(f, [ones([2048, 2048])], { ...CPU_TARGET, tilesFor: undefined }).steps) / 3,
     );
   });
 
