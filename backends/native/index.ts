@@ -2,6 +2,8 @@
 import type { Backend, BackendSource, Explanation, Use } from "../../core/backend.js";
 import { once } from "../../core/cache.js";
 import { showShape } from "../../core/shape.js";
+import { worthStreaming } from "../cpu/kernels/stream.js";
+import { rowsInPlace } from "../cpu/program/rows.js";
 import { hostBackend, TIERS } from "../host/index.js";
 import { allSteps, isKernel, planMemory, showKernel, timelineOf, type Plan } from "../../compiler/lower/index.js";
 import { workOf } from "../../compiler/lower/work.js";
@@ -24,10 +26,11 @@ const isSmallEager = (plan: Plan, use: Use): boolean =>
 
 /** Each kernel as a file that compiles, although a small loop is one function and a plain copy needs none. */
 function explain({ routines }: Runner, plan: Plan): Explanation {
+  const cold = worthStreaming(plan, rowsInPlace(plan));
   const kernels = allSteps(plan.steps)
     .filter(isKernel)
     .map((kernel) => {
-      const [{ routines: own }] = routines.ofKernel(kernel);
+      const [{ routines: own }] = routines.ofKernel(kernel, cold.has(kernel));
       const comments = [...showKernel(kernel), `tiles: ${own.map(({ tiles }) => tiles).join(", ")}`];
       const code = routines.printer.unit(own.map(({ definition }) => definition));
       const source = [...comments.map((line) => `// ${line}`), code].join("\n");

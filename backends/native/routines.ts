@@ -47,7 +47,7 @@ export class Routines {
   }
 
   /** With the buffers that its routines take. `isCold` says that its result is not wanted in cache. */
-  ofKernel(kernel: Kernel, isCold = false): readonly [NativeKernel, readonly Buffer[]] {
+  ofKernel(kernel: Kernel, isCold: boolean): readonly [NativeKernel, readonly Buffer[]] {
     const { text, buffers } = signatureOf(kernel);
     const streams = this.#canStream && isCold;
     const key = `${streams} ${text}`;

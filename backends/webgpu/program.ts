@@ -35,7 +35,12 @@ function uploadsOf(body: Block<Dispatch>, inputs: readonly Buffer[]): Program["u
 
 export function compileProgram(graph: Graph, profile: Profile): Program {
   // Besides its target, a kernel may need a binding for partial totals.
-  const limits: Limits = { maxReads: profile.maxBindings - 2, maxOperations: 400, writesInPlace: true, tilesFor: "memory" };
+  const limits: Limits = {
+    maxReads: profile.maxBindings - 2,
+    maxOperations: 400,
+    writesInPlace: true,
+    tilesFor: "memory",
+  };
   const prepared = prepare(graph, limits);
   const plan = gatherHostSteps(lowerPrepared(prepared, { ...limits, needsHost: needsHostIn(prepared) }));
   const body = schedule(plan, plan.steps, { profile, gate: undefined });

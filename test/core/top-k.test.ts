@@ -6,6 +6,8 @@ import { bytesMoved, planOf } from "../lower/traffic.js";
 const rank = (x: number): number => (Number.isNaN(x) ? Infinity : Math.min(x, Number.MAX_VALUE));
 
 test.each([
+  [24, 3],
+  [130, 16],
   [700, 3],
   [5003, 1],
 ])("topK of %i for k = %i agrees with a stable sort, among ties and NaN", (extent, k) => {
@@ -20,6 +22,14 @@ test.each([
     expect([values.toArray(), places.toArray()]).toEqual([wanted.map((i) => row[i]), wanted]);
   };
   fc.assert(fc.property(fc.constantFrom(0, -Infinity, 1), fc.array(spike), agrees), { seed: 14, numRuns: 60 });
+});
+
+test("topK takes the least integer once for each place that holds it", () => {
+  const rows = [0, 1].map((row) => Array.from({ length: 32 }, (_, i) => (row === 0 && i === 31 ? 5 : -(2 ** 31))));
+  expect(topK(array(rows, { dtype: "int32" }), 3)[1].toArray()).toEqual([
+    [31, 0, 1],
+    [0, 1, 2],
+  ]);
 });
 
 test("topK for a small k moves fewer bytes than argmax", () => {

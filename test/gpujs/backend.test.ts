@@ -26,6 +26,18 @@ test("webgl2 says that Node has none, and is not replaced", async () => {
   expect(ct.currentBackend()).toBe(before);
 });
 
+test("pairwise terms are computed a tile at a time, the short last one included", async () => {
+  await useBackend("gpujs:webasm");
+  const [n, x] = [3581, arange(3581).astype("float32")];
+  const spreads = (y: NDArray) => {
+    const gaps = ct.div(ct.abs(ct.sub(ct.expandDims(y, 1), y)), 2);
+    return [ct.max(gaps, { axis: 1 }), ct.max(gaps, { axis: 0 })];
+  };
+  expect(ct.explain(spreads)(x).peakBytes).toBeLessThan(n * n);
+  const farthest = Float32Array.from({ length: n }, (_, i) => Math.max(i, n - 1 - i) / 2);
+  for (const result of jit(spreads)(x)) expect(await result.data()).toEqual(farthest);
+});
+
 describe.each(["gpujs:webasm", "gpujs:cpu"] as const)("%s", (backend) => {
   beforeAll(() => useBackend(backend));
   const onHost = (f: Program, ...args: NDArray[]): string[] =>

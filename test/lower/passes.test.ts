@@ -109,9 +109,26 @@ describe("a map of padded and concatenated arrays", () => {
 describe("a chain of kernels over large arrays", () => {
   const pairwise = grad((x) => sum(exp(sum(square(sub(expandDims(x, 1), x)), { axis: 2 }).neg())));
 
-  test("stores no pairs for a pairwise gradient", () => {
+  const similarities = grad((x) => sum(logsumexp(matmul(x, x.T), { axis: 1 })));
+
+  test.each(["cache", "memory"])("stores no pairs for a pairwise gradient, when tiled for %s", (tilesFor) => {
     const n = 20_000;
-    expect(planMemory(planOf(pairwise, [ones([n, 3])])).peakBytes).toBeLessThan((4 * n * n) / 100);
+    for (const f of [pairwise, similarities]) {
+      const { peakBytes } = planMemory(planOf(f, [ones([n, 3])], { ...CPU_TARGET, tilesFor }));
+      expect(peakBytes).toBeLessThan((4 * n * n) / (tilesFor === "cache" ? 100 : 50));
+    }
+  });
+
+  test("is left whole where that would save a GPU no memory", () => {
+    const { steps } = planOf((x) => nn.softmax(x), [ones([4096, 4096])], { ...CPU_TARGET, tilesFor: "memory" });
+    expect(steps.map(({ kind }) => kind)).not.toContain("repeat");
+  });
+
+  test("may end in a tile of one row", () => {
+    const [a, b] = [noise(0, 13 * 256 + 1, 8), noise(1, 2048, 8)];
+    const f = (x, y) => matmul(tanh(matmul(x, y.T)), y).div(100);
+    expect(planOf(f, [a, b]).steps.map(({ kind }) => kind)).toContain("repeat");
+    expectClose(jit(f)(a, b), f(a, b), 1e-4);
   });
 
   test.each([

@@ -1,10 +1,10 @@
 /** One program with every kind of kernel and step, in each way that C is built. scripts/check-native.sh tries random ones. */
 import * as ct from "cotangent";
 import type { NDArray } from "cotangent";
-import { afterEach, test, vi } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { describeUnless } from "../support/requirement.js";
 import { wholeNumbers } from "../wasm/arrays.js";
-import { expectElements, onReference, onWasm, type Program } from "../wasm/compare.js";
+import { expectElements, onReference, onWasm, runnerWith, type Program } from "../wasm/compare.js";
 import { C_ENGINES, lacking, nativeWith, WIDTHS } from "./engines.js";
 
 const args = [
@@ -53,6 +53,18 @@ describeUnless(lacking("aarch64-linux-gnu-gcc", "qemu-aarch64"), "under an emula
 
 test("AddressSanitizer finds no stray address", () => {
   expectElements(onWasm(everything, args, C_ENGINES.asan())(), expected);
+});
+
+test.each(["native", "asan"])("large results that are streamed past the caches arrive whole: %s", (engine) => {
+  const [column, row] = [wholeNumbers([1201, 1], "float32", 1), wholeNumbers([2711], "float32", 2)];
+  const large: Program = (x, y) => {
+    const table = ct.add(x, y);
+    const rows = ct.scan((last, next) => [next, ct.mul(last, table)], 2, ct.slice(y, [0, 2]))[1];
+    return [ct.sub(x, y), ct.astype(ct.mul(x, y), "float16"), rows];
+  };
+  const { kernels } = ct.explain(large, { backend: "native" })(column, row);
+  expect(kernels.filter(({ source }) => source.includes("movntps"))).toHaveLength(process.arch === "x64" ? 3 : 0);
+  expectElements(onWasm(large, [column, row], C_ENGINES[engine]())(), onWasm(large, [column, row], runnerWith(1))());
 });
 
 test("any number of threads gives the same bits", () => {

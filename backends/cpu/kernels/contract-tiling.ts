@@ -122,7 +122,11 @@ function isGram({ rows, columns, tall, wide }: Roles): boolean {
   );
 }
 
-export function tileContraction({ extents, target }: ContractKernel, roles: Roles, processor: Processor): ContractTiling {
+export function tileContraction(
+  { extents, target }: ContractKernel,
+  roles: Roles,
+  processor: Processor,
+): ContractTiling {
   const { lanes, batch, rows, columns, inner, tall, wide } = roles;
   const { threads, l1Bytes, l2Bytes, parallelWork, tileWork } = processor;
   const [height, width, depth] = [rows, columns, inner].map((axes) => productOf(extents, axes));
