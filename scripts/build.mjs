@@ -108,6 +108,14 @@ const buildPackage = () =>
     metafile: true,
   });
 
+/** esbuild has each namespace import every chunk below it. The chunks import each other, and Node is slow to resolve a path. */
+function dropImpliedImports() {
+  for (const name of NAMESPACES) {
+    const path = `dist/library/${name}.js`;
+    writeFileSync(path, readFileSync(path, "utf8").replaceAll(/^import "\.\.\/chunks\/.*\n/gm, ""));
+  }
+}
+
 const typeScriptIn = (folder) =>
   readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
@@ -154,6 +162,7 @@ function buildDeclarations() {
 
 for (const folder of ["dist", "build"]) rmSync(folder, { recursive: true, force: true });
 const [, ...bundles] = await Promise.all([buildPrograms(), buildPackage(), buildGpuJs()]);
+dropImpliedImports();
 writeLicences(bundles);
 if (!process.argv.includes("--no-types")) {
   buildDeclarations();

@@ -3,7 +3,6 @@
  * each key that it answers to is a symbolic link to it. Both appear by a rename, and whatever is missing or damaged is
  * a miss. A key stands for a kernel's source, the compiler's path, date and flags, and the processor.
  */
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -76,7 +75,7 @@ export class DiskCache {
   }
 
   #place(name: string, make: (path: string) => void): void {
-    const path = join(this.folder, WORK_PREFIX + randomUUID());
+    const path = join(this.folder, WORK_PREFIX + crypto.randomUUID());
     try {
       make(path);
       fs.renameSync(path, join(this.folder, name));

@@ -1,6 +1,10 @@
-/** The `"native"` backend: the kernels of a plan as C for this processor, built by the system's compiler. Node only. */
+/**
+ * The `"native"` backend: the kernels of a plan as C for this processor, built by the system's compiler. Node only.
+ * Every import of the package loads it, so it fetches the builtins that are slow to load only where it uses them.
+ */
 import type { Backend, BackendSource, Explanation, Use } from "../../core/backend.js";
 import { once } from "../../core/cache.js";
+import { BackendError } from "../../core/errors.js";
 import { showShape } from "../../core/shape.js";
 import { worthStreaming } from "../cpu/kernels/stream.js";
 import { rowsInPlace } from "../cpu/program/rows.js";
@@ -8,7 +12,7 @@ import { hostBackend, TIERS } from "../host/index.js";
 import { allSteps, isKernel, planMemory, showKernel, timelineOf, type Plan } from "../../compiler/lower/index.js";
 import { workOf } from "../../compiler/lower/work.js";
 import { wasmEngine } from "../wasm/index.js";
-import { detectPlatform } from "../wasm/runtime/platform.js";
+import { detectPlatform, isNode } from "../wasm/runtime/platform.js";
 import { Runner } from "./runner.js";
 import { openRuntime } from "./runtime.js";
 
@@ -40,6 +44,7 @@ function explain({ routines }: Runner, plan: Plan): Explanation {
 }
 
 function open(): Backend {
+  if (!isNode()) throw new BackendError('native: this backend needs Node 20.16 or later; upgrade, or use "wasm"');
   const runner = new Runner(openRuntime(detectPlatform().threads));
   return hostBackend({
     name: "native",

@@ -1,5 +1,4 @@
 /** Runs plans on the typed arrays themselves. */
-import { isMainThread } from "node:worker_threads";
 import { once } from "../../core/cache.js";
 import { Deferred } from "../../core/deferred.js";
 import { allocate, type Elements } from "../../core/dtype.js";
@@ -90,6 +89,7 @@ export class Runner {
     const { follow, processor } = this.#runtime;
     const targets = new Set<Buffer | undefined>(plan.steps.flatMap(writesOf));
     const written = new Set(plan.inputs.filter((buffer) => targets.has(buffer)));
+    const { isMainThread } = process.getBuiltinModule("node:worker_threads");
     // A run that writes to the inputs themselves must get as far as putting them back, which a worker might never do.
     const writesInPlace = written.size > 0 && (isMainThread || !mayNotEnd(plan, written));
     const copiedIfWritten = (storage: Storage, position: number): Elements => {

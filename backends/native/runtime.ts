@@ -1,7 +1,6 @@
 /** Builds and loads the C runtime, and gives its functions to JavaScript. */
 import type Koffi from "koffi";
 import type { LibraryHandle } from "koffi";
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { getSystemErrorName, promisify } from "node:util";
@@ -87,6 +86,7 @@ const environmentOf = ({ folder }: Command): NodeJS.ProcessEnv => ({ ...process.
 const runInTurn: RunCommands = (commands) =>
   commands.flatMap((command) => {
     const [program, ...words] = command.words;
+    const { spawnSync } = process.getBuiltinModule("node:child_process");
     const { status, signal, stderr, error } = spawnSync(program, words, {
       env: environmentOf(command),
       encoding: "utf8",

@@ -1,6 +1,5 @@
 /** Turns C into loaded libraries, by way of the cache on disk where that can be used. */
 import type { LibraryHandle } from "koffi";
-import { randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -144,7 +143,7 @@ export class Workshop {
         yield () => {
           cache?.prepare();
           // The loader knows libraries by their paths, so none may ever recur.
-          return (folder = mkdtempSync(join(cache?.folder ?? tmpdir(), WORK_PREFIX + randomUUID())));
+          return (folder = mkdtempSync(join(cache?.folder ?? tmpdir(), WORK_PREFIX + crypto.randomUUID())));
         };
       } finally {
         if (folder) rmSync(folder, { recursive: true, force: true });
