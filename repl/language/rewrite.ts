@@ -110,7 +110,7 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
     const [object, property] = [node.object, unbracketed(node.property)]; // As in NumPy, `x[(i, j)]` is `x[i, j]`.
     if (!node.computed || object.type === "Super" || uses.get(node) === "call") return undefined;
     const keys = after(object, property) + lineBreaks(property.end, node.end);
-    if (uses.has(node)) return `${ownerOf(node)}[${keys}]`;
+    if (uses.has(node)) return `${ownerOf(node)}[${RUNTIME}.writtenKey((${keys}))]`;
     const link = optionalLinkOf(node);
     if (!link || (link.type === "MemberExpression" && present.has(link.object)))
       return `${RUNTIME}.index(${text(object)}, ${keys})`;

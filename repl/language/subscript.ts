@@ -133,3 +133,11 @@ export function writable<T>(object: T): T {
   if (!(object instanceof NDArray)) return object;
   throw new TypeError("x[i] = v: an array never changes; write x = at(x, i).set(v), or use atSlice for a range");
 }
+
+/** The key between those brackets. An array that is not one known number would name a stray property. */
+export function writtenKey(key: unknown): unknown {
+  if (!(key instanceof NDArray) || (key.ndim === 0 && typeof plain(key) !== "object")) return key;
+  throw new IndexError(
+    `list[i] = v: needs one integer that is not traced, got ${key.dtype}[${key.shape.join(", ")}]; write at(array(list), i).set(v)`,
+  );
+}
