@@ -6,7 +6,7 @@ import { hasOneResult } from "../../core/approximation.js";
 import { allocate, convertScalar, partsIn, TRAITS, type AnyDType, type Elements } from "../../core/dtype.js";
 import type { Op } from "../../core/primitive.js";
 import { accepts, COMBINERS, resultDType, scalarFunction } from "../../core/scalar.js";
-import { sizeOf, type Shape } from "../../core/shape.js";
+import { sameShape, sizeOf, type Shape } from "../../core/shape.js";
 import { HostStorage, scalarTensor, Tensor, updatable } from "../../core/tensor.js";
 import { resultTypes } from "../../core/typing.js";
 import { copyRun } from "../../core/versions.js";
@@ -15,8 +15,8 @@ import { concatenate, slice } from "./copies.js";
 
 type Tensors = readonly Tensor[];
 
-/** With more indices than this, a kernel is quicker. */
-const MOST_INDICES = 128;
+/** With more indices than this, or more elements to compute, a kernel is quicker. */
+const [MOST_INDICES, MOST_ELEMENTS] = [128, 16];
 /** An update that is larger than this, and than this share of its array, is quicker as a copy of the whole. */
 const SMALL_UPDATE = 64;
 const SMALL_SHARE = 1 / 4;
@@ -102,14 +102,31 @@ function isScalarFrom(operands: Tensors, first: number): boolean {
   return true;
 }
 
+/** The one shape of the operands that are not scalars, if it is small. */
+function commonShape(operands: Tensors): Shape | undefined {
+  let common = operands[0].shape;
+  for (const { shape } of operands) {
+    if (common.length === 0) common = shape;
+    else if (shape.length > 0 && !sameShape(shape, common)) return undefined;
+  }
+  return sizeOf(common) <= MOST_ELEMENTS ? common : undefined;
+}
+
 function elementwise({ fn }: Op<"elementwise">, operands: Tensors): Tensor | undefined {
   const { dtype } = operands[operands.length - 1];
-  if (!isScalarFrom(operands, 0) || !isPlain(dtype) || !accepts(fn, dtype)) return undefined;
+  const shape = commonShape(operands);
+  if (!shape || !isPlain(dtype) || !accepts(fn, dtype)) return undefined;
   if (fn === "complex" || !hasOneResult(fn, dtype)) return undefined;
   const a = operands[0].storage.peek();
   const b = operands.length > 1 ? operands[1].storage.peek() : a;
   const c = operands.length > 2 ? operands[2].storage.peek() : a;
-  return a && b && c && scalarTensor(scalarFunction(fn, dtype)(a[0], b[0], c[0]), resultDType(fn, dtype));
+  if (!a || !b || !c) return undefined;
+  const [compute, result] = [scalarFunction(fn, dtype), resultDType(fn, dtype)];
+  if (shape.length === 0) return scalarTensor(compute(a[0], b[0], c[0]), result);
+  const to = new TRAITS[result].storage(sizeOf(shape));
+  const at = (elements: Elements, i: number): number => elements[elements.length > 1 ? i : 0];
+  for (let i = 0; i < to.length; i++) to[i] = compute(at(a, i), at(b, i), at(c, i));
+  return new Tensor({ shape, dtype: result }, new HostStorage(to));
 }
 
 function convert({ dtype }: Op<"convert">, x: Tensor): Tensor | undefined {
