@@ -6,6 +6,8 @@ export interface Processor {
   readonly registers: number;
   /** Whether it has a multiply-add that rounds once. */
   readonly fused: boolean;
+  /** Whether it has instructions for `min` and `max` that pass on NaN, and put -0 below 0. */
+  readonly hasExtremes: boolean;
   /** Whether it has an instruction that widens float16. */
   readonly convertsHalves?: boolean;
   /** The data caches of one core. */

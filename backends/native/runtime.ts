@@ -39,7 +39,7 @@ export interface Runtime {
 
 /** The caches are those of a common core, where the system does not say. */
 export const processorFor = (
-  { lanes, registers, fused, widenHalf }: Isa,
+  { lanes, registers, fused, extreme, widenHalf }: Isa,
   threads: number,
   l1Bytes = 0,
   l2Bytes = 0,
@@ -47,6 +47,7 @@ export const processorFor = (
   lanes,
   registers,
   fused,
+  hasExtremes: extreme !== undefined,
   convertsHalves: widenHalf !== undefined,
   l1Bytes: l1Bytes > 0 ? l1Bytes : 2 ** 15,
   l2Bytes: l2Bytes > 0 ? l2Bytes : 2 ** 20,

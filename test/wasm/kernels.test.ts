@@ -159,6 +159,27 @@ describe("agrees exactly with the reference backend, across vectors, tiles and t
     fc.assert(property, runs(30));
   });
 
+  test("greatest and least elements, with one NaN, infinity or zero of the other sign among them", () => {
+    const arbPair = fc.constantFrom([-0, 0], [0, -0], [1, NaN], [-Infinity, NaN], [Infinity, -Infinity], [-3, -0]);
+    const arbFloatType = fc.constantFrom("float32", "float64");
+    const property = fc.property(
+      arbShape(2, 2, 20_000),
+      arbFloatType,
+      arbPair,
+      fc.nat(),
+      (shape, dtype, [usual, odd], place) => {
+        const size = shape[0] * shape[1];
+        const elements = range(size).map((i) => (i === place % size ? odd : usual));
+        expectAgreement(
+          (x) => [ct.max, ct.min].flatMap((extreme) => [0, 1, undefined].map((axis) => extreme(x, { axis }))),
+          [ct.reshape(ct.array(elements, { dtype }), shape)],
+          Object.is,
+        );
+      },
+    );
+    fc.assert(property, runs(25));
+  });
+
   test("stable sorts, with NaN, infinities, zeros of both signs and keys that differ only in their low bits", () => {
     const special = [
       NaN,

@@ -1,5 +1,5 @@
 /** Reductions. Terms combine in registers a chunk at a time, and float32 sums gather the chunks in float64. */
-import { bytesPerElement, type AnyDType } from "../../../core/dtype.js";
+import { bytesPerElement, isFullFloat, type AnyDType } from "../../../core/dtype.js";
 import { COMBINERS, identityOf } from "../../../core/scalar.js";
 import { range, stridesOf } from "../../../core/shape.js";
 import { Expressions } from "../../../compiler/lower/expression.js";
@@ -43,6 +43,12 @@ function reduceChunk(
   const { reduced, axis, resultAxis, steps } = tiling;
   const isAcross = axis === resultAxis;
   const site = siteOf(context, fn.lanes);
+  if (combine === "max" && isFullFloat(term.dtype) && !fn.processor.hasExtremes) {
+    // max x = -min -x, whose chain of dependent instructions is half as long.
+    const negated: Expr = { kind: "apply", fn: "neg", args: [term], dtype: term.dtype, varies: term.varies };
+    const least = reduceChunk(context, { ...kernel, combine: "min", term: negated }, tiling, tile, results);
+    return least.map((total) => apply(site, "neg", total));
+  }
   const join = (a: Lanes, b: Lanes): Lanes => apply(site, COMBINERS[combine], a, b);
   const identity = literal(fn, term.dtype, identityOf(combine, term.dtype));
 

@@ -14,14 +14,18 @@ type FloatFunction = Exclude<RealFunction, MathFunction | BitFunction | "select"
 
 const COMPARISONS = { equal: "eq", notEqual: "ne", less: "lt", lessEqual: "le" } as const;
 
-/** `pmax` and `pmin` are one instruction where `max` and `min` are eight, and agree with them beside most literals. */
+/** `pmax` and `pmin` are one instruction on x86, and agree with `max` and `min` beside most literals. */
 function extreme(fn: FunctionBuilder, which: "max" | "min", dtype: FloatDType, operands: readonly Lanes[]): Lanes {
   const shape = shapeOf(dtype);
   const [x, limit] = operands[0].literal === undefined ? operands : operands.toReversed();
   return mapParts(dtype, [x, limit], (a, b) => {
     if (limit.literal) return fn.op(`${shape}.p${which}`, a, b);
     if (which === "max" && Object.is(limit.literal, 0)) return fn.op("vec.andnot", a, fn.op(`${shape}.le`, a, b));
-    return fn.op(`${shape}.${which}`, a, b);
+    if (fn.processor.hasExtremes) return fn.op(`${shape}.${which}`, a, b);
+    // The two orders differ only at NaN and at zeros of unlike sign. For the greatest, -0 - -0 is the 0 that is wanted.
+    const orders = [fn.op(`${shape}.p${which}`, a, b), fn.op(`${shape}.p${which}`, b, a)];
+    const either = fn.op("vec.or", ...orders);
+    return which === "min" ? either : fn.op(`${shape}.sub`, either, fn.op("vec.xor", ...orders));
   });
 }
 

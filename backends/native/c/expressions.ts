@@ -76,8 +76,8 @@ function floatForms<S extends Shape>(isa: Isa, lanes: number, shape: S): FloatFo
     floor: rounded("floor"),
     ceil: rounded("ceil"),
     trunc: rounded("trunc"),
-    min: ([a, b]) => isa.extreme("min", shape, a, b),
-    max: ([a, b]) => isa.extreme("max", shape, a, b),
+    min: ([a, b]) => isa.extreme!("min", shape, a, b),
+    max: ([a, b]) => isa.extreme!("max", shape, a, b),
     pmin: ([a, b]) => isa.pseudo("min", shape, a, b),
     pmax: ([a, b]) => isa.pseudo("max", shape, a, b),
   };

@@ -18,7 +18,7 @@ export interface Isa {
   /** `a`, unless `b` is beyond it. */
   pseudo(which: "min" | "max", shape: Shape, a: string, b: string): string;
   /** NaN if either is, and with -0 below 0. */
-  extreme(which: "min" | "max", shape: Shape, a: string, b: string): string;
+  extreme: Isa["pseudo"] | undefined;
   /** Between float32 in the low half of a vector, and float64. */
   promote(lanes: number, a: string): string;
   demote(lanes: number, a: string): string;
@@ -61,10 +61,6 @@ function x86(lanes: number, registers: number): Isa {
   const lowAsm = assembly("x");
   /** The modifier that names the low half of a register. */
   const half = (width: number): string => (width === 16 ? "t" : "x");
-  const pseudo: Isa["pseudo"] = (which, shape, a, b) =>
-    hasVex
-      ? asm(`v${which}${packed(shape)} %1, %2, %0`, a, b)
-      : `ASM("${which}${packed(shape)} %1, %0", "=v"(r) : "v"(${a}), "0"(${b}))`;
   return {
     lanes,
     registers,
@@ -78,13 +74,11 @@ function x86(lanes: number, registers: number): Isa {
       if (width === 16) return `(V)FMA(${packed(shape)}512_mask, ${args}, -1, 4)`;
       return `(V)FMA(${packed(shape)}${width === 8 ? "256" : ""}, ${args})`;
     },
-    pseudo,
-    // The two orders differ only at NaN and at zeros of unlike sign. For the greatest, -0 - -0 is the 0 that is wanted.
-    extreme(which, shape, a, b) {
-      const view = FLOAT_VIEWS[shape];
-      const result = which === "min" ? "x | y" : `(V)((${view})(x | y) - (${view})(x ^ y))`;
-      return `({ V x = ${pseudo(which, shape, a, b)}, y = ${pseudo(which, shape, b, a)}; ${result}; })`;
-    },
+    pseudo: (which, shape, a, b) =>
+      hasVex
+        ? asm(`v${which}${packed(shape)} %1, %2, %0`, a, b)
+        : `ASM("${which}${packed(shape)} %1, %0", "=v"(r) : "v"(${a}), "0"(${b}))`,
+    extreme: undefined,
     promote: (width, a) => lowAsm(`${v}cvtps2pd %${half(width)}1, %0`, a),
     demote: (width, a) => lowAsm(`${v}cvtpd2ps %1, %${half(width)}0`, a),
     widen: (width, bits, isSigned, a) =>

@@ -11,6 +11,7 @@ const ENGINE: Processor = {
   // Of the 16, V8 keeps one for itself, and needs others for its moves.
   registers: 13,
   fused: false,
+  hasExtremes: false,
   l1Bytes: 2 ** 15,
   l2Bytes: 2 ** 20,
   interleave: 4,
@@ -40,4 +41,16 @@ const hasFusedMultiplyAdd = once((): boolean => {
   }
 });
 
-export const wasmProcessor = (threads: number): Processor => ({ ...ENGINE, fused: hasFusedMultiplyAdd(), threads });
+/** x86 alone makes NaNs with the sign bit set. */
+function isX86(): boolean {
+  const floats = Float32Array.of(Infinity);
+  floats[0] -= floats[0];
+  return new Int32Array(floats.buffer)[0] < 0;
+}
+
+export const wasmProcessor = (threads: number): Processor => ({
+  ...ENGINE,
+  fused: hasFusedMultiplyAdd(),
+  hasExtremes: !isX86(),
+  threads,
+});
