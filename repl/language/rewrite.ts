@@ -33,6 +33,10 @@ export const unbracketed = (node: AnyNode): AnyNode =>
 export const keyOf = ({ property, computed }: MemberExpression, text: (node: AnyNode) => string): string =>
   computed ? `(${text(property)})` : JSON.stringify(text(property));
 
+/** Brackets around a name are as good as a dot. */
+const isNamed = ({ property, computed }: MemberExpression): boolean =>
+  !computed || (property.type === "Literal" && typeof property.value === "string");
+
 /** Whether a node is of a kind that ends in a semicolon, written or not. */
 function takesSemicolon(node: AnyNode, parent: AnyNode): boolean {
   if (node.type === "VariableDeclaration")
@@ -100,17 +104,16 @@ export function rewriterOf(code: string): (node: AnyNode) => string {
   const operatorOf = ({ left, right, operator }: BinaryExpression | AssignmentExpression): string =>
     isMatrixProduct(code.slice(left.end, right.start)) ? operator.replace("%", "@") : operator;
 
-  /** The object of a member that is written to. Brackets around a name are as good as a dot. */
-  const ownerOf = ({ object, property, computed }: MemberExpression): string =>
-    computed && !(property.type === "Literal" && typeof property.value === "string")
-      ? ` ${RUNTIME}.writable(${text(object)})`
-      : text(object);
+  /** The object of a member that is written to. */
+  const ownerOf = (target: MemberExpression): string =>
+    isNamed(target) ? text(target.object) : ` ${RUNTIME}.writable(${text(target.object)})`;
 
   function subscript(node: MemberExpression): string | undefined {
     const [object, property] = [node.object, unbracketed(node.property)]; // As in NumPy, `x[(i, j)]` is `x[i, j]`.
     if (!node.computed || object.type === "Super" || uses.get(node) === "call") return undefined;
     const keys = after(object, property) + lineBreaks(property.end, node.end);
-    if (uses.has(node)) return `${ownerOf(node)}[${RUNTIME}.writtenKey((${keys}))]`;
+    if (uses.has(node))
+      return isNamed(node) ? undefined : ` ${RUNTIME}.writable(${text(object)}, (${keys}))[${RUNTIME}.writtenKey()]`;
     const link = optionalLinkOf(node);
     if (!link || (link.type === "MemberExpression" && present.has(link.object)))
       return `${RUNTIME}.index(${text(object)}, ${keys})`;

@@ -128,16 +128,15 @@ export const indexer = (object: unknown): unknown =>
 export const chained = (object: unknown): unknown =>
   object === null || object === undefined ? undefined : (rest: (object: unknown) => unknown) => rest(object);
 
-/** The object before the brackets of an assignment. */
-export function writable<T>(object: T): T {
-  if (!(object instanceof NDArray)) return object;
-  throw new TypeError("x[i] = v: an array never changes; write x = at(x, i).set(v), or use atSlice for a range");
+let latestKey: unknown;
+
+/** The object before the brackets of an assignment. `object[key] = v` becomes `writable(object, key)[writtenKey()] = v`. */
+export function writable<T>(object: T, key?: unknown): T {
+  if (object instanceof NDArray)
+    throw new TypeError("x[i] = v: an array never changes; write x = at(x, i).set(v), or use atSlice for a range");
+  checkKey(object, key);
+  latestKey = key;
+  return object;
 }
 
-/** The key between those brackets. An array that is not one known number would name a stray property. */
-export function writtenKey(key: unknown): unknown {
-  if (!(key instanceof NDArray) || (key.ndim === 0 && typeof plain(key) !== "object")) return key;
-  throw new IndexError(
-    `list[i] = v: needs one integer that is not traced, got ${key.dtype}[${key.shape.join(", ")}]; write at(array(list), i).set(v)`,
-  );
-}
+export const writtenKey = (): unknown => latestKey;

@@ -82,7 +82,8 @@ test.each([
   ["jit(i => [1, 2][i] * 2 + i)(1)", "needs one integer that is not traced"],
   ["[1, 2][v[0]]", "got float32[]"],
   ["[1, 2][arange(2)]", "got int32[2]"],
-  ["jit(i => { const list = [1, 2]; list[i] = 5; return list })(1)", "list[i] = v: needs one integer"],
+  ["jit(i => { const list = [1, 2]; list[i] = 5; return list })(1)", "needs one integer"],
+  ["[0, 0][array(1.5)] = 1", "got float32[]"],
   ["[0, 0][arange(2)] = 1", "got int32[2]"],
   ["[0, 0][v[0]] += 1", "got float32[]"],
 ])("%s says what is wrong", (source, message) => expect(evaluate(source)).rejects.toThrow(message));
