@@ -29,6 +29,24 @@ export interface Chain {
   readonly given: readonly Variable[];
 }
 
+/** A large array that a chain makes or reads. One that stays is made in the chain, and read nowhere else. */
+interface ChainArray {
+  readonly count: number;
+  readonly reads: number;
+  readonly isMade: boolean;
+  readonly stays: boolean;
+}
+
+const SAVINGS: Readonly<Record<Purpose, (arrays: readonly ChainArray[]) => number>> = {
+  // The reads and writes that stay in cache, less the copies that take results out.
+  cache: (arrays) => arrays.reduce((saved, { count, reads, stays }) => saved + count * (reads + (stays ? 1 : -1)), 0),
+  // The arrays that are never stored, unless a large result would have to be put together.
+  memory: (arrays) =>
+    arrays.some(({ isMade, stays }) => isMade && !stays)
+      ? 0
+      : arrays.reduce((saved, { count, stays }) => saved + (stays ? count : 0), 0),
+};
+
 const countOf = ({ shape }: Variable): number => sizeOf(shape);
 
 export const isLargeFor = (purpose: Purpose, variable: Variable): boolean =>
@@ -93,20 +111,18 @@ export class Kernels {
     return needs;
   }
 
-  /**
-   * In elements: the reads and writes of large arrays that stay in cache, less the copies that take its results out. For
-   * memory it is the arrays that are never stored, provided that no large result has to be put together.
-   */
+  /** In elements, by the measure of the purpose. */
   #saving(members: ReadonlyMap<Node, Tiling>, cut: ReadonlyMap<Variable, Cut>): number {
-    return [...cut.keys()].reduce((saved, variable) => {
-      if (!this.#isLarge(variable) || !this.#fusion.lastReads.has(variable)) return saved;
+    const stored = [...cut.keys()].filter(
+      (variable) => this.#isLarge(variable) && this.#fusion.lastReads.has(variable),
+    );
+    const arrays = stored.map((variable): ChainArray => {
       const readers = this.#readers.get(variable) ?? [];
       const reads = readers.filter((reader) => reader && members.has(reader)).length;
       const isMade = members.has(this.#producers.get(variable)!);
-      const stays = isMade && reads === readers.length;
-      if (this.#purpose === "memory") return stays ? saved + countOf(variable) : isMade ? -Infinity : saved;
-      return saved + countOf(variable) * (reads + (stays ? 1 : -1));
-    }, 0);
+      return { count: countOf(variable), reads, isMade, stays: isMade && reads === readers.length };
+    });
+    return SAVINGS[this.#purpose](arrays);
   }
 
   /**

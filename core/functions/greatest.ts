@@ -46,6 +46,7 @@ function select(x: Value, count: number): Value {
   const [batch, last] = [x.shape.slice(0, -1), x.shape.length - 1];
   const size = count === 0 ? 0 : LEAST_CHUNK * Math.floor(Math.sqrt(x.shape[last] / count) / LEAST_CHUNK);
   const isFew = count > 0 && count <= Math.min(MOST_PICKED, x.shape[last] / ELEMENTS_PER_PICK);
+  // A row too short for chunks is searched whole. Longer ones end here too, once only their candidates are left.
   if (size === 0) return (isFew ? byPicking : bySorting)(x, count);
   const [chunks, rest] = [Math.floor(x.shape[last] / size), x.shape[last] % size];
   const peaks = op.reduce("max", op.reshape(op.sliceAlong(x, last, 0, chunks * size), [...batch, chunks, size]), [

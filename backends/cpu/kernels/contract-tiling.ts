@@ -153,8 +153,9 @@ export function tileContraction(
   const isNear = width * depth * bytes <= l1Bytes || (isNarrow && !isBroad && wide.strides[lastOf(inner)] === width);
   const isStreamed = isContiguous && !isNear && height <= Math.max(blockRows, MOST_BLOCK_ROWS);
   const packsWide = isContiguous ? !isNear && !isStreamed : height > blockRows || !isNear;
-  const packedGap = !isNarrow ? CACHE_LINE : isBroad ? DISTANT_BYTES : Infinity;
-  const packsTall = Math.abs(tall.strides[lastOf(inner)]) * bytes >= packedGap && height * depth * bytes > l1Bytes;
+  const gap = Math.abs(tall.strides[lastOf(inner)]) * bytes;
+  const isScattered = isNarrow ? isBroad && gap >= DISTANT_BYTES : gap >= CACHE_LINE;
+  const packsTall = isScattered && height * depth * bytes > l1Bytes;
 
   // A tile of a cache line's width can afford a longer chunk, which reads the tall operand in longer runs.
   const longer = width * bytes <= CACHE_LINE ? LONGEST_CHUNK : Math.min(LONGEST_CHUNK, TERMS_PER_BYTE * panel * bytes);

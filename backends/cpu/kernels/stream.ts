@@ -57,6 +57,7 @@ export function streaming(context: Context, { target }: MapKernel, tile: Tile, c
   compute({ ...context, pointerOf: (each): Value => (each === buffer ? origin : pointerOf(each)) });
   const axis = leadingAxis(tile.sizes);
   const rows = fn.min(fn.op("int.sub", tile.extents[axis], tile.starts[axis]), tile.sizes[axis]);
+  // The tile starts as far from the buffer's start as the scratch does from its view's origin.
   const place = fn.add(pointerOf(buffer), fn.op("int.sub", scratch, origin));
   fn.run("stream", place, scratch, fn.times(rows, strides[axis] * bytesPerElement(buffer.dtype)));
 }
