@@ -1,4 +1,5 @@
 /** The dtypes: one table, which everything that depends on a dtype reads. */
+import { BackendError } from "./errors.js";
 import { BFLOAT16, FLOAT16, type HalfFormat } from "./halves.js";
 
 /** The type of an array's elements. */
@@ -131,7 +132,15 @@ export const hasTangent = (dtype: AnyDType): boolean => TRAITS[dtype].tangent !=
 export const bytesPerElement = (dtype: AnyDType): number => TRAITS[dtype].bytes;
 /** How many numbers make one element. */
 export const partsIn = (dtype: AnyDType): number => (isComplex(dtype) ? 2 : 1);
-export const allocate = (dtype: AnyDType, size: number): Elements => new ELEMENTS[dtype](size * partsIn(dtype));
+export function allocate(dtype: AnyDType, size: number): Elements {
+  try {
+    return new ELEMENTS[dtype](size * partsIn(dtype));
+  } catch (cause) {
+    throw new BackendError(`no memory is left for ${size} elements of ${dtype}; hold fewer arrays, or smaller ones`, {
+      cause,
+    });
+  }
+}
 
 /** What `Elements` holds for a real number. */
 export const encoded = (value: number, dtype: AnyDType): number =>

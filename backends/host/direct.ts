@@ -64,7 +64,7 @@ function gather(op: Op<"gather">, operands: Tensors): Tensor | undefined {
   const starts = startsOf(operands, 1, shape.slice(0, shape.length + indexed - x.shape.length), length);
   const from = starts && elementsOf(x);
   if (!from || (!isPlain(x.dtype) && starts.includes(NaN))) return undefined;
-  const to = new TRAITS[x.dtype].storage(starts.length * length);
+  const to = allocate(x.dtype, sizeOf(shape));
   for (let run = 0; run < starts.length; run++) {
     if (Number.isNaN(starts[run])) to.fill(op.fill, run * length, (run + 1) * length);
     else copyRun(from, starts[run], 1, length, to, run * length);

@@ -17,7 +17,10 @@ const ABANDONED_MS = 24 * 3600 * 1000;
 
 const LIBRARY = /^[0-9a-f]{32}\.so$/;
 const LINK = /^[0-9a-f]{32}$/;
-export const WORK_PREFIX = "cotangent-work-";
+const WORK_PREFIX = "cotangent-work-";
+
+/** A name for unfinished work, which never recurs. */
+export const workName = (): string => WORK_PREFIX + process.getBuiltinModule("node:crypto").randomUUID();
 
 export function cacheFolder(): string {
   const { COTANGENT_CACHE, XDG_CACHE_HOME } = process.env;
@@ -75,7 +78,7 @@ export class DiskCache {
   }
 
   #place(name: string, make: (path: string) => void): void {
-    const path = join(this.folder, WORK_PREFIX + crypto.randomUUID());
+    const path = join(this.folder, workName());
     try {
       make(path);
       fs.renameSync(path, join(this.folder, name));

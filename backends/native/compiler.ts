@@ -21,6 +21,7 @@ export const INSTALL_A_COMPILER = 'install GCC or Clang, or name one in the vari
 export const FLAGS = [
   "-O1",
   "-fPIC",
+  "-fvisibility=default",
   "-pipe",
   "-w",
   "-fno-fast-math",

@@ -21,12 +21,23 @@ const [SMALL_ELEMENTS, SMALL_WORK] = [2 ** 16, 2 ** 24];
 /** What a `whileLoop` is taken to make. */
 const ITERATIONS = 16;
 
+/** Under `ulimit -v`, as on many clusters, V8 cannot reserve the 10 GiB of addresses that a WebAssembly memory takes. */
+const hasWasm = once((): boolean => {
+  try {
+    wasmEngine.device();
+    return true;
+  } catch {
+    return false;
+  }
+});
+
 /** The choice goes by shapes alone, so the same call always gives the same bits. */
 const isSmallEager = (plan: Plan, use: Use): boolean =>
   use === "eager" &&
   TIERS.interprets &&
   workOf(plan.steps, ITERATIONS) <= SMALL_WORK &&
-  [...timelineOf(plan).buffers.keys()].every(({ size }) => size <= SMALL_ELEMENTS);
+  [...timelineOf(plan).buffers.keys()].every(({ size }) => size <= SMALL_ELEMENTS) &&
+  hasWasm();
 
 /** Each kernel as a file that compiles, although a small loop is one function and a plain copy needs none. */
 function explain({ routines }: Runner, plan: Plan): Explanation {

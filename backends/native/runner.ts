@@ -100,8 +100,10 @@ export class Runner {
       const [elementsOf, budget] = isInPlace ? [borrowed, Infinity] : [copiedIfWritten, WORK_PER_CALL];
       const table = this.#table(translated);
       const { arrays, results: made } = memoryFor(translated.program, inputs, elementsOf, this.#allocator);
+      // V8 looks for an interrupt on entering a function, but only once in thousands of turns of a bare loop.
+      const resume = (from: number): number => follow(table, from, arrays, arrays.length, processor.threads, budget);
       let at = 0;
-      do at = follow(table, at, arrays, arrays.length, processor.threads, budget);
+      do at = resume(at);
       while (at !== 0);
       return made;
     };

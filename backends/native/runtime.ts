@@ -107,7 +107,7 @@ function runningTogether(library: LibraryHandle): Pick<Runtime, "runCommands" | 
   const complaints = (commands: readonly Command[], statuses: readonly number[]): string[] =>
     statuses.flatMap((status, i) => {
       if (status <= 0) return status === 0 ? [] : [getSystemErrorName(status)];
-      return [readFileSync(logOf(commands[i]), "utf8") || `it ended with ${status >> 8 || status}`];
+      return [readFileSync(logOf(commands[i]), "utf8") || `it ended with ${status >> 8 || `signal ${status & 127}`}`];
     });
   return {
     runCommands: (commands) =>
@@ -145,7 +145,7 @@ export function openRuntime(threads: number): Runtime {
   library.func("void cotangent_describe(void *)")(facts);
   if (facts[0] < 0) {
     throw new BackendError(
-      'native: this is neither x86-64 with SSE4.1 nor AArch64, to the compiler; use the "wasm" backend',
+      'native: the compiler builds for neither x86-64 with SSE4.1 nor AArch64; check the flags in CC, or use "wasm"',
     );
   }
   const follow = library.func("long cotangent_follow(void *, long, void **, long, long, double)");

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { BackendError } from "../../core/errors.js";
-import { cacheFolder, DiskCache, WORK_PREFIX } from "./cache.js";
+import { cacheFolder, DiskCache, workName } from "./cache.js";
 import { INSTALL_A_COMPILER, type Compiler } from "./compiler.js";
 import { digestOf } from "./digest.js";
 
@@ -31,7 +31,7 @@ const MOST_CHARACTERS = 600;
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 function buildFailure(cause: unknown): BackendError {
-  const cure = `check that COTANGENT_CACHE or TMPDIR names a folder with room, and the compiler; ${INSTALL_A_COMPILER}`;
+  const cure = `check that COTANGENT_CACHE or TMPDIR names a folder that has room and may hold programs, and the compiler; ${INSTALL_A_COMPILER}`;
   return new BackendError(`native: a build did not succeed (${messageOf(cause)}); ${cure}`, { cause });
 }
 
@@ -143,7 +143,7 @@ export class Workshop {
         yield () => {
           cache?.prepare();
           // The loader knows libraries by their paths, so none may ever recur.
-          return (folder = mkdtempSync(join(cache?.folder ?? tmpdir(), WORK_PREFIX + crypto.randomUUID())));
+          return (folder = mkdtempSync(join(cache?.folder ?? tmpdir(), workName())));
         };
       } finally {
         if (folder) rmSync(folder, { recursive: true, force: true });

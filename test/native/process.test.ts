@@ -39,12 +39,13 @@ function primedCache(): string {
   return folder;
 }
 
-async function run(script: string, env: Record<string, string> = {}) {
+/** `before` is a shell's command that sets the process's limits. */
+async function run(script: string, env: Record<string, string> = {}, before = ":") {
   const BUILDS = join(fresh(), "builds");
   fs.writeFileSync(BUILDS, "");
   const { stdout, stderr } = await promisify(execFile)(
-    process.execPath,
-    ["--input-type=module", "-e", PRELUDE + script],
+    "/bin/sh",
+    ["-c", `${before}; exec "$@"`, "sh", process.execPath, "--input-type=module", "-e", PRELUDE + script],
     {
       env: { ...process.env, CC: compiler, COTANGENT_CACHE: env.COTANGENT_CACHE ?? primedCache(), BUILDS, ...env },
     },
@@ -161,6 +162,25 @@ describe("a BackendError gives the cure", () => {
       console.log(await failure(() => f(ct.ones([2 ** 15], { dtype: "float64" }))), total());`);
     expect(printed).toMatch(/^BackendError: native: no memory is left for .* 204$/);
   });
+});
+
+test("it works with few addresses, hidden symbols, and a variable named crypto", async () => {
+  const script = `Object.defineProperty(globalThis, "crypto", { value: 5 });
+    await ct.useBackend("native");
+    console.log(total(3), ct.exp(ct.zeros([9999])).sum().item());
+    console.log(await failure(() => ct.concatenate(Array(2000).fill(ct.ones([1e6])))));`;
+  const { printed } = await run(script, { CC: "cc -fvisibility=hidden", COTANGENT_THREADS: "2" }, "ulimit -v 4000000");
+  expect(printed).toMatch(/^5 9999\nBackendError: .*no memory is left/);
+});
+
+test("a call that has run for a while still heeds an interrupt, and not thousands of slices later", async () => {
+  const { printed } = await run(`const { runInThisContext } = await import("node:vm");
+    globalThis.f = native((x) => ct.whileLoop((y) => ct.less(y, 5), ct.sin, x));
+    f(9).item();
+    const before = process.cpuUsage();
+    console.log(await failure(() => runInThisContext("f(1).item()", { timeout: 1000 })));
+    console.log(process.cpuUsage(before).user < 4e6);`);
+  expect(printed).toMatch(/timed out.*\ntrue$/);
 });
 
 test("workers share the backend, and one can be terminated in an endless loop", async () => {

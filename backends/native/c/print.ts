@@ -1,6 +1,7 @@
 /** Prints functions as C. Their text holds only numbers and names of ours, so nothing of a user's can reach a compiler. */
 import type { FunctionBuilder, Statement, Value } from "../../cpu/code/function.js";
 import type { ValueType } from "../../cpu/code/operations.js";
+import { CACHE_LINE } from "../../cpu/processor.js";
 import { digestOf } from "../digest.js";
 import { formsFor, PRELUDE } from "./expressions.js";
 import { FLOAT_VIEWS, type Isa, type Shape } from "./isa.js";
@@ -43,7 +44,7 @@ const HELPER = "static __attribute__((noinline))";
 function streamFor({ lanes, stream }: Isa): Definition {
   const vectorAt = (start: string): string => `*(V${4 * lanes} *)(${start} + at)`;
   const rest = `(long to, long from, long bytes) {
-  long at = (-to & 63) < bytes ? -to & 63 : bytes, end = at + ((bytes - at) & -64);
+  long gap = -to & ${CACHE_LINE - 1}, at = gap < bytes ? gap : bytes, end = bytes - (bytes - at) % ${CACHE_LINE};
   __builtin_memcpy((char *)to, (char *)from, at);
   for (; at < end; at += ${4 * lanes}) ${stream!.store(vectorAt("to"), vectorAt("from"))};
   __builtin_memcpy((char *)to + at, (char *)from + at, bytes - at);
