@@ -44,6 +44,21 @@ for (const compiler of ["gcc", "clang"]) {
       vi.stubEnv("CC", `${compiler} ${flags}`);
       expectElements(onWasm(everything, args, nativeWith(2))(), expected);
     });
+
+    test("a choice between bits that a constant mixes and their source is right, as in the sign of a power", () => {
+      vi.stubEnv("CC", compiler);
+      const mixing: Program = (a, b, x, y) => {
+        const mixed = ct.bitwiseOr(ct.bitwiseAnd(a, 0xf0f), ct.bitwiseAnd(b, ~0xf0f));
+        const orders = [a, b].flatMap((source) => [
+          [mixed, source],
+          [source, mixed],
+        ]);
+        return [ct.pow(x, y), ...orders.map(([first, second]) => ct.where(ct.less(a, b), first, second))];
+      };
+      const integers = [1, 2].map((seed) => wholeNumbers([64], "int32", seed, -9999, 9999));
+      const operands = [...integers, ct.array([-2, -1.5, -0.5]), ct.array([2, 3, -1])];
+      expectElements(onWasm(mixing, operands, nativeWith(1))(), onReference(mixing, operands));
+    });
   });
 }
 

@@ -53,6 +53,16 @@ const X86_FUSED = `#if defined __clang__ && __has_builtin(__builtin_elementwise_
 #define FMA(builtin, ...) __builtin_ia32_vfmadd##builtin(__VA_ARGS__)
 #endif`;
 
+/**
+ * Clang 22 and earlier give a masked `vpternlog` the wrong truth table in two orders of its operands. That instruction
+ * comes of a blend between a bitwise function and one of its arguments, which Clang cannot see if one side is hidden.
+ */
+const X86_HIDDEN = `#ifdef __clang__
+#define HIDDEN(a) ASM("", "=v"(r) : "0"(a))
+#else
+#define HIDDEN(a) a
+#endif`;
+
 function x86(lanes: number, registers: number): Isa {
   const [hasVex, hasEvex, asm] = [lanes > 4, lanes > 8, assembly("v")];
   const v = hasVex ? "v" : "";
@@ -65,7 +75,7 @@ function x86(lanes: number, registers: number): Isa {
     lanes,
     registers,
     fused: hasVex,
-    prelude: X86_FUSED,
+    prelude: `${X86_FUSED}\n${X86_HIDDEN}`,
     sqrt: (shape, a) => asm(`${v}sqrt${packed(shape)} %1, %0`, a),
     round: (shape, mode, a) =>
       asm(`${v}${hasEvex ? "rndscale" : "round"}${packed(shape)} $${X86_ROUNDINGS[mode]}, %1, %0`, a),
@@ -90,7 +100,10 @@ function x86(lanes: number, registers: number): Isa {
       const sources = range((32 * width) / bits).map((i) => ((i % width) * 32) / bits);
       return `({ VECTOR(E${bits / 8}, P, ${4 * width}); P x = (P)${a}; (V)SHUFFLE(x, x, ${sources.join(", ")}); })`;
     },
-    blend: (a, b, mask) => (hasVex && !hasEvex ? asm("vblendvps %3, %1, %2, %0", a, b, mask) : bitSelect(a, b, mask)),
+    blend(a, b, mask) {
+      if (hasEvex) return bitSelect(a, `HIDDEN(${b})`, mask);
+      return hasVex ? asm("vblendvps %3, %1, %2, %0", a, b, mask) : bitSelect(a, b, mask);
+    },
     anyTrue(a) {
       const [text, clobbers] = hasEvex
         ? ["vptestmd %1, %1, %%k1; kortestw %%k1, %%k1", ': "k1"']
