@@ -14,11 +14,15 @@ SUITES=(test/wasm/kernels test/wasm/elementwise test/wasm/loops)
 
 suite() { npx vitest run --testTimeout=0 --reporter=dot "$@"; }
 
-conformance() { suite test/native/conformance -t "by $compiler at $width bits"; }
+conformance() { suite test/native/conformance -t "by $compiler with at most $width bits"; }
 
 each_build() {
   for compiler in ${COMPILERS:-gcc clang}; do
     for width in ${WIDTHS:-512 256 128}; do
+      if [[ $width == 512 ]] && ! grep -qsw avx512f /proc/cpuinfo; then
+        echo "== $compiler at 512 bits: not run, as this processor lacks AVX-512"
+        continue
+      fi
       echo "== $compiler at $width bits"
       CC="$compiler ${FLAGS[$width]}" "$@"
     done

@@ -9,7 +9,7 @@ import { lacking, WIDTHS } from "./engines.js";
 
 for (const compiler of ["gcc", "clang"]) {
   for (const [bits, flags] of Object.entries(WIDTHS)) {
-    describeUnless(lacking(compiler), `built by ${compiler} at ${bits} bits`, () => {
+    describeUnless(lacking(compiler), `built by ${compiler} with at most ${bits} bits`, () => {
       beforeAll(() => {
         vi.stubEnv("CC", `${compiler} ${flags}`);
         installBackends({ ...BACKENDS, native: legalising(nativeSource()) }, "wasm");

@@ -40,7 +40,7 @@ afterEach(() => void vi.unstubAllEnvs());
 
 for (const compiler of ["gcc", "clang"]) {
   describeUnless(lacking(compiler), `built by ${compiler}`, () => {
-    test.each(Object.entries(WIDTHS))("at %s bits, kernels agree with the reference backend", (_, flags) => {
+    test.each(Object.entries(WIDTHS))("with at most %s bits, kernels agree with the reference backend", (_, flags) => {
       vi.stubEnv("CC", `${compiler} ${flags}`);
       expectElements(onWasm(everything, args, nativeWith(2))(), expected);
     });
