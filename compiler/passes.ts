@@ -66,8 +66,7 @@ export function prepare(graph: Graph, target: Limits): Graph {
   const regrouped = target.isolatesSums ? graph : regroupSums(graph);
   const expanded = (each: Graph): Graph => pipe(expandFor(each, target), prune, atEveryDepth(readsBeforeWrites));
   const whole = expanded(regrouped);
-  const tiled =
-    target.tilesFor && !target.isolatesSums ? tileChains(whole, { ...target, needsHost: () => false }) : whole;
+  const tiled = tileChains(whole, { ...target, needsHost: () => false });
   // A tile's products may be thin, and tiles are joined by concatenation.
   return tiled === whole ? whole : expanded(tiled);
 }

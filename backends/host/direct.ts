@@ -123,7 +123,7 @@ function elementwise({ fn }: Op<"elementwise">, operands: Tensors): Tensor | und
   if (!a || !b || !c) return undefined;
   const [compute, result] = [scalarFunction(fn, dtype), resultDType(fn, dtype)];
   if (shape.length === 0) return scalarTensor(compute(a[0], b[0], c[0]), result);
-  const to = new TRAITS[result].storage(sizeOf(shape));
+  const to = allocate(result, sizeOf(shape));
   const at = (elements: Elements, i: number): number => elements[elements.length > 1 ? i : 0];
   for (let i = 0; i < to.length; i++) to[i] = compute(at(a, i), at(b, i), at(c, i));
   return new Tensor({ shape, dtype: result }, new HostStorage(to));

@@ -78,9 +78,11 @@ function runChain(chain: Chain, outside: Outside): Value[] {
 }
 
 export function tileChains(graph: Graph, target: Target): Graph {
-  const isLarge = (variable: Variable): boolean => isLargeFor(target.tilesFor!, variable);
+  const { tilesFor, isolatesSums } = target;
+  if (!tilesFor || isolatesSums) return graph;
+  const isLarge = (variable: Variable): boolean => isLargeFor(tilesFor, variable);
   if (!allNodes(graph).some(({ inputs, outputs }) => inputs.some(isLarge) || outputs.some(isLarge))) return graph;
-  const kernels = new Kernels(graph, fuse(graph, target), target.tilesFor!);
+  const kernels = new Kernels(graph, fuse(graph, target), tilesFor);
   return buildGraph(graph.inputs, (inputs) => {
     const values = new Map<Variable, Value>(graph.inputs.map((input, i) => [input, inputs[i]]));
     const emit = ({ op, inputs: operands, outputs }: Node): void =>

@@ -73,11 +73,12 @@ export function mapRoutine(kernel: MapKernel, processor: Processor): Routine {
   const scratchBytes = processor.streams && isRepeatable ? streamedBytes(kernel, sizes) : 0;
   const mapTile = (context: Context, index: Value, stored: Expr, by: Sizes, watch?: NaNWatch): void => {
     const tile = moveTile(context.fn, firstTile(extents, sizes), axes, index);
+    const readAhead = readingAhead(stored, extents, axis, processor);
     const compute = (own: Context): void =>
       walk(own.fn, tile, axes, by, cornerOf(tile), (block) => {
         // The vectors advance together, so that the processor has one's work to do while another's waits for a result.
         const evaluators = vectorsOf(own.fn, block, axis).map((vector) => new Evaluator(own, vector));
-        evaluators.forEach(readingAhead(stored, extents, axis, processor));
+        evaluators.forEach(readAhead);
         for (const expr of orderOf(stored)) for (const at of evaluators) at.advance(expr);
         const values = evaluators.map((at) => at.store(target, stored));
         watch?.(values);
