@@ -118,8 +118,10 @@ const RULES: { readonly [N in PrimitiveName]: Rule<N> } = {
     writeGraph(w, body, operands.length > 0 ? w.many("optimization_barrier", operands, operands) : []),
   call: (w, { label, claimable }, operands, out) => CLAIMS[label](w, claimable!.settings as never, operands, out),
   effect: (_, { action, text }) => {
+    const call = `debug.${action}(${JSON.stringify(text.join("…"))})`;
+    const lack = action === "print" ? "print" : "fail";
     throw new TraceError(
-      `toStableHLO: debug.${action}(${JSON.stringify(text.join("…"))}) cannot be exported, as StableHLO has no way to ${action === "print" ? "print" : "fail"}; ` +
+      `toStableHLO: ${call} cannot be exported, as StableHLO has no way to ${lack}; ` +
         "take it out, or return the value and look at it there",
     );
   },

@@ -34,7 +34,8 @@ const FLOAT64: Documented = {
   group: "cotangent/float64",
   usage: ['import * as float64 from "cotangent/float64"'],
   summary:
-    "Every export of `cotangent`, with float64 wherever a dtype is left out and would be float32. The arrays and transforms of the two are the same, and mix freely.",
+    "Every export of `cotangent`, with float64 wherever a dtype is left out and would be float32. " +
+    "The arrays and transforms of the two are the same, and mix freely.",
   fields: [],
   examples: ['const { linspace } = await import("cotangent/float64");\nlinspace(0, 1, 5).dtype; // "float64"'],
 };
